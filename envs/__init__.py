@@ -1,0 +1,1 @@
+"""The tabletop: how a scene is described, stepped and drawn."""

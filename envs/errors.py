@@ -1,0 +1,20 @@
+"""The errors that wmladder raises on purpose."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Something that the user gave cannot be used. The message names the cause and the fix."""
+
+
+class SimulationError(RuntimeError):
+    """MuJoCo warned while stepping, so its state is not ground truth."""
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
+    """Build the error for a name that is not among `valid`, with the nearest one as a hint."""
+    choices = list(valid)
+    near = get_close_matches(str(name), choices, n=1)
+    hint = f" Did you mean {near[0]!r}?" if near else ""
+    return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")

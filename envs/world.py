@@ -1,0 +1,156 @@
+"""Step a scene in MuJoCo, with exact snapshots."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import mujoco
+import numpy as np
+from mujoco.batch import Batch
+from numpy.typing import ArrayLike
+from scipy.special import ndtr
+
+from wmladder.envs.arrays import Floats
+from wmladder.envs.errors import InputError, SimulationError
+from wmladder.envs.physics import compile_scene
+from wmladder.envs.scene import ACTION_SIZE, FRAME_DT, Scene
+
+NOISE_BLOCK = 64  # frames of gusts drawn at a time
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that decides one run's future, given its actions.
+
+    Replay is bit for bit within one MuJoCo version and platform.
+    """
+
+    state: Floats  # mjSTATE_INTEGRATION, which includes the solver's warm start
+    frame: int
+    seed: int  # with `frame`, the whole random state
+
+
+@dataclass(frozen=True)
+class Motion:
+    """Where the bodies are over time, for each of R runs."""
+
+    poses: Floats  # [R, T, O, (x, y, yaw)]
+    velocities: Floats  # [R, T, O, (vx, vy, spin)]
+
+
+class World:
+    """One run of a scene for each seed, stepped together a frame at a time."""
+
+    steps_taken = 0  # physics steps in this process, over all worlds and runs; benchmarks read it
+
+    def __init__(self, scene: Scene, seeds: Sequence[int] = (0,)) -> None:
+        self.scene = scene
+        self.seeds = tuple(int(seed) for seed in seeds)
+        self.frame = 0
+        model = compile_scene(scene)
+        self._substeps = round(FRAME_DT / model.opt.timestep)
+        self._batch = Batch(model, len(self.seeds), nthread=1)
+        self._qpos, self._qvel = self._batch.bind("qpos"), self._batch.bind("qvel")
+        self._ctrl, self._force = self._batch.bind("ctrl"), self._batch.bind("qfrc_applied")
+        # Each joint has one degree of freedom, so its id indexes qpos and qvel. Round bodies have no
+        # yaw joint: their id is -1, and `_has_joint` masks it.
+        self._joints = np.array(
+            [
+                [mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, f"{name}:{a}") for a in ("x", "y", "yaw")]
+                for name in scene.names
+            ]
+        )
+        self._has_joint = self._joints >= 0
+        self.place(
+            np.array([(*body.position, body.yaw) for body in scene.bodies]),
+            np.array([(*body.velocity, body.spin) for body in scene.bodies]),
+        )
+
+    @property
+    def poses(self) -> Floats:
+        """[R, O, (x, y, yaw)]"""
+        return np.asarray(self._qpos[:, self._joints] * self._has_joint)
+
+    @property
+    def velocities(self) -> Floats:
+        """[R, O, (vx, vy, spin)]"""
+        return np.asarray(self._qvel[:, self._joints] * self._has_joint)
+
+    def place(self, poses: Floats, velocities: Floats) -> None:
+        """Move the bodies to `poses` with `velocities`, each [O, 3] or [R, O, 3]."""
+        joints = self._joints[self._has_joint]
+        self._qpos[:, joints] = poses[..., self._has_joint]
+        self._qvel[:, joints] = velocities[..., self._has_joint]
+
+    def step(self, action: ArrayLike) -> None:
+        """Hold `action`, [2] or [R, 2] in [-1, 1], for one frame."""
+        self._advance(self._checked(action, frames=False))
+
+    def run(self, actions: ArrayLike) -> Motion:
+        """Apply `actions`, [K, 2] or [R, K, 2], and return the K frames that follow."""
+        plan = self._checked(actions, frames=True)
+        qpos = np.empty((len(self.seeds), plan.shape[-2], self._qpos.shape[1]))
+        qvel = np.empty_like(qpos)
+        for k in range(plan.shape[-2]):
+            self._advance(plan[..., k, :])
+            qpos[:, k], qvel[:, k] = self._qpos, self._qvel
+        return Motion(qpos[..., self._joints] * self._has_joint, qvel[..., self._joints] * self._has_joint)
+
+    def snapshot(self, run: int = 0) -> Snapshot:
+        return Snapshot(self._batch.state[run].copy(), self.frame, self.seeds[run])
+
+    def restore(self, snapshot: Snapshot, *, keep_seeds: bool = False) -> None:
+        """Put every run into the snapshot's state. With `keep_seeds` they go on with their own luck."""
+        self._batch.state[:] = snapshot.state
+        self._batch.warning[:] = 0
+        self.frame = snapshot.frame
+        if not keep_seeds:
+            self.seeds = (snapshot.seed,) * len(self.seeds)
+
+    def _checked(self, actions: ArrayLike, *, frames: bool) -> Floats:
+        # Models get float32 actions, so the simulator must act on exactly those.
+        plan = np.asarray(actions, dtype=np.float32)
+        runs = plan.shape[: -2 if frames else -1]
+        if plan.ndim < 1 + frames or plan.shape[-1] != ACTION_SIZE or runs not in ((), (len(self.seeds),)):
+            axes = f"K, {ACTION_SIZE}" if frames else f"{ACTION_SIZE}"
+            raise InputError(f"Actions must be [{axes}] or [{len(self.seeds)}, {axes}]; got {plan.shape}.")
+        if not (np.abs(plan) <= 1).all():  # also false for NaN, which MuJoCo would turn into no force
+            raise InputError("Actions must be finite and within [-1, 1]. Clip them first.")
+        return plan
+
+    def _advance(self, action: Floats) -> None:
+        self._ctrl[:] = action
+        if self.scene.zones:
+            self._force[:, self._joints[:, :2]] = self._zone_forces()
+        self._batch.step(nstep=self._substeps)
+        self.frame += 1
+        World.steps_taken += self._substeps * len(self.seeds)
+        if self._batch.warning.any():
+            kinds = sorted({mujoco.mjtWarning(int(k)).name for k in np.nonzero(self._batch.warning)[1]})
+            raise SimulationError(
+                f"MuJoCo warned in frame {self.frame} ({', '.join(kinds)}). "
+                "Look for overlapping bodies, or extreme masses or speeds."
+            )
+
+    def _zone_forces(self) -> Floats:
+        """[R, O, 2] in newtons, from where the bodies are as the frame starts."""
+        where = self._qpos[:, self._joints[:, :2]]
+        shape = (len(self.scene.zones), len(self.scene.bodies))
+        gusts = _noise(self.seeds, 1 + self.frame // NOISE_BLOCK, shape)[:, self.frame % NOISE_BLOCK]
+        coins = ndtr(_noise(self.seeds, 0, shape)[:, 0, :, :, :1])
+        acceleration = np.zeros_like(where)
+        for z, zone in enumerate(self.scene.zones):
+            cos, sin = np.cos(zone.yaw), np.sin(zone.yaw)
+            local = (where - zone.center) @ np.array([[cos, -sin], [sin, cos]])
+            inside = (np.abs(local) <= zone.size).all(axis=-1, keepdims=True)
+            swerve = np.where(coins[:, z] < zone.odds, zone.swerve, -zone.swerve) * (-sin, cos)
+            acceleration += inside * (zone.gust * gusts[:, z] + swerve)
+        acceleration[:, 0] = 0  # the pusher answers to its action alone
+        return np.asarray(acceleration * [[body.mass] for body in self.scene.bodies])
+
+
+@lru_cache(maxsize=4)
+def _noise(seeds: tuple[int, ...], block: int, shape: tuple[int, int]) -> Floats:
+    """Standard normals [R, frames, zones, O, 2]. Block 0 holds the draws that last a whole run."""
+    size = (NOISE_BLOCK if block else 1, *shape, 2)
+    return np.stack([np.random.default_rng((seed, block)).standard_normal(size) for seed in seeds])

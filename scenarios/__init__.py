@@ -1,0 +1,1 @@
+"""Cases to test a model on: their generators, the registry and the suites."""

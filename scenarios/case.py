@@ -1,0 +1,85 @@
+"""A case: one or more branches of a scene, each a history, the actions after it, and what follows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from wmladder.envs.arrays import Floats
+from wmladder.envs.scene import Scene
+from wmladder.envs.world import Motion, Snapshot
+from wmladder.scenarios.seeds import Split
+
+CONTEXT = 16  # frames of history
+HORIZON = 40  # frames to predict, unless a scenario needs fewer
+MAIN = "main"  # the name of a case's only branch
+
+
+class Rejected(Exception):
+    """A generator's draw is not a valid case. The message is the reason, under which it is counted."""
+
+
+def require(condition: object, reason: str) -> None:
+    """Reject this draw unless `condition` holds."""
+    if not condition:
+        raise Rejected(reason)
+
+
+@dataclass(frozen=True)
+class Branch:
+    """The truth about one history and one sequence of actions."""
+
+    scene: Scene
+    actions: Floats  # float32 [C - 1 + K, A]; actions[t] leads from frame t to frame t + 1
+    past: Motion  # one run of C frames
+    future: Motion  # R runs of K frames, or of more where a rung looks past the horizon
+    snapshot: Snapshot  # at the last frame of the past
+
+    @property
+    def context(self) -> int:
+        return int(self.past.poses.shape[1])
+
+    @property
+    def horizon(self) -> int:
+        return len(self.actions) - self.context + 1
+
+    @property
+    def future_actions(self) -> Floats:
+        return self.actions[self.context - 1 :]
+
+    @property
+    def poses(self) -> Floats:
+        """The past and the first run's future, [C + K, O, 3]."""
+        return np.concatenate([self.past.poses[0], self.future.poses[0, : self.horizon]])
+
+    @property
+    def positions(self) -> Floats:
+        """Centres in every run up to the horizon, [R, K, O, 3]."""
+        return self.scene.positions(self.future.poses[:, : self.horizon])
+
+
+class CaseId(NamedTuple):
+    """All that is needed to make a case again."""
+
+    scenario: str
+    index: int  # type: ignore[assignment]  # shadows tuple.index
+    seed: int = 0
+    split: Split = "test"
+
+    def __str__(self) -> str:
+        return f"{self.scenario}/{self.index}"
+
+
+@dataclass(frozen=True)
+class Case:
+    """What a generator returns. The registry fills in `id` and `rejected`."""
+
+    branches: Mapping[str, Branch]
+    subject: str = ""  # the body that the case is about, if there is one
+    id: CaseId = field(default_factory=lambda: CaseId("", 0))
+    rejected: tuple[str, ...] = ()  # why each earlier draw for this id was invalid
+
+    @property
+    def first(self) -> Branch:
+        return next(iter(self.branches.values()))

@@ -1,0 +1,1 @@
+"""The built-in scenario generators. A file placed here is imported, and so registered."""

@@ -1,0 +1,50 @@
+"""Free play: the pusher chases balls, pucks and blocks among obstacles."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wmladder.envs.scene import BodyShape
+from wmladder.envs.world import Motion
+from wmladder.scenarios.case import HORIZON, MAIN, Case, require
+from wmladder.scenarios.checks import keeps_moving
+from wmladder.scenarios.policies import chaser
+from wmladder.scenarios.registry import scenario
+from wmladder.scenarios.seeds import Draw
+from wmladder.scenarios.simulate import follow
+from wmladder.scenarios.tabletop import Lane, Tabletop
+
+MIN_STEP = 0.01  # m that an object moves in the first predicted frame
+
+
+@scenario("pushing", rung=2, stratum="pushing", weight=24)
+def pushing(rng: Draw) -> Case:
+    """The pusher chases balls, pucks and blocks among obstacles."""
+    table = Tabletop(rng)
+    table.add_obstacles(int(rng.integers(0, 4)))
+    table.add("ball", velocity=Lane((0, 0), rng.angle()).vector(rng.uniform(0.15, 0.35)))
+    shapes: tuple[BodyShape, ...] = ("puck", "block", "ball", "puck", "block")
+    for choice in rng.permutation(len(shapes))[: rng.integers(1, 4)]:
+        table.add(shapes[choice])
+    branch = follow(table.scene(), chaser(rng), HORIZON)
+    step = branch.future.poses[0, 0, 1:, :2] - branch.past.poses[0, -1, 1:, :2]
+    require(np.linalg.norm(step, axis=-1).max() > MIN_STEP, "no object moves in the first step")
+    require(keeps_moving(branch), "motion ends before the last quarter")
+    return Case({MAIN: branch})
+
+
+@scenario("one-step", rung=1, stratum="held-out", weight=0, scenes_of="pushing")
+@scenario(
+    "one-step-seen",
+    rung=1,
+    stratum="seen",
+    summary="The same on training scenes, to expose memorising.",
+    weight=0,
+    scenes_of="pushing",
+    split="train",
+)
+def one_step(rng: Draw) -> Case:
+    """The first predicted frame of a pushing scene."""
+    whole = pushing(rng).first
+    future = Motion(whole.future.poses[:, :1], whole.future.velocities[:, :1])
+    return Case({MAIN: replace(whole, actions=whole.actions[: whole.context], future=future)})

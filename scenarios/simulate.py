@@ -1,0 +1,61 @@
+"""Turn a scene and actions into branches."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from wmladder.envs.arrays import Floats
+from wmladder.envs.scene import ACTION_SIZE, Scene
+from wmladder.envs.world import Motion, Snapshot, World
+from wmladder.scenarios.case import CONTEXT, Branch
+
+Policy = Callable[[Floats], Floats]  # poses [O, 3] to an action
+
+
+def idle(frames: int) -> Floats:
+    """Actions that do nothing."""
+    return np.zeros((frames, ACTION_SIZE), np.float32)
+
+
+def play(scene: Scene, actions: Floats, *, seeds: Sequence[int] = (0,), beyond: int = 0) -> Branch:
+    """Simulate actions [C - 1 + K, 2] from the scene's start, with one future for each seed.
+
+    The futures run on for `beyond` idle frames after the horizon.
+    """
+    actions = np.asarray(actions, np.float32)
+    world = World(scene, seeds[:1])
+    past = _join([_now(world), world.run(actions[: CONTEXT - 1])])
+    snapshot = world.snapshot()
+    plan = np.concatenate([actions[CONTEXT - 1 :], idle(beyond)])
+    future = world.run(plan) if len(seeds) == 1 else resume(scene, snapshot, plan, seeds)
+    return Branch(scene, actions, past, future, snapshot)
+
+
+def follow(scene: Scene, policy: Policy, horizon: int) -> Branch:
+    """Simulate a policy that watches the bodies."""
+    world = World(scene)
+    frames, actions, snapshot = [_now(world)], idle(CONTEXT - 1 + horizon), world.snapshot()
+    for t in range(len(actions)):
+        if t == CONTEXT - 1:
+            snapshot = world.snapshot()
+        actions[t] = policy(frames[-1].poses[0, 0])
+        frames.append(world.run(actions[t : t + 1]))
+    return Branch(scene, actions, _join(frames[:CONTEXT]), _join(frames[CONTEXT:]), snapshot)
+
+
+def resume(scene: Scene, snapshot: Snapshot, actions: Floats, seeds: Sequence[int]) -> Motion:
+    """Simulate onwards from a snapshot, with fresh randomness from each seed."""
+    world = World(scene, seeds)
+    world.restore(snapshot, keep_seeds=True)
+    return world.run(actions)
+
+
+def _now(world: World) -> Motion:
+    return Motion(world.poses[:, None], world.velocities[:, None])
+
+
+def _join(parts: Sequence[Motion]) -> Motion:
+    return Motion(
+        np.concatenate([part.poses for part in parts], axis=1),
+        np.concatenate([part.velocities for part in parts], axis=1),
+    )

@@ -1,0 +1,1 @@
+"""Test what a video world model can and cannot do."""
