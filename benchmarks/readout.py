@@ -49,7 +49,6 @@ DAMAGE = {
 def tampering(branch, rng):
     """Whether an erased and a doubled body are reported, in frames that show it at least by half."""
 
-
     scene, poses = branch.scene, branch.poses
     erased, doubled = [], []
     for index, body in enumerate(scene.bodies):
@@ -92,13 +91,17 @@ def main():
             reading = read(scene, damage(footage.frames))
             miss = np.linalg.norm(scene.look.camera.project(reading.positions, SIZE) - truth, axis=-1)
             errors[name, palette] += list(np.where(reading.status == FOUND, miss, np.inf)[shown])
-            errors[name, "covered"] += list(np.where(reading.status == FOUND, miss, np.inf)[shown & (footage.visible < 0.9)])
+            errors[name, "covered"] += list(
+                np.where(reading.status == FOUND, miss, np.inf)[shown & (footage.visible < 0.9)]
+            )
             turn = (reading.yaw - poses[..., 2] + np.pi / 2) % np.pi - np.pi / 2
             yaws[name] += list(np.degrees(np.abs(turn[shown & np.isfinite(turn)])))
         for results, more in zip(tampered, tampering(branch, rng), strict=True):
             results += more
 
-    print(f"{'frames':15} {'median px':>10} {'found':>8} {'partly covered px':>18} {'yaw deg':>8}  (worst palette)")
+    print(
+        f"{'frames':15} {'median px':>10} {'found':>8} {'partly covered px':>18} {'yaw deg':>8}  (worst palette)"
+    )
     for name in DAMAGE:
         median = max(np.median(errors[name, palette]) for palette in palettes())
         found = min(np.isfinite(errors[name, palette]).mean() for palette in palettes())

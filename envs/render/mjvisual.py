@@ -74,8 +74,14 @@ def _add_geom(spec: Any, parent: Any, fixture: Fixture, position: Vec3, yaw: flo
         return
     name = f"paint{len(spec.textures)}"
     blend = tiles()[pattern_index(paint.pattern), ::-1, :, None]
-    texture = spec.add_texture(name=name, type=mujoco.mjtTexture.mjTEXTURE_2D, width=TILE, height=TILE, nchannel=3)
-    texture.data = np.round(255 * ((1 - blend) * paint.color + blend * paint.accent)).astype(np.uint8).tobytes()
-    material = spec.add_material(name=name, texrepeat=(2 * x / paint.period, 2 * y / paint.period), specular=0)
+    texture = spec.add_texture(
+        name=name, type=mujoco.mjtTexture.mjTEXTURE_2D, width=TILE, height=TILE, nchannel=3
+    )
+    texture.data = (
+        np.round(255 * ((1 - blend) * paint.color + blend * paint.accent)).astype(np.uint8).tobytes()
+    )
+    material = spec.add_material(
+        name=name, texrepeat=(2 * x / paint.period, 2 * y / paint.period), specular=0
+    )
     material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name
     geom.material = name

@@ -64,7 +64,9 @@ class OpenGLRenderer(Renderer):
         """Return colours, or with `ids` the body mask; and depth."""
         pose_bodies(self.scene, self._model, self._data, pose)
         kinds = mujoco.mjtCatBit.mjCAT_ALL if static else mujoco.mjtCatBit.mjCAT_DYNAMIC
-        mujoco.mjv_updateScene(self._model, self._data, mujoco.MjvOption(), None, self._camera, kinds, self._view)
+        mujoco.mjv_updateScene(
+            self._model, self._data, mujoco.MjvOption(), None, self._camera, kinds, self._view
+        )
         for flag in (mujoco.mjtRndFlag.mjRND_SEGMENT, mujoco.mjtRndFlag.mjRND_IDCOLOR):
             self._view.flags[flag] = ids
         context, rect = self._sharp if ids else self._smooth, mujoco.MjrRect(0, 0, self.size[1], self.size[0])

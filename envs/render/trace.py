@@ -58,7 +58,12 @@ def _turned(geoms: Array, g: int, v: Vec3) -> Vec3:
 @inline
 def _local_rays(optics: Optics, geoms: Array, g: int) -> tuple[Vec3, Vec3, Vec3, Vec3]:
     origin = _turned(geoms, g, along(optics.origin, _vector(geoms, g, CENTER), -1.0))
-    return origin, _turned(geoms, g, optics.forward), _turned(geoms, g, optics.right), _turned(geoms, g, optics.down)
+    return (
+        origin,
+        _turned(geoms, g, optics.forward),
+        _turned(geoms, g, optics.right),
+        _turned(geoms, g, optics.down),
+    )
 
 
 @inline
@@ -190,7 +195,9 @@ def _shade_as(shape: int, patterned: bool, stage: Stage, g: int, window: Window)
         row = along(forward, down, y - optics.height / 2)
         for i in range(start, stop):
             mine = paint[LIVE, OWNER, y, i] == g
-            point = along(origin, along(along(row, right, offsets[0, i]), down, offsets[1, i]), depth[LIVE, y, i])
+            point = along(
+                origin, along(along(row, right, offsets[0, i]), down, offsets[1, i]), depth[LIVE, y, i]
+            )
             n = shapes.normal(shape, size, point)
             albedo = color
             if patterned and mine:
@@ -231,7 +238,9 @@ def _shadow_as(shape: int, stage: Stage, g: int, window: Window, first_owner: in
     for y in range(window[0], window[1]):
         row = along(forward, down, y - optics.height / 2)
         for i in range(start, stop):
-            point = along(origin, along(along(row, right, offsets[0, i]), down, offsets[1, i]), depth[LIVE, y, i])
+            point = along(
+                origin, along(along(row, right, offsets[0, i]), down, offsets[1, i]), depth[LIVE, y, i]
+            )
             owner, lit, dark = paint[LIVE, OWNER, y, i], paint[LIVE, LIT, y, i], paint[LIVE, DARK, y, i]
             # Shapes are convex, so none shades itself.
             falls = (_hit(shape, size, point, light) < MISS) & (owner != g) & (owner >= first_owner)

@@ -76,7 +76,11 @@ def staged_blob(stage: Stage, key: Key, body: int, window: Window) -> Blob:
                 total += paint[LIVE, LIT, y, np.uint64(4) * x + np.uint64(s)]
                 touched |= paint[LIVE, OWNER, y, np.uint64(4) * x + np.uint64(s)] == geom
             if touched:
-                red, green, blue = np.float32(total >> 2 & 255), np.float32(total >> 12 & 255), np.float32(total >> 22)
+                red, green, blue = (
+                    np.float32(total >> 2 & 255),
+                    np.float32(total >> 12 & 255),
+                    np.float32(total >> 22),
+                )
                 u, v = tint(key, np.uint64(y * stage.optics.width) + x, red, green, blue)
                 owner, weight = classify(key, u, v)
                 if owner == body:

@@ -37,11 +37,15 @@ def color_key(scene: Scene, background: Frames) -> Key:
 
 def _chroma(colors: Array) -> Array:
     red, green, blue = colors
-    return np.asarray(np.stack([0.866 * (red - green), blue - 0.5 * (red + green)]) / (red + green + blue + 1e-6))
+    return np.asarray(
+        np.stack([0.866 * (red - green), blue - 0.5 * (red + green)]) / (red + green + blue + 1e-6)
+    )
 
 
 @inline
-def tint(key: Key, pixel: np.uint64, red: np.float32, green: np.float32, blue: np.float32) -> tuple[float, float]:
+def tint(
+    key: Key, pixel: np.uint64, red: np.float32, green: np.float32, blue: np.float32
+) -> tuple[float, float]:
     light = red + green + blue
     return (
         np.float32(0.866) * (red - green) - light * key.background[0, pixel],

@@ -1,1 +1,36 @@
-"""Test what a video world model can and cannot do."""
+"""Find out what a video world model can and cannot do.
+
+The names in `__all__` are the public API. Everything else may change between releases.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wmladder.envs.errors import InputError
+    from wmladder.ladder.models.interface import ModelError, ModelSpec, Query
+    from wmladder.ladder.results import Results
+    from wmladder.ladder.run.evaluate import evaluate
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "ModelError", "ModelSpec", "Query", "Results", "evaluate"]
+
+# Each name is imported when first used, so that `import wmladder` loads neither MuJoCo nor Numba.
+_HOMES = {
+    "InputError": "envs.errors",
+    "ModelError": "ladder.models.interface",
+    "ModelSpec": "ladder.models.interface",
+    "Query": "ladder.models.interface",
+    "Results": "ladder.results",
+    "evaluate": "ladder.run.evaluate",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'wmladder' has no attribute {name!r}")
+    return getattr(import_module(f"wmladder.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,22 @@
+"""The `wmladder` command. It parses and prints; the work is done elsewhere."""
+
+import sys
+import traceback
+
+from wmladder.envs.errors import InputError
+
+
+def main() -> None:
+    """Exit with 0 when the work was done, 2 for bad input, and 1 when the user's model raised."""
+    from wmladder.ladder.cli.commands import app
+    from wmladder.ladder.models.interface import ModelError
+
+    try:
+        app(prog_name="wmladder")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except ModelError as error:
+        traceback.print_exception(error.__cause__)
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,85 @@
+"""What the commands print."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from wmladder.ladder.models.flaws import FLAWS
+from wmladder.ladder.report.text import figure, flag_name
+from wmladder.ladder.results import Results
+from wmladder.ladder.run.wiring import Finding
+from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.scenarios.registry import all_scenarios
+from wmladder.scenarios.suites import SUITES
+
+VERDICT_STYLES = {
+    "pass": "bold blue",
+    "fail": "bold red",
+    "inconclusive": "bold yellow",
+    "not_applicable": "dim",
+}
+
+
+def _console() -> Console:
+    return Console(markup=False, highlight=False, emoji=False)  # users' text stays text
+
+
+def print_table(
+    headers: Sequence[str], rows: Iterable[Sequence[str | Text]], *, spaced: bool = False
+) -> None:
+    """The last column wraps; the others keep their width."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, int(spaced), 0))
+    for header in headers:
+        table.add_column(header, no_wrap=header != headers[-1], overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    _console().print(table, "" if spaced else "\n", end="")
+
+
+def print_catalog() -> None:
+    print_table(("Rung", "Truth"), ((f"{n} {rung.title}", rung.about.truth) for n, rung in RUNGS.items()))
+    print_table(("Suite", "Scenes", "Use"), ((s.name, str(s.scenes), s.summary) for s in SUITES))
+    print_table(("Scenario", "Rung", "Shows"), ((s.name, str(s.rung), s.summary) for s in all_scenarios()))
+    print_table(("Built-in model", "Does"), ((name, flaw.summary) for name, flaw in FLAWS.items()))
+
+
+def print_results(results: Results) -> None:
+    conditions, model = results.conditions, results.conditions["model"]
+    _console().print(
+        f"{model['name']}{' (privileged)' * model['privileged']} on {conditions['suite']}: "
+        f"{conditions['scenes']} scenes a stratum, {conditions['size']} px, seed {conditions['seed']}",
+        *conditions["adapted"],
+        "",
+        sep="\n",
+    )
+    rows = (
+        (
+            f"{number} {rung['title']}",
+            Text(rung["verdict"], VERDICT_STYLES[rung["verdict"]]),
+            _details(int(number), rung),
+        )
+        for number, rung in results.rungs.items()
+    )
+    print_table(("Rung", "Verdict", "Why, with 95% intervals"), rows, spaced=True)
+
+
+def _details(number: int, rung: Mapping[str, Any]) -> Text:
+    lines = [Text(line) for line in (rung["reason"], *rung["notes"])]
+    for name in (*RUNGS[number].headline, "unreadable"):
+        record = rung["metrics"].get(name)
+        if record and (name != "unreadable" or record["value"]):
+            value, interval = figure(record)
+            lines.append(Text.assemble(f"{name} {value} ", (f"({interval})" * bool(interval), "dim")))
+    lines += [Text(f"{key}: {rung[key]}") for key in ("curve", "transfer") if key in rung]
+    if rung["flags"]:
+        lines.append(Text("flags: " + ", ".join(map(flag_name, rung["flags"])), "red"))
+    return Text("\n").join(lines)
+
+
+def print_findings(findings: Iterable[Finding]) -> None:
+    rows = ((f.topic, Text("ok", "blue") if f.ok else Text("warning", "yellow"), f.text) for f in findings)
+    print_table(("Check", "Result", "Detail"), rows)

@@ -1,0 +1,1 @@
+"""Models: users' own, the built-in ones, and the baselines."""

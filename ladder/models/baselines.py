@@ -1,0 +1,93 @@
+"""Simple predictors to set a model beside. On the pixel track they are drawn, resized and read as it is."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from wmladder.envs.arrays import Floats, Frames
+from wmladder.envs.render.raycast import RayCaster
+from wmladder.ladder.exchange import PIXELS, Answer
+from wmladder.ladder.models.door import keep_on_table
+from wmladder.ladder.reference import Reference
+from wmladder.scenarios.case import CaseId
+from wmladder.scenarios.registry import make_case
+
+MEAN_FRAME_EPISODES = 16
+
+# From a reference, a branch and a track to one sample at the suite's size; None where it has no meaning.
+Baseline = Callable[[Reference, str, str], Answer | None]
+
+
+def _drawn(reference: Reference, branch: str, track: str, poses: Floats) -> Answer:
+    """Answer with poses [S, K, O, 3]."""
+    scene = reference.case.branches[branch].scene
+    return (
+        Answer(reference.draw(scene, poses)) if track == PIXELS else Answer(positions=scene.positions(poses))
+    )
+
+
+def _held(reference: Reference, branch: str, frame: Frames) -> Answer:
+    return Answer(np.broadcast_to(frame, (1, reference.case.branches[branch].horizon, *frame.shape)))
+
+
+def _hold_frame(reference: Reference, branch: str, track: str, index: int) -> Answer:
+    truth = reference.case.branches[branch]
+    if track == PIXELS:
+        return _held(reference, branch, reference.past(branch).frames[index])
+    return _drawn(reference, branch, track, np.tile(truth.past.poses[0, index], (1, truth.horizon, 1, 1)))
+
+
+def true_future(reference: Reference, branch: str, track: str) -> Answer | None:
+    """Not a baseline but the floor: what a perfect prediction scores."""
+    return Answer(reference.future(branch).frames[None]) if track == PIXELS else None
+
+
+def repeat(reference: Reference, branch: str, track: str) -> Answer:
+    return _hold_frame(reference, branch, track, -1)
+
+
+def previous_frame(reference: Reference, branch: str, track: str) -> Answer:
+    return _hold_frame(reference, branch, track, -2)
+
+
+def mean_frame(reference: Reference, branch: str, track: str) -> Answer | None:
+    return _held(reference, branch, _training_mean(reference.size)) if track == PIXELS else None
+
+
+@lru_cache(maxsize=1)
+def _training_mean(size: int) -> Frames:
+    branches = (
+        make_case(CaseId("pushing", index, split="train")).first for index in range(MEAN_FRAME_EPISODES)
+    )
+    means = [
+        RayCaster(branch.scene, (size, size)).frames(branch.poses[::4]).mean(axis=0) for branch in branches
+    ]
+    return np.asarray(np.mean(means, axis=0).round(), dtype=np.uint8)
+
+
+def _straight_lines(reference: Reference, branch: str, track: str, points: int, visible: float) -> Floats:
+    """Poses [C + K, O, 3] on a line through each body's last few sightings. A body never seen is NaN."""
+    truth, history = reference.case.branches[branch], reference.history(branch, track)
+    seen, times = history.poses, np.arange(truth.context + truth.horizon)
+    poses = np.full((len(times), *seen.shape[1:]), np.nan)
+    for body in range(seen.shape[1]):
+        found = np.isfinite(seen[:, body, 0])
+        clear = found & (history.visible[:, body] >= visible)
+        frames = np.flatnonzero(clear if clear.sum() > 1 else found)[-points:]
+        if len(frames):
+            poses[:, body] = seen[frames[-1], body]
+        if len(frames) > 1:
+            slope, start = np.polyfit(frames, seen[frames, body, :2], 1)
+            poses[:, body, :2] = start + times[:, None] * slope
+    return keep_on_table(truth.scene, poses)
+
+
+def constant_velocity(reference: Reference, branch: str, track: str) -> Answer:
+    poses = _straight_lines(reference, branch, track, points=2, visible=0.0)
+    return _drawn(reference, branch, track, poses[None, reference.case.branches[branch].context :])
+
+
+BASELINES: dict[str, Baseline] = {
+    baseline.__name__: baseline for baseline in (repeat, previous_frame, mean_frame, constant_velocity)
+}

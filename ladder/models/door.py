@@ -1,0 +1,73 @@
+"""The door through which built-in models, and only they, reach the simulator."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wmladder.envs.arrays import Floats
+from wmladder.envs.scene import TABLE_HALF, Scene
+from wmladder.ladder.exchange import Request
+from wmladder.ladder.reference import Reference
+from wmladder.scenarios.case import Branch, Case
+from wmladder.scenarios.seeds import derive
+from wmladder.scenarios.simulate import resume
+
+
+@dataclass(frozen=True)
+class Door:
+    """One request, with the truth behind it. Paths are poses [S, K, O, (x, y, yaw)]."""
+
+    reference: Reference
+    request: Request
+
+    @property
+    def case(self) -> Case:
+        return self.reference.case
+
+    @property
+    def branch(self) -> Branch:
+        return self.case.branches[self.request.branch]
+
+    @property
+    def scene(self) -> Scene:
+        return self.branch.scene
+
+    @property
+    def actions(self) -> Floats:
+        return self.request.actions(self.case)
+
+    @property
+    def subject(self) -> int:
+        """The index of the body that the case is about, or else of the first object."""
+        return self.scene.index(self.case.subject) if self.case.subject else 1
+
+    @property
+    def now(self) -> Floats:
+        """The poses [O, 3] in the last frame of the context."""
+        return np.asarray(self.branch.past.poses[0, -1])
+
+    def still(self) -> Floats:
+        """Paths on which nothing moves."""
+        return np.tile(self.now, (self.request.samples, self.branch.horizon, 1, 1))
+
+    def simulate(self, actions: Floats | None = None) -> Floats:
+        """The simulator's own future under the request's actions or others, with fresh randomness."""
+        actions = self.actions if actions is None else actions
+        if self.scene.random:
+            seeds = [derive("oracle", seed) for seed in self.request.seeds(self.case)]
+            return resume(self.scene, self.branch.snapshot, actions, seeds).poses
+        if np.array_equal(actions, self.branch.future_actions):
+            path = self.branch.future.poses[:1, : self.branch.horizon]
+        else:
+            path = resume(self.scene, self.branch.snapshot, actions, [0]).poses
+        return np.repeat(path, self.request.samples, axis=0)
+
+    def rngs(self) -> list[np.random.Generator]:
+        """A generator for each sample, from its seed alone."""
+        return [np.random.default_rng(seed) for seed in self.request.seeds(self.case)]
+
+
+def keep_on_table(scene: Scene, poses: Floats) -> Floats:
+    """Stop poses [..., O, 3] at the walls."""
+    limits = np.array([[TABLE_HALF - body.radius] * 2 + [np.inf] for body in scene.bodies])
+    return np.clip(poses, -limits, limits)

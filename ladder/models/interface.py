@@ -1,0 +1,112 @@
+"""The interface between wmladder and a user's model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from wmladder.envs.arrays import Array, Floats, Frames
+from wmladder.envs.errors import InputError, unknown
+from wmladder.scenarios import limits
+
+INPUTS = ("camera", "objects", "positions", "proprio")
+MAX_CONTEXT = 16  # frames; the history that every scenario has
+MAX_BATCH = 4096  # rows
+
+
+class ModelError(RuntimeError):
+    """The user's model raised. Its own exception is the `__cause__`."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """All that a model may see. B rows each ask for one sample of K frames after C frames of context.
+
+    The arrays are the model's own copies. Fields after `dt` are None unless the spec's `inputs` names them.
+    """
+
+    frames: Frames  # uint8 [B, C, H, W, 3]
+    past_actions: Floats  # float32 [B, C - 1, A]
+    actions: Floats  # float32 [B, K, A]; actions[:, 0] acts on frames[:, -1]
+    seeds: Array  # int64 [B], below 2**31; paired branches share a seed
+    horizon: int  # K
+    dt: float  # seconds between frames
+    camera: Floats | None = None  # float32 [B, 3, 4]; world metres to (column, row, 1) in `frames`
+    objects: list[list[dict[str, Any] | None]] | None = None  # [B][O]: name, shape, size, color; None pads
+    positions: Floats | None = None  # float32 [B, C, O, 3]; NaN while out of sight, and as padding
+    proprio: Floats | None = None  # float32 [B, C, 4]; the pusher's x, y, vx, vy
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """What a model needs. Set it, or a dict with the same keys, as the model's `spec`.
+
+    Attributes:
+        size: (height, width) of the frames that it takes and returns. Default: the suite's.
+        context: How many of the latest frames it takes, up to 16.
+        max_batch: The most rows in one call.
+        stochastic: Whether seeds change its output. If not, it is asked for one sample.
+        uses_actions: If not, it is not judged on what only actions can tell.
+        inputs: Extra query fields: any of camera, objects, positions and proprio.
+    """
+
+    size: tuple[int, int] | None = None
+    context: int = MAX_CONTEXT
+    max_batch: int = 16
+    stochastic: bool = True
+    uses_actions: bool = True
+    inputs: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        inputs = (self.inputs,) if isinstance(self.inputs, str) else self.inputs
+        if not isinstance(inputs, tuple | list | set | frozenset):
+            raise InputError(
+                f"spec's inputs must be a list of names from {', '.join(INPUTS)}; got {inputs!r}."
+            )
+        for name in inputs:
+            if name not in INPUTS:
+                raise unknown("input", name, INPUTS)
+        checked = {
+            "size": _size(self.size),
+            "context": limits.whole_number("spec's context", self.context, (1, MAX_CONTEXT)),
+            "max_batch": limits.whole_number("spec's max_batch", self.max_batch, (1, MAX_BATCH)),
+            "stochastic": _switch("stochastic", self.stochastic),
+            "uses_actions": _switch("uses_actions", self.uses_actions),
+            "inputs": tuple(sorted(set(inputs))),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    @classmethod
+    def of(cls, model: object) -> Self:
+        spec = getattr(model, "spec", None)
+        if isinstance(spec, cls):
+            return spec
+        if not isinstance(spec, Mapping | None):
+            raise InputError(
+                f"A model's spec must be a dict or a wmladder.ModelSpec; got {type(spec).__name__}."
+            )
+        names = [field.name for field in fields(cls)]
+        for key in spec or {}:
+            if key not in names:
+                raise unknown("spec key", key, names)
+        return cls(**(spec or {}))
+
+
+def _size(size: Any) -> tuple[int, int] | None:
+    if size is None:
+        return None
+    sides = tuple(size) if isinstance(size, tuple | list | np.ndarray) else (size, size)
+    if len(sides) != 2:
+        raise InputError(f"spec's size must be (height, width); got {size!r}.")
+    height, width = (
+        limits.whole_number("Each side of spec's size", side, limits.MODEL_SIZE) for side in sides
+    )
+    return height, width
+
+
+def _switch(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"spec's {name} must be True or False; got {value!r}.")
+    return bool(value)

@@ -1,0 +1,124 @@
+"""Check what a user's model returned, and copy it into the form that is scored."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from wmladder.envs.arrays import Array, Floats, Frames
+from wmladder.envs.errors import InputError, unknown
+from wmladder.envs.scene import TABLE_HALF
+from wmladder.ladder.exchange import Answer
+
+KEYS = ("frames", "positions", "latents")
+RANGE_SLACK = 0.004  # a level of 255: rounding in half precision may overshoot [0, 1] by this much
+
+
+def check_output(output: Any, frames_shape: tuple[int, ...], context: int, bodies: list[int]) -> Answer:
+    """Return the output as an `Answer` with a sample for each row.
+
+    Args:
+        output: What `predict` returned.
+        frames_shape: The (B, K, H, W, 3) that frames must have.
+        context: How many frames the query held.
+        bodies: How many bodies each row has.
+    """
+    parts = output if isinstance(output, Mapping) else {"frames": output}
+    for key in parts:
+        if key not in KEYS:
+            raise unknown("output key", key, KEYS)
+    frames, positions = parts.get("frames"), parts.get("positions")
+    if frames is None and positions is None:
+        came = (
+            "only latents, which cannot be scored" if parts.get("latents") is not None else repr(output)[:60]
+        )
+        raise InputError(
+            f"predict must return frames, or a dict with frames or positions; it returned {came}."
+        )
+    return Answer(
+        frames=None if frames is None else _frames(as_array(frames, "frames"), frames_shape, context),
+        positions=None
+        if positions is None
+        else _positions(as_array(positions, "positions"), frames_shape[1], bodies),
+    )
+
+
+def as_array(value: Any, name: str) -> Array:
+    """Take an array of any library's, on any device."""
+    if hasattr(value, "detach"):  # a torch tensor; NumPy has no bfloat16
+        value = value.detach().cpu()
+        value = (value.float() if value.is_floating_point() else value).numpy()
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The model's {name} must be one numeric array, but: {error}") from None
+    if array.dtype.kind not in "uif":
+        raise InputError(
+            f"The model's {name} must be a numeric array; got {type(value).__name__} of {array.dtype}."
+        )
+    return array
+
+
+def _frames(frames: Array, expected: tuple[int, ...], context: int) -> Frames:
+    if frames.shape != expected:
+        raise InputError(
+            f"The model's frames must be [B, K, H, W, 3] = {list(expected)}; got {list(frames.shape)}. "
+            + _shape_hint(frames.shape, expected, context)
+        )
+    if frames.dtype == np.uint8:
+        return frames
+    wanted = "The model's frames must be uint8, or floats in [0, 1]"
+    if frames.dtype.kind != "f":
+        raise InputError(f"{wanted}; got {frames.dtype}. Convert them with .astype('uint8').")
+    low, high = float(frames.min()), float(frames.max())
+    if not np.isfinite([low, high]).all():
+        raise InputError(f"{wanted}; got {np.count_nonzero(~np.isfinite(frames)):,} NaN or infinite values.")
+    if low < -RANGE_SLACK or high > 1 + RANGE_SLACK:
+        fix = "Divide by 255" if high > 2 else "If they are in [-1, 1], return (x + 1) / 2; else clip them"
+        raise InputError(f"{wanted}; got {frames.dtype} from {low:.3g} to {high:.3g}. {fix}.")
+    return to_bytes(frames)
+
+
+def to_bytes(frames: Floats) -> Frames:
+    """Round floats in [0, 1] to uint8."""
+    scaled = np.multiply(frames, 255, dtype=np.float32)
+    return np.asarray(np.clip(np.rint(scaled, out=scaled), 0, 255, out=scaled), dtype=np.uint8)
+
+
+def _shape_hint(got: tuple[int, ...], expected: tuple[int, ...], context: int) -> str:
+    rows, horizon, height, width, _ = expected
+    if len(got) != 5:
+        return "Keep both the batch axis and the time axis, even where their length is 1."
+    if got in ((rows, horizon, 3, height, width), (rows, 3, horizon, height, width)):
+        return "Channels go last."
+    if got[2:] == expected[2:] and got[:2] == (horizon, rows):
+        return "The batch axis goes before the time axis."
+    if got[0] != rows:
+        return "Return one row for each row of the query."
+    if got[1] in (horizon + context, horizon + 1):
+        return "Return the future only, without the context."
+    if got[1] != horizon:
+        return "Return query.horizon frames; it differs between rungs."
+    if got[4] != 3:
+        return "Return three colour channels."
+    return f"If the model works at that size, declare spec = {{'size': {got[2:4]}}}."
+
+
+def _positions(positions: Array, horizon: int, bodies: list[int]) -> Floats:
+    expected = (len(bodies), horizon, max(bodies), 3)
+    if positions.shape != expected:
+        raise InputError(
+            f"The model's positions must be [B, K, O, 3] = {list(expected)}; got {list(positions.shape)}. "
+            "Declare 'objects' in spec's inputs to learn the order and length of the O axis."
+        )
+    real = np.concatenate([row[:, :count].ravel() for row, count in zip(positions, bodies, strict=True)])
+    if not np.isfinite(real).all():
+        raise InputError(
+            "The model's positions hold NaN or infinity. Give a position for hidden objects too."
+        )
+    if np.median(np.abs(real)) > 10 * TABLE_HALF:
+        raise InputError(
+            f"The model's positions reach {np.abs(real).max():.3g}, and the table spans -{TABLE_HALF} to "
+            f"{TABLE_HALF}. Return world metres, not pixels."
+        )
+    return np.asarray(positions, dtype=float)

@@ -1,0 +1,87 @@
+"""The truth about a case as pictures: filmed, resized for a model, and read, each when first needed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from wmladder.envs.arrays import Bools, Floats, Frames
+from wmladder.envs.render import Footage
+from wmladder.envs.render.raycast import ray_caster
+from wmladder.envs.scene import Scene
+from wmladder.ladder.exchange import PIXELS
+from wmladder.ladder.reading import Reading
+from wmladder.ladder.readout import read
+from wmladder.ladder.resize import resize
+from wmladder.ladder.rungs.thresholds import THRESHOLDS
+from wmladder.scenarios.case import Case
+
+
+@dataclass
+class Reference:
+    """Methods take a branch's name. Futures are those of the first run."""
+
+    case: Case
+    size: int  # px a side at which the suite is filmed
+    model_size: tuple[int, int]  # at which the model sees and draws
+    stored: Mapping[str, Footage] = field(default_factory=dict)  # past and future, from a frozen suite
+    _filmed: dict[tuple[str, bool], Footage] = field(default_factory=dict)
+    _histories: dict[str, Reading] = field(default_factory=dict)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Filming again is cheaper than sending frames between processes."""
+        return Reference, (self.case, self.size, self.model_size, self.stored)
+
+    @property
+    def read_size(self) -> tuple[int, int]:
+        """The size at which frames are read: the model's, but no finer than the suite's."""
+        return (min(self.size, self.model_size[0]), min(self.size, self.model_size[1]))
+
+    def past(self, branch: str) -> Footage:
+        return self._film(branch, future=False)
+
+    def future(self, branch: str) -> Footage:
+        return self._film(branch, future=True)
+
+    def through_model(self, frames: Frames) -> Frames:
+        """Resize the suite's frames just as a perfect model's output would be."""
+        return resize(resize(frames, self.model_size), self.read_size)
+
+    def draw(self, scene: Scene, poses: Floats) -> Frames:
+        """Draw [S, K, O, 3] at the suite's size."""
+        caster = ray_caster(scene, (self.size, self.size))
+        if all(np.array_equal(sample, poses[0], equal_nan=True) for sample in poses[1:]):
+            return np.broadcast_to(caster.frames(poses[0]), (*poses.shape[:2], self.size, self.size, 3))
+        return caster.frames(poses.reshape(-1, *poses.shape[2:])).reshape(
+            *poses.shape[:2], self.size, self.size, 3
+        )
+
+    def scored(self, branch: str, track: str) -> Bools:
+        """[K, O]. Pixels answer only for what the truth shows; positions answer for everything."""
+        if track == PIXELS:
+            return self.future(branch).visible >= THRESHOLDS.min_visible
+        return np.ones(self.case.branches[branch].positions.shape[1:3], bool)
+
+    def history(self, branch: str, track: str) -> Reading:
+        """The past [C] as an observer could know it: read from pixels, or exact except while covered."""
+        truth = self.case.branches[branch]
+        if track != PIXELS:
+            visible = self.past(branch).visible
+            poses = np.where(visible[..., None] > 0, truth.past.poses[0], np.nan)
+            return replace(
+                Reading.of_positions(truth.scene.positions(poses)), yaw=poses[..., 2], visible=visible
+            )
+        if branch not in self._histories:
+            self._histories[branch] = read(truth.scene, self.through_model(self.past(branch).frames))
+        return self._histories[branch]
+
+    def _film(self, branch: str, *, future: bool) -> Footage:
+        truth = self.case.branches[branch]
+        span = slice(truth.context, None) if future else slice(truth.context)
+        if branch in self.stored:
+            return self.stored[branch][span]
+        if (branch, future) not in self._filmed:
+            self._filmed[branch, future] = ray_caster(truth.scene, (self.size, self.size)).film(
+                truth.poses[span]
+            )
+        return self._filmed[branch, future]

@@ -1,0 +1,1 @@
+"""The run loop: cases, model, readout, rows, summary."""

@@ -1,0 +1,105 @@
+"""Score one case: read the model's answers and each baseline's in the same way, and measure them."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wmladder.envs.arrays import Floats, Frames
+from wmladder.envs.scene import Scene
+from wmladder.ladder.exchange import PIXELS, POSITIONS, Answers, Request
+from wmladder.ladder.models.baselines import BASELINES, Baseline, true_future
+from wmladder.ladder.reading import Reading
+from wmladder.ladder.readout import read
+from wmladder.ladder.reference import Reference
+from wmladder.ladder.resize import resize
+from wmladder.ladder.rungs.rung import Rung, Setting
+from wmladder.ladder.rungs.sheet import FLOOR, MODEL, SCENE, Column, Measures, Row
+from wmladder.ladder.trial import Trial
+from wmladder.scenarios.case import Case
+from wmladder.scenarios.registry import get_scenario
+
+DIGEST_STEP = 1e-4  # m; truths that agree to this are the same truth
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A scene's row, and what a report would need to show the scene."""
+
+    row: Row
+    branch: str
+    positions: Floats  # [S, K, O, 3] on the track that decides the verdict
+    frames: Frames | None  # [K, H, W, 3] of the first sample
+
+
+def score(
+    rung: Rung, setting: Setting, reference: Reference, requests: list[Request], answers: Answers
+) -> Scored:
+    case, first = reference.case, answers[requests[0].name]
+    tracks = [
+        track for track, given in ((PIXELS, first.frames), (POSITIONS, first.positions)) if given is not None
+    ]
+    branches = {request.name: request.branch for request in requests}
+    trials = [_read_answers(reference, track, answers, branches) for track in tracks]
+    values = {
+        Column(trial.track, source, *((key,) if isinstance(key, str) else key)): value
+        for trial in trials
+        for source, measures in _measure_sources(rung, setting, trial)
+        for key, value in measures.items()
+    }
+    row = Row(case.id, get_scenario(case.id.scenario).stratum, values, case.rejected, _digest(case))
+    shown, name = trials[0], requests[0].name
+    frames = shown.frames[name][0].copy() if shown.frames else None
+    return Scored(row, requests[0].branch, shown.readings[name].positions, frames)
+
+
+def _measure_sources(rung: Rung, setting: Setting, trial: Trial) -> Iterator[tuple[str, Measures]]:
+    yield SCENE, rung.facts(trial, setting)
+    yield MODEL, rung.measure(trial)
+    for source, stand_ins in rung.controls.items():
+        swapped = {name: trial.readings[other] for name, other in stand_ins.items()}
+        yield source, rung.measure(replace(trial, readings=swapped, frames={}, log_prob=None))
+    for source in rung.baselines:
+        if baseline := _run_baseline(BASELINES[source], trial):
+            yield source, rung.measure(baseline)
+    if floor := _run_baseline(true_future, trial):
+        yield FLOOR, (rung.floor or rung.measure)(floor)
+
+
+def _run_baseline(baseline: Baseline, trial: Trial) -> Trial | None:
+    reference, answers = trial.reference, {}
+    for branch in trial.case.branches:
+        if (answer := baseline(reference, branch, trial.track)) is None:
+            return None
+        if answer.frames is not None:
+            answer = replace(answer, frames=resize(answer.frames, reference.model_size))
+        answers[branch] = answer
+    return _read_answers(reference, trial.track, answers, {branch: branch for branch in answers})
+
+
+def _read_answers(reference: Reference, track: str, answers: Answers, branches: Mapping[str, str]) -> Trial:
+    readings, frames = {}, {}
+    for name, answer in answers.items():
+        if track == PIXELS and answer.frames is not None:
+            frames[name] = resize(answer.frames, reference.read_size)
+            readings[name] = _read_samples(reference.case.branches[branches[name]].scene, frames[name])
+        elif answer.positions is not None:
+            readings[name] = Reading.of_positions(answer.positions)
+    return Trial(reference, track, readings, frames, next(iter(answers.values())).log_prob)
+
+
+def _read_samples(scene: Scene, samples: Frames) -> Reading:
+    first = read(scene, samples[0])
+    rest = [first if np.array_equal(sample, samples[0]) else read(scene, sample) for sample in samples[1:]]
+    return Reading.stack([first, *rest])
+
+
+def _digest(case: Case) -> str:
+    digest = hashlib.sha256()
+    for branch in case.branches.values():
+        digest.update(json.dumps(branch.scene.names).encode())
+        for values in (branch.actions, branch.poses, branch.scene.look.camera.origin()):
+            digest.update(np.round(values / DIGEST_STEP).astype("<i8").tobytes())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,74 @@
+"""Sum a rung's rows up as its entry in results.json."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from wmladder.ladder.exchange import PIXELS, POSITIONS
+from wmladder.ladder.rungs.rung import Rung, Setting, means
+from wmladder.ladder.rungs.sheet import FLOOR, MODEL, SCENE, Row, Sheet
+from wmladder.ladder.rungs.verdict import Judgement, decide
+
+NO_ACTIONS = "The model declares that it uses no actions."
+
+
+def applies(rung: Rung, setting: Setting) -> bool:
+    return setting.uses_actions or not rung.needs_actions
+
+
+def tracks_of(rows: Sequence[Row]) -> list[str]:
+    """The tracks that a model answered on. The first decides the verdict."""
+    return [track for track in (PIXELS, POSITIONS) if any(column.track == track for column in rows[0].values)]
+
+
+def summarise(rung: Rung, rows: Sequence[Row], setting: Setting, scenes: int) -> dict[str, Any]:
+    if not applies(rung, setting):
+        verdict = decide(Judgement([], "", untestable=NO_ACTIONS), scenes)
+        return {"title": rung.title, **verdict, "track": None, "metrics": {}}
+    main, *others = (_on_track(rung, Sheet(rows, track), setting, scenes) for track in tracks_of(rows))
+    return {
+        "title": rung.title,
+        **main,
+        "tracks": {entry["track"]: entry for entry in others},
+        "draws": {stratum: _draws(Sheet(rows, "").where(stratum).rows) for stratum in main["strata"]},
+    }
+
+
+def _on_track(rung: Rung, sheet: Sheet, setting: Setting, scenes: int) -> dict[str, Any]:
+    overall = rung.overall(sheet, setting)
+    return {
+        **decide(rung.judge(sheet, setting), scenes),
+        "track": sheet.track,
+        **_by_source(rung, overall),
+        "strata": {stratum: _by_source(rung, sheet.where(stratum)) for stratum in sheet.strata},
+        "objects": {
+            body: {"error": means(overall, body, error="m")["error"].to_dict()}
+            for body in overall.subjects("error")
+        },
+    }
+
+
+def _by_source(rung: Rung, sheet: Sheet) -> dict[str, Any]:
+    sources = dict.fromkeys(c.source for row in sheet.rows for c in row.values if c.track == sheet.track)
+    figures = {
+        source: {
+            name: estimate.to_dict()
+            for name, estimate in rung.figures(sheet.of(source)).items()
+            if estimate.n
+        }
+        for source in sources
+        if source != SCENE
+    }
+    metrics = figures.pop(MODEL, {})
+    if FLOOR in figures:
+        metrics[FLOOR] = figures[FLOOR]["error"]
+    return {"metrics": metrics, "baselines": figures}
+
+
+def _draws(rows: Sequence[Row]) -> dict[str, Any]:
+    reasons = Counter(reason for row in rows for reason in row.rejected)
+    return {
+        "kept": len(rows),
+        "share_kept": len(rows) / (len(rows) + reasons.total()),
+        "rejected": dict(reasons),
+    }

@@ -1,0 +1,1 @@
+"""The rungs, one file each, and the rules that they share."""

@@ -1,0 +1,197 @@
+"""Rung 2: many frames in a row."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from wmladder.envs.arrays import Floats
+from wmladder.envs.scene import FRAME_DT
+from wmladder.ladder.exchange import Request
+from wmladder.ladder.rungs import timing, tracking
+from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs.sheet import Measures, Sheet
+from wmladder.ladder.rungs.thresholds import THRESHOLDS
+from wmladder.ladder.rungs.verdict import Condition, Judgement, Suspicion
+from wmladder.ladder.stats import images
+from wmladder.ladder.stats.intervals import Estimate, ratio, skill
+from wmladder.ladder.stats.significance import mean_above, mean_below, share_above
+from wmladder.ladder.trial import Trial
+from wmladder.scenarios.case import MAIN, Case
+
+ABOUT = About(
+    truth="Four seconds of frames and states under held-out actions, with motion that lasts to the end.",
+    baselines="Repeating the last frame, and constant velocity up to the table's edge.",
+    false_positive="A clip can look plausible and have the wrong dynamics. Tracks are checked for a wrong clock "
+    "(slow_motion, fast_motion), bodies that stand still (frozen_object) and bodies that vanish or double "
+    "(lost_object).",
+    meaning="A pass says that late frames beat a still image. A steep curve bounds the horizon that a planner can "
+    "use, and no more. A level curve near the cap means lost, not stable.",
+)
+
+
+def requests(_case: Case, _setting: Setting) -> list[Request]:
+    return [Request(MAIN, MAIN)]
+
+
+def measure(trial: Trial) -> Measures:
+    truth, scored, errors = trial.case.first, trial.scored(MAIN), tracking.errors(trial, MAIN)
+    curve = tracking.error_curve(errors, scored)
+    astray = (scored & (errors > [body.radius for body in truth.scene.bodies])).any(axis=1)
+    measures = tracking.basic_measures(trial) | {
+        "error_curve": curve,
+        "late_error": float(_quarter(curve, 4).mean()),
+        "valid_horizon": FRAME_DT * float(astray.argmax() if astray.any() else truth.horizon),
+    }
+    if trial.frames:
+        measures["psnr"] = images.psnr(images.mse(trial.frames[MAIN][0], trial.true_frames(MAIN)))
+    return measures | _by_body(trial, errors) | _contact_timing(trial) | _time_scale(trial)
+
+
+def _quarter(curves: Floats, number: int) -> Floats:
+    length = curves.shape[-1]
+    return curves[..., (number - 1) * length // 4 : number * length // 4]
+
+
+def _by_body(trial: Trial, errors: Floats) -> Measures:
+    truth, scored, lost = trial.case.first, trial.scored(MAIN), tracking.lost(trial, MAIN)
+    predicted, real = trial.readings[MAIN].positions[0], truth.positions[0]
+    measures: Measures = {}
+    for index, body in enumerate(truth.scene.bodies):
+        shown = scored[:, index]
+        if shown.any():
+            measures["error", body.name] = float(errors[shown, index].mean())
+            measures["error_curve", body.name] = np.where(shown, errors[:, index], np.nan)
+            measures["lost", body.name] = float(lost[shown, index].mean() > THRESHOLDS.lost_frames)
+        # Compare distances over the same frames, so that a body that vanishes early is not also frozen.
+        read = shown & (lost[:, index] == 0)
+        if read.any() and (travel := timing.reach(real[read, index])) > THRESHOLDS.min_travel * body.radius:
+            still = timing.reach(predicted[read, index]) < THRESHOLDS.frozen_travel * travel
+            measures["frozen", body.name] = float(still)
+    return measures
+
+
+def _contact_timing(trial: Trial) -> Measures:
+    """Seconds between each object's first true and first predicted contact. Never costs the horizon."""
+    truth = trial.case.first
+    lead_in = truth.scene.positions(truth.past.poses[0, -2:])
+    real, predicted = (
+        np.concatenate([lead_in, x[0]]) for x in (truth.positions, trial.readings[MAIN].positions)
+    )
+    gaps = []
+    for index in range(1, len(truth.scene.bodies)):
+        if (when := timing.first_contact(real[:, index])) is not None:
+            guess = timing.first_contact(predicted[:, index])
+            gaps.append(truth.horizon if guess is None else abs(guess - when))
+    return {"contact_timing_error": FRAME_DT * float(np.mean(gaps))} if gaps else {}
+
+
+def _time_scale(trial: Trial) -> Measures:
+    truth = trial.case.first
+    if truth.future.poses.shape[1] < 2 * truth.horizon:
+        return {}
+    moving = (
+        np.linalg.norm(truth.past.velocities[0, -1, :, :2], axis=-1) * FRAME_DT > THRESHOLDS.negligible_error
+    )
+    reference = np.concatenate([truth.past.poses[0, -1:], truth.future.poses[0]])[:, moving, :2]
+    predicted = trial.readings[MAIN].positions[0][:, moving, :2]
+    scale, explained = timing.fit_time_scale(predicted, reference, trial.scored(MAIN)[:, moving])
+    return {"time_scale": scale, "warp_explains": explained}
+
+
+def figures(sheet: Sheet) -> dict[str, Estimate]:
+    units = {
+        "valid_horizon": "s",
+        "contact_timing_error": "s",
+        "time_scale": "",
+        "unreadable": "",
+        "psnr": "dB",
+    }
+    return {
+        **means(sheet, late_error="m", error="m"),
+        "skill": skill(*sheet.against("repeat", "late_error")),
+        "growth": _growth(sheet.values("error_curve")),
+        **means(sheet, **units),
+    }
+
+
+def _growth(curves: Floats) -> Estimate:
+    """The slope of log error against log time, from the second quarter to the last."""
+    steps = np.arange(1.0, curves.shape[-1] + 1)
+    span = math.log(_quarter(steps, 4).mean() / _quarter(steps, 2).mean())
+    rise = ratio(_quarter(curves, 4).mean(axis=-1), _quarter(curves, 2).mean(axis=-1))
+    with np.errstate(divide="ignore"):
+        value, low, high = np.log([rise.value, rise.low, rise.high]) / span
+    return replace(rise, value=value, low=low, high=high)
+
+
+def _curve_shape(sheet: Sheet) -> str:
+    late = sheet.values("late_error").mean()
+    if late < THRESHOLDS.negligible_error:
+        return "negligible"
+    if not _growth(sheet.values("error_curve")).value <= THRESHOLDS.growing_slope:  # NaN: it grew from zero
+        return "growing"
+    return "lost" if late > THRESHOLDS.lost_level * THRESHOLDS.cap else "level"
+
+
+def _suspicions(sheet: Sheet) -> list[Suspicion]:
+    scales = sheet.values("time_scale")
+    warp = mean_above(sheet.values("warp_explains"), THRESHOLDS.warp_explains)
+    clocks = {
+        "slow_motion": mean_below(scales, THRESHOLDS.slow_scale),
+        "fast_motion": mean_above(scales, THRESHOLDS.fast_scale),
+    }
+    speed = (
+        f"Motion follows the right paths at {scales.mean():.2f} times the true speed." if len(scales) else ""
+    )
+    suspicions = [
+        Suspicion(name, max(p, warp), speed, silenced_by="frozen_object") for name, p in clocks.items()
+    ]
+    for metric, flag, share, text in (
+        (
+            "frozen",
+            "frozen_object",
+            THRESHOLDS.frozen_scenes,
+            "stands still in {:.0%} of the scenes where it should move",
+        ),
+        ("lost", "lost_object", THRESHOLDS.lost_scenes, "vanishes or doubles in {:.0%} of its scenes"),
+    ):
+        for body in sheet.subjects(metric):
+            hits = sheet.values(metric, body)
+            suspicions.append(
+                Suspicion(flag, share_above(hits, share), f"The {body} {text.format(hits.mean())}.", body)
+            )
+    return suspicions
+
+
+def predictable(sheet: Sheet, setting: Setting) -> Sheet:
+    return sheet if setting.uses_actions else sheet.where("passive")
+
+
+def judge(sheet: Sheet, setting: Setting) -> Judgement:
+    sheet = predictable(sheet, setting)
+    late = skill(*sheet.against("repeat", "late_error"))
+    return Judgement(
+        conditions=[Condition("late skill against repeating the last frame", late, above=0)],
+        passed="Late frames are nearer the truth than a repeated frame is.",
+        suspicions=_suspicions(sheet),
+        notes=[]
+        if setting.uses_actions
+        else ["The model takes no actions, so only passive scenes are judged."],
+        findings={"curve": _curve_shape(sheet)},
+    )
+
+
+RUNG = Rung(
+    number=2,
+    title="Rollout",
+    about=ABOUT,
+    requests=requests,
+    measure=measure,
+    figures=figures,
+    judge=judge,
+    headline=("late_error", "skill", "time_scale"),
+    rank_by="late_error",
+    baselines=("repeat", "constant_velocity"),
+    overall=predictable,
+)

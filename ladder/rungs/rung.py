@@ -1,0 +1,67 @@
+"""What a rung consists of."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from wmladder.ladder.exchange import Request
+from wmladder.ladder.rungs.sheet import Measures, Sheet
+from wmladder.ladder.rungs.verdict import Judgement
+from wmladder.ladder.stats.intervals import Estimate, mean
+from wmladder.ladder.trial import Trial
+from wmladder.scenarios.case import Case
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What a rung may know of the model and the suite: never the model's name."""
+
+    samples: int  # 1 for a model that is not stochastic
+    paired_samples: int
+    context: int  # frames that the model receives
+    uses_actions: bool
+
+
+@dataclass(frozen=True)
+class About:
+    """A rung in plain words, for reports."""
+
+    truth: str
+    baselines: str
+    false_positive: str  # how a bad model can look good, and what guards against it
+    meaning: str  # what a result does and does not show
+
+
+def _no_facts(_trial: Trial, _setting: Setting) -> Measures:
+    return {}
+
+
+@dataclass(frozen=True)
+class Rung:
+    """Pure functions from a case to requests, from a trial to measures, and from rows to a judgement."""
+
+    number: int
+    title: str
+    about: About
+    requests: Callable[[Case, Setting], list[Request]]  # the report shows the first
+    measure: Callable[[Trial], Measures]
+    figures: Callable[[Sheet], dict[str, Estimate]]  # for any source, on any of the scenes
+    judge: Callable[[Sheet, Setting], Judgement]
+    headline: tuple[str, ...]  # figures for the summary table
+    rank_by: str  # the per-scene error that picks the worst, median and best scenes
+    baselines: tuple[str, ...] = ()  # names in models/baselines.py
+    # Baselines made of the model's own answers: for each, which answer stands in for which request.
+    controls: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    facts: Callable[[Trial, Setting], Measures] = _no_facts  # about the case, whoever predicts it
+    overall: Callable[[Sheet, Setting], Sheet] = lambda sheet, _: (
+        sheet
+    )  # the scenes behind the headline figures
+    floor: Callable[[Trial], Measures] | None = None  # for true frames, where `measure` has no meaning
+    needs_actions: bool = False
+
+
+def means(sheet: Sheet, subject: str = "", /, **units: str) -> dict[str, Estimate]:
+    """Average metrics that are never negative over the scenes, leaving out those that no scene has."""
+    columns = {metric: sheet.values(metric, subject) for metric in units}
+    return {
+        metric: mean(values, units[metric]).within(0) for metric, values in columns.items() if len(values)
+    }

@@ -1,0 +1,42 @@
+"""How fast predicted time runs, and when contacts happen, from tracks alone."""
+
+import numpy as np
+
+from wmladder.envs.arrays import Bools, Floats
+from wmladder.ladder.rungs.thresholds import THRESHOLDS
+from wmladder.ladder.rungs.tracking import capped_distance
+
+SCALES = np.linspace(0, 2, 201)
+
+
+def fit_time_scale(predicted: Floats, reference: Floats, scored: Bools) -> tuple[float, float]:
+    """Find the s that best matches predicted(t) to reference(s t).
+
+    Args:
+        predicted: [K, O, D] at frames 1 to K.
+        reference: [2K + 1, O, D] at frames 0 to 2K.
+        scored: [K, O].
+
+    Returns:
+        The scale, and the share of the error at s = 1 that it removes.
+    """
+    times = SCALES[:, None] * np.arange(1, len(predicted) + 1)
+    before = np.minimum(times.astype(int), len(reference) - 2)
+    blend = (times - before)[..., None, None]
+    warped = (1 - blend) * reference[before] + blend * reference[before + 1]
+    residuals = (capped_distance(predicted, warped) * scored).sum(axis=(1, 2))
+    unwarped = residuals[len(SCALES) // 2]
+    if residuals.min() == unwarped:  # also where nothing is readable, and every scale fits as badly
+        return 1.0, 0.0
+    return float(SCALES[residuals.argmin()]), float(1 - residuals.min() / unwarped)
+
+
+def first_contact(track: Floats) -> int | None:
+    """The first frame at which a track [2 + K, D] kinks, counted from its third point."""
+    kinks = np.linalg.norm(np.diff(track, 2, axis=0), axis=-1) > THRESHOLDS.contact_kink
+    return int(kinks.argmax()) if kinks.any() else None
+
+
+def reach(track: Floats) -> float:
+    """The furthest that a track [K, D] gets from its first point. Unlike path length, jitter adds little."""
+    return float(np.linalg.norm(track - track[0], axis=-1).max())

@@ -1,0 +1,133 @@
+"""From conditions and flag tests to a verdict. Every rung uses the same rules."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from wmladder.ladder.rungs.thresholds import THRESHOLDS
+from wmladder.ladder.stats.intervals import Estimate
+from wmladder.ladder.stats.significance import holm
+
+PASS, FAIL, INCONCLUSIVE, NOT_APPLICABLE = "pass", "fail", "inconclusive", "not_applicable"
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A figure that must lie strictly between two bounds."""
+
+    name: str  # completes "The ... is 0.3"
+    estimate: Estimate
+    above: float = -math.inf
+    below: float = math.inf
+
+    @property
+    def verdict(self) -> str:
+        if self.estimate.n < THRESHOLDS.min_scenes:
+            return INCONCLUSIVE
+        if self.estimate.low > self.above and self.estimate.high < self.below:
+            return PASS
+        return FAIL if self.estimate.high <= self.above or self.estimate.low >= self.below else INCONCLUSIVE
+
+    @property
+    def bound(self) -> str:
+        if math.isinf(self.below):
+            return f"above {self.above:g}"
+        return (
+            f"below {self.below:g}"
+            if math.isinf(self.above)
+            else f"between {self.above:g} and {self.below:g}"
+        )
+
+    def explain(self) -> str:
+        value, low, high = (
+            f"{x + 0.0:.3g}" for x in (self.estimate.value, self.estimate.low, self.estimate.high)
+        )
+        if self.estimate.n < THRESHOLDS.min_scenes:
+            return f"The {self.name} rests on {self.estimate.n} scenes, and a verdict needs {THRESHOLDS.min_scenes}."
+        figure = f"The {self.name} is {value} ({low} to {high})"
+        if self.verdict == INCONCLUSIVE:
+            return f"{figure}, so more scenes are needed to tell whether it is {self.bound}."
+        return f"{figure}, and must be {self.bound}."
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"name": self.name, "bound": self.bound, "verdict": self.verdict, **self.estimate.to_dict()}
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    """A test for a flag. A large p-value shows nothing: it does not clear the model."""
+
+    name: str
+    p: float  # for the claim that the effect exceeds its stated minimum
+    text: str  # one sentence, for when the flag is raised
+    subject: str = ""
+    silenced_by: str = ""  # a flag that explains this one away
+    against_model: bool = True
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What a rung makes of its rows."""
+
+    conditions: Sequence[Condition]
+    passed: str  # the reason to give for a pass
+    suspicions: Sequence[Suspicion] = ()
+    notes: Sequence[str] = ()
+    findings: Mapping[str, str] = field(
+        default_factory=dict
+    )  # further headline words, such as a curve's shape
+    untestable: str = ""  # why the rung does not apply, if it does not
+
+
+def combine(conditions: Sequence[Condition]) -> str:
+    verdicts = {condition.verdict for condition in conditions}
+    return next((v for v in (FAIL, INCONCLUSIVE, PASS) if v in verdicts), NOT_APPLICABLE)
+
+
+def raised_flags(suspicions: Sequence[Suspicion]) -> list[dict[str, Any]]:
+    adjusted = zip(suspicions, holm([suspicion.p for suspicion in suspicions]), strict=True)
+    raised = [(flag, p) for flag, p in adjusted if p < THRESHOLDS.flag_level]
+    names = {flag.name for flag, _ in raised}
+    return [
+        {
+            "name": flag.name,
+            "subject": flag.subject or None,
+            "against_model": flag.against_model,
+            "p": p,
+            "text": flag.text,
+        }
+        for flag, p in raised
+        if flag.silenced_by not in names
+    ]
+
+
+def decide(judgement: Judgement, scenes: int) -> dict[str, Any]:
+    """Give the verdict, its reason and the flags, for a run with `scenes` in each stratum."""
+    enough = scenes >= THRESHOLDS.min_scenes
+    flags = raised_flags(judgement.suspicions) if enough else []
+    against = [flag["text"] for flag in flags if flag["against_model"]]
+    verdict = combine(judgement.conditions)
+    if judgement.untestable:
+        verdict, reason = NOT_APPLICABLE, judgement.untestable
+    elif not enough:
+        verdict = INCONCLUSIVE
+        reason = (
+            f"Verdicts and flags need {THRESHOLDS.min_scenes} scenes a stratum, and this run has {scenes}."
+        )
+    elif against and verdict != FAIL:
+        verdict, reason = FAIL, against[0]
+    elif verdict == PASS:
+        reason = judgement.passed
+    else:
+        reason = next(
+            condition for condition in judgement.conditions if condition.verdict == verdict
+        ).explain()
+    return {
+        "verdict": verdict,
+        "reason": reason,
+        **judgement.findings,
+        "flags": flags,
+        "checks": [condition.to_dict() for condition in judgement.conditions],
+        "notes": list(judgement.notes),
+    }

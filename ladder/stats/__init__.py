@@ -1,0 +1,1 @@
+"""Intervals, tests and proper scores, as pure functions of arrays."""

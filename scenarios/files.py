@@ -1,0 +1,87 @@
+"""Write to a user's folder without losing or mixing anything."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from wmladder.envs.errors import InputError
+
+LOCK = ".wmladder.lock"
+PARTIAL = ".partial-"  # starts the name of a file that is still being written
+
+
+@contextmanager
+def claim_folder(folder: Path) -> Iterator[None]:
+    """Create `folder`, and keep other wmladder processes from writing to it. A killed holder frees it."""
+    created = not folder.exists()
+    lock = FileLock(folder / LOCK, timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            f"Another process is writing to {folder}. Wait for it, or choose another folder."
+        ) from None
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            (folder / LOCK).unlink()
+        lock.release()
+        if created:
+            with suppress(OSError):
+                folder.rmdir()  # succeeds only if nothing was written
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Yield a path to write to. It becomes `path` only once it is complete and on the disk."""
+    partial = path.with_name(PARTIAL + path.name)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        raise InputError(
+            f"Could not write {path}: {cause}. Free some space or fix the path, and run again."
+        ) from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with whole_file(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: Path, data: Any) -> None:
+    """Write strict JSON: NaN is an error, not a token that other parsers refuse."""
+    write_text(path, json.dumps(data, indent=1, allow_nan=False, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path, newest_format: int) -> dict[str, Any]:
+    """Read one of wmladder's versioned JSON files."""
+    try:
+        data = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}). Copy or make it again.") from None
+    if not isinstance(data, dict) or not isinstance(data.get("format"), int):
+        raise InputError(f"{path} has no format version, so wmladder did not write it. Check the path.")
+    if data["format"] > newest_format:
+        raise InputError(
+            f"{path} has format {data['format']}, and this wmladder reads up to {newest_format}. Upgrade wmladder."
+        )
+    return data

@@ -1,0 +1,19 @@
+"""The stated limits on what a user may ask for, and checking a number against one."""
+
+import operator
+from typing import Any
+
+from wmladder.envs.errors import InputError
+
+SIZE = (32, 1024)  # px a side
+MODEL_SIZE = (32, 2048)  # px a side
+SCENES = (1, 10_000)  # a stratum
+SEED = (0, 2**63 - 1)
+WORKERS = (1, 256)
+
+
+def whole_number(name: str, value: Any, limits: tuple[int, int]) -> int:
+    """Return `value` as an int, or say why it cannot be `name`."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not limits[0] <= value <= limits[1]:
+        raise InputError(f"{name} must be a whole number from {limits[0]:,} to {limits[1]:,}; got {value!r}.")
+    return operator.index(value)

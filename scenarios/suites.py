@@ -1,0 +1,31 @@
+"""Suites: how many scenes and samples an evaluation uses."""
+
+from dataclasses import dataclass
+
+from wmladder.envs.errors import unknown
+
+
+@dataclass(frozen=True)
+class Suite:
+    name: str  # with its version
+    summary: str
+    scenes: int  # valid scenes a stratum
+    samples: int  # that a sampler draws where its distribution is scored
+    paired_samples: int  # that a sampler draws for each of two branches
+
+
+SUITES = (
+    Suite("smoke-v1", "A wiring check in seconds, without verdicts.", 2, 4, 2),
+    Suite("quick-v1", "The default: the fewest scenes that give verdicts.", 32, 16, 2),
+    Suite("standard-v1", "Tighter intervals, for numbers that will be published.", 96, 16, 4),
+)
+
+
+def get_suite(name: str) -> Suite:
+    """Look a suite up. A name without a version means the newest."""
+    known = {suite.name.rpartition("-v")[0]: suite for suite in SUITES} | {
+        suite.name: suite for suite in SUITES
+    }
+    if name not in known:
+        raise unknown("suite", name, known)
+    return known[name]
