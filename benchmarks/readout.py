@@ -99,9 +99,7 @@ def main():
         for results, more in zip(tampered, tampering(branch, rng), strict=True):
             results += more
 
-    print(
-        f"{'frames':15} {'median px':>10} {'found':>8} {'partly covered px':>18} {'yaw deg':>8}  (worst palette)"
-    )
+    print(f"{'frames':15} {'median px':>10} {'found':>8} {'partly covered px':>18} {'yaw deg':>8}  (worst palette)")
     for name in DAMAGE:
         median = max(np.median(errors[name, palette]) for palette in palettes())
         found = min(np.isfinite(errors[name, palette]).mean() for palette in palettes())

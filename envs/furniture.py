@@ -59,6 +59,4 @@ def _zone_marks(zone: Zone) -> list[Fixture]:
 
 def body_fixture(body: Body) -> Fixture:
     """How a body looks, standing at its first pose."""
-    return Fixture(
-        BODY_LOOKS[body.shape], (*body.position, body.height), body.size, Paint(body.color), body.yaw
-    )
+    return Fixture(BODY_LOOKS[body.shape], (*body.position, body.height), body.size, Paint(body.color), body.yaw)

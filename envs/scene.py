@@ -116,7 +116,7 @@ class Camera:
     azimuth: float = 0.0
     elevation: float = math.radians(62)
     distance: float = 2.6
-    fov: float = math.radians(26.5)
+    fov: float = math.radians(27)
     target: Vec3 = (0.0, -0.02, 0.0)
 
     def axes(self) -> Floats:

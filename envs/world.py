@@ -56,10 +56,7 @@ class World:
         # yaw joint: their id is -1, and `_has_joint` masks it.
         self._joints = np.array(
             [
-                [
-                    mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, f"{name}:{a}")
-                    for a in ("x", "y", "yaw")
-                ]
+                [mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, f"{name}:{a}") for a in ("x", "y", "yaw")]
                 for name in scene.names
             ]
         )

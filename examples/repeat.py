@@ -5,7 +5,7 @@ wmladder eval examples/repeat.py:Repeat --out runs/repeat
 
 
 class Repeat:
-    spec = {"size": (64, 64), "context": 3}  # noqa: RUF012
+    spec = {"size": (64, 64), "context": 3}
 
     def predict(self, query):
         return query.frames[:, -1:].repeat(query.horizon, axis=1)

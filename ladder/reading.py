@@ -30,10 +30,8 @@ class Reading:
     @classmethod
     def of_positions(cls, positions: Floats) -> Self:
         """Wrap positions that a model gave directly, which need no reading."""
-        lost = np.isnan(positions).any(axis=-1)
-        return cls(
-            positions, np.full(lost.shape, np.nan), lost * MISSING, 1.0 - lost, np.zeros(lost.shape[:-1])
-        )
+        lost: Array = np.asarray(np.isnan(positions).any(axis=-1))
+        return cls(positions, np.full(lost.shape, np.nan), lost * MISSING, 1.0 - lost, np.zeros(lost.shape[:-1]))
 
     @property
     def poses(self) -> Floats:

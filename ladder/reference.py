@@ -52,9 +52,7 @@ class Reference:
         caster = ray_caster(scene, (self.size, self.size))
         if all(np.array_equal(sample, poses[0], equal_nan=True) for sample in poses[1:]):
             return np.broadcast_to(caster.frames(poses[0]), (*poses.shape[:2], self.size, self.size, 3))
-        return caster.frames(poses.reshape(-1, *poses.shape[2:])).reshape(
-            *poses.shape[:2], self.size, self.size, 3
-        )
+        return caster.frames(poses.reshape(-1, *poses.shape[2:])).reshape(*poses.shape[:2], self.size, self.size, 3)
 
     def scored(self, branch: str, track: str) -> Bools:
         """[K, O]. Pixels answer only for what the truth shows; positions answer for everything."""
@@ -68,9 +66,7 @@ class Reference:
         if track != PIXELS:
             visible = self.past(branch).visible
             poses = np.where(visible[..., None] > 0, truth.past.poses[0], np.nan)
-            return replace(
-                Reading.of_positions(truth.scene.positions(poses)), yaw=poses[..., 2], visible=visible
-            )
+            return replace(Reading.of_positions(truth.scene.positions(poses)), yaw=poses[..., 2], visible=visible)
         if branch not in self._histories:
             self._histories[branch] = read(truth.scene, self.through_model(self.past(branch).frames))
         return self._histories[branch]
@@ -81,7 +77,5 @@ class Reference:
         if branch in self.stored:
             return self.stored[branch][span]
         if (branch, future) not in self._filmed:
-            self._filmed[branch, future] = ray_caster(truth.scene, (self.size, self.size)).film(
-                truth.poses[span]
-            )
+            self._filmed[branch, future] = ray_caster(truth.scene, (self.size, self.size)).film(truth.poses[span])
         return self._filmed[branch, future]

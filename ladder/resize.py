@@ -16,7 +16,7 @@ def resize(frames: Frames, size: tuple[int, int]) -> Frames:
     for index in np.ndindex(frames.shape[:-3]):
         image = Image.fromarray(frames[index])
         if whole:
-            resized[index] = image.reduce((width // size[1], height // size[0]))
+            resized[index] = np.asarray(image.reduce((width // size[1], height // size[0])))
         else:
-            resized[index] = image.resize(size[::-1], Image.Resampling.BICUBIC)
+            resized[index] = np.asarray(image.resize(size[::-1], Image.Resampling.BICUBIC))
     return resized

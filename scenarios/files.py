@@ -24,9 +24,7 @@ def claim_folder(folder: Path) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
-        raise InputError(
-            f"Another process is writing to {folder}. Wait for it, or choose another folder."
-        ) from None
+        raise InputError(f"Another process is writing to {folder}. Wait for it, or choose another folder.") from None
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
     try:
@@ -52,9 +50,7 @@ def whole_file(path: Path) -> Iterator[Path]:
         partial.replace(path)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else str(error)
-        raise InputError(
-            f"Could not write {path}: {cause}. Free some space or fix the path, and run again."
-        ) from None
+        raise InputError(f"Could not write {path}: {cause}. Free some space or fix the path, and run again.") from None
     finally:
         with suppress(OSError):
             partial.unlink()

@@ -25,8 +25,7 @@ class Palette:
 def palettes() -> dict[str, Palette]:
     entries = json.loads(assets.read_text("palettes.json"))
     return {
-        name: Palette(tuple(entry["pusher"]), tuple(map(tuple, entry["objects"])))
-        for name, entry in entries.items()
+        name: Palette(tuple(entry["pusher"]), tuple(map(tuple, entry["objects"]))) for name, entry in entries.items()
     }
 
 

@@ -23,9 +23,7 @@ SUITES = (
 
 def get_suite(name: str) -> Suite:
     """Look a suite up. A name without a version means the newest."""
-    known = {suite.name.rpartition("-v")[0]: suite for suite in SUITES} | {
-        suite.name: suite for suite in SUITES
-    }
+    known = {suite.name.rpartition("-v")[0]: suite for suite in SUITES} | {suite.name: suite for suite in SUITES}
     if name not in known:
         raise unknown("suite", name, known)
     return known[name]

@@ -101,9 +101,7 @@ class Tabletop:
         self.keep_clear(start, end, WALL_HALF_WIDTH)
         center = ((start[0] + end[0]) / 2, (start[1] + end[1]) / 2, height / 2)
         size = (math.dist(start, end) / 2, WALL_HALF_WIDTH, height / 2)
-        return Fixture(
-            "box", center, size, Paint(self.look.wall), math.atan2(end[1] - start[1], end[0] - start[0])
-        )
+        return Fixture("box", center, size, Paint(self.look.wall), math.atan2(end[1] - start[1], end[0] - start[0]))
 
     def peg(self, position: Vec2, radius: float, shape: FixtureShape = "cylinder") -> Fixture:
         """A round post. It is returned, not added."""

@@ -20,7 +20,8 @@ def visual_spec(scene: Scene, size: tuple[int, int]) -> Any:
     spec = mujoco.MjSpec()
     spec.stat.extent, spec.stat.center = 1.0, (0, 0, 0)
     spec.visual.global_.offheight, spec.visual.global_.offwidth = size
-    spec.visual.map.znear, spec.visual.map.zfar = 0.5, 20
+    spec.visual.map.znear, spec.visual.map.zfar = 0.5, 6
+    spec.visual.map.shadowclip = 0.9
     look = scene.look
     spec.visual.headlight.ambient = (look.ambient,) * 3
     spec.visual.headlight.diffuse = spec.visual.headlight.specular = (0, 0, 0)
@@ -74,14 +75,8 @@ def _add_geom(spec: Any, parent: Any, fixture: Fixture, position: Vec3, yaw: flo
         return
     name = f"paint{len(spec.textures)}"
     blend = tiles()[pattern_index(paint.pattern), ::-1, :, None]
-    texture = spec.add_texture(
-        name=name, type=mujoco.mjtTexture.mjTEXTURE_2D, width=TILE, height=TILE, nchannel=3
-    )
-    texture.data = (
-        np.round(255 * ((1 - blend) * paint.color + blend * paint.accent)).astype(np.uint8).tobytes()
-    )
-    material = spec.add_material(
-        name=name, texrepeat=(2 * x / paint.period, 2 * y / paint.period), specular=0
-    )
+    texture = spec.add_texture(name=name, type=mujoco.mjtTexture.mjTEXTURE_2D, width=TILE, height=TILE, nchannel=3)
+    texture.data = np.round(255 * ((1 - blend) * paint.color + blend * paint.accent)).astype(np.uint8).tobytes()
+    material = spec.add_material(name=name, texrepeat=(2 * x / paint.period, 2 * y / paint.period), specular=0)
     material.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = name
     geom.material = name

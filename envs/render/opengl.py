@@ -36,7 +36,7 @@ class OpenGLRenderer(Renderer):
         for t, body in np.ndindex(*visible.shape):
             only = (np.arange(poses.shape[1]) == body)[:, None]
             alone = self._draw(np.where(only, poses[t], np.nan), ids=True, static=False)[0]
-            visible[t, body] = np.count_nonzero(masks[t] == body + 1) / max(np.count_nonzero(alone), 1)
+            visible[t, body] = np.count_nonzero(masks[t] == body + 1) / (np.count_nonzero(alone) or 1)
             if not visible[t, body]:
                 without = self._draw(np.where(only, np.nan, poses[t]), ids=False)[0]
                 hidden[t, body] = np.array_equal(without, frames[t])
@@ -64,9 +64,7 @@ class OpenGLRenderer(Renderer):
         """Return colours, or with `ids` the body mask; and depth."""
         pose_bodies(self.scene, self._model, self._data, pose)
         kinds = mujoco.mjtCatBit.mjCAT_ALL if static else mujoco.mjtCatBit.mjCAT_DYNAMIC
-        mujoco.mjv_updateScene(
-            self._model, self._data, mujoco.MjvOption(), None, self._camera, kinds, self._view
-        )
+        mujoco.mjv_updateScene(self._model, self._data, mujoco.MjvOption(), None, self._camera, kinds, self._view)
         for flag in (mujoco.mjtRndFlag.mjRND_SEGMENT, mujoco.mjtRndFlag.mjRND_IDCOLOR):
             self._view.flags[flag] = ids
         context, rect = self._sharp if ids else self._smooth, mujoco.MjrRect(0, 0, self.size[1], self.size[0])

@@ -32,8 +32,8 @@ from wmladder.envs.render.stage import (
     SHAPE,
     SIN,
     SIZE,
-    Stage,
     Optics,
+    Stage,
 )
 from wmladder.envs.scene import Vec3
 
@@ -150,7 +150,7 @@ def _cover_as(shape: int, stage: Stage, g: int, window: Window) -> int:
         for i in range(start, stop):
             ray = along(along(row, right, offsets[0, i]), down, offsets[1, i])
             t = np.float32(_hit(shape, size, origin, ray))
-            hits += t < MISS
+            hits += bool(t < MISS)
             nearer = t < depth[LIVE, y, i]
             paint[LIVE, OWNER, y, i] = g if nearer else paint[LIVE, OWNER, y, i]
             depth[LIVE, y, i] = t if nearer else depth[LIVE, y, i]
@@ -195,9 +195,7 @@ def _shade_as(shape: int, patterned: bool, stage: Stage, g: int, window: Window)
         row = along(forward, down, y - optics.height / 2)
         for i in range(start, stop):
             mine = paint[LIVE, OWNER, y, i] == g
-            point = along(
-                origin, along(along(row, right, offsets[0, i]), down, offsets[1, i]), depth[LIVE, y, i]
-            )
+            point = along(origin, along(along(row, right, offsets[0, i]), down, offsets[1, i]), depth[LIVE, y, i])
             n = shapes.normal(shape, size, point)
             albedo = color
             if patterned and mine:
@@ -238,9 +236,7 @@ def _shadow_as(shape: int, stage: Stage, g: int, window: Window, first_owner: in
     for y in range(window[0], window[1]):
         row = along(forward, down, y - optics.height / 2)
         for i in range(start, stop):
-            point = along(
-                origin, along(along(row, right, offsets[0, i]), down, offsets[1, i]), depth[LIVE, y, i]
-            )
+            point = along(origin, along(along(row, right, offsets[0, i]), down, offsets[1, i]), depth[LIVE, y, i])
             owner, lit, dark = paint[LIVE, OWNER, y, i], paint[LIVE, LIT, y, i], paint[LIVE, DARK, y, i]
             # Shapes are convex, so none shades itself.
             falls = (_hit(shape, size, point, light) < MISS) & (owner != g) & (owner >= first_owner)

@@ -28,9 +28,7 @@ def _console() -> Console:
     return Console(markup=False, highlight=False, emoji=False)  # users' text stays text
 
 
-def print_table(
-    headers: Sequence[str], rows: Iterable[Sequence[str | Text]], *, spaced: bool = False
-) -> None:
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]], *, spaced: bool = False) -> None:
     """The last column wraps; the others keep their width."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, int(spaced), 0))
     for header in headers:

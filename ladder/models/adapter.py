@@ -27,9 +27,7 @@ class UserModel:
     def answer(self, prompts: Sequence[Prompt]) -> list[Answer]:
         """Answer prompts that share a horizon."""
         answers: dict[int, Answer] = {}
-        rows = (
-            (index, sample) for index, prompt in enumerate(prompts) for sample in range(len(prompt.seeds))
-        )
+        rows = ((index, sample) for index, prompt in enumerate(prompts) for sample in range(len(prompt.seeds)))
         while batch := list(islice(rows, self.spec.max_batch)):
             output = self._predict([(prompts[index], sample) for index, sample in batch])
             for row, (index, sample) in enumerate(batch):

@@ -22,9 +22,7 @@ Baseline = Callable[[Reference, str, str], Answer | None]
 def _drawn(reference: Reference, branch: str, track: str, poses: Floats) -> Answer:
     """Answer with poses [S, K, O, 3]."""
     scene = reference.case.branches[branch].scene
-    return (
-        Answer(reference.draw(scene, poses)) if track == PIXELS else Answer(positions=scene.positions(poses))
-    )
+    return Answer(reference.draw(scene, poses)) if track == PIXELS else Answer(positions=scene.positions(poses))
 
 
 def _held(reference: Reference, branch: str, frame: Frames) -> Answer:
@@ -57,12 +55,8 @@ def mean_frame(reference: Reference, branch: str, track: str) -> Answer | None:
 
 @lru_cache(maxsize=1)
 def _training_mean(size: int) -> Frames:
-    branches = (
-        make_case(CaseId("pushing", index, split="train")).first for index in range(MEAN_FRAME_EPISODES)
-    )
-    means = [
-        RayCaster(branch.scene, (size, size)).frames(branch.poses[::4]).mean(axis=0) for branch in branches
-    ]
+    branches = (make_case(CaseId("pushing", index, split="train")).first for index in range(MEAN_FRAME_EPISODES))
+    means = [RayCaster(branch.scene, (size, size)).frames(branch.poses[::4]).mean(axis=0) for branch in branches]
     return np.asarray(np.mean(means, axis=0).round(), dtype=np.uint8)
 
 

@@ -61,9 +61,7 @@ class ModelSpec:
     def __post_init__(self) -> None:
         inputs = (self.inputs,) if isinstance(self.inputs, str) else self.inputs
         if not isinstance(inputs, tuple | list | set | frozenset):
-            raise InputError(
-                f"spec's inputs must be a list of names from {', '.join(INPUTS)}; got {inputs!r}."
-            )
+            raise InputError(f"spec's inputs must be a list of names from {', '.join(INPUTS)}; got {inputs!r}.")
         for name in inputs:
             if name not in INPUTS:
                 raise unknown("input", name, INPUTS)
@@ -84,9 +82,7 @@ class ModelSpec:
         if isinstance(spec, cls):
             return spec
         if not isinstance(spec, Mapping | None):
-            raise InputError(
-                f"A model's spec must be a dict or a wmladder.ModelSpec; got {type(spec).__name__}."
-            )
+            raise InputError(f"A model's spec must be a dict or a wmladder.ModelSpec; got {type(spec).__name__}.")
         names = [field.name for field in fields(cls)]
         for key in spec or {}:
             if key not in names:
@@ -100,9 +96,7 @@ def _size(size: Any) -> tuple[int, int] | None:
     sides = tuple(size) if isinstance(size, tuple | list | np.ndarray) else (size, size)
     if len(sides) != 2:
         raise InputError(f"spec's size must be (height, width); got {size!r}.")
-    height, width = (
-        limits.whole_number("Each side of spec's size", side, limits.MODEL_SIZE) for side in sides
-    )
+    height, width = (limits.whole_number("Each side of spec's size", side, limits.MODEL_SIZE) for side in sides)
     return height, width
 
 

@@ -26,9 +26,7 @@ def user_code(doing: str) -> Iterator[None]:
 
 def import_attribute(target: str) -> Any:
     source, _, attribute = target.rpartition(":")
-    found = (
-        _import_file(Path(source).expanduser()) if source.lower().endswith(".py") else _import_module(source)
-    )
+    found = _import_file(Path(source).expanduser()) if source.lower().endswith(".py") else _import_module(source)
     for name in attribute.split("."):
         if not hasattr(found, name):
             raise unknown(f"name in {source},", name, (key for key in dir(found) if not key.startswith("_")))
@@ -86,6 +84,4 @@ def _import_module(name: str) -> ModuleType:
             except ModuleNotFoundError as error:
                 if not f"{name}.".startswith(f"{error.name}."):
                     raise  # the module is there, and one of its own imports is not
-    raise InputError(
-        f"There is no module {name!r}. Install it, run from its folder, or use path/to/file.py:attr."
-    )
+    raise InputError(f"There is no module {name!r}. Install it, run from its folder, or use path/to/file.py:attr.")

@@ -29,17 +29,11 @@ def check_output(output: Any, frames_shape: tuple[int, ...], context: int, bodie
             raise unknown("output key", key, KEYS)
     frames, positions = parts.get("frames"), parts.get("positions")
     if frames is None and positions is None:
-        came = (
-            "only latents, which cannot be scored" if parts.get("latents") is not None else repr(output)[:60]
-        )
-        raise InputError(
-            f"predict must return frames, or a dict with frames or positions; it returned {came}."
-        )
+        came = "only latents, which cannot be scored" if parts.get("latents") is not None else repr(output)[:60]
+        raise InputError(f"predict must return frames, or a dict with frames or positions; it returned {came}.")
     return Answer(
         frames=None if frames is None else _frames(as_array(frames, "frames"), frames_shape, context),
-        positions=None
-        if positions is None
-        else _positions(as_array(positions, "positions"), frames_shape[1], bodies),
+        positions=None if positions is None else _positions(as_array(positions, "positions"), frames_shape[1], bodies),
     )
 
 
@@ -53,9 +47,7 @@ def as_array(value: Any, name: str) -> Array:
     except (TypeError, ValueError) as error:
         raise InputError(f"The model's {name} must be one numeric array, but: {error}") from None
     if array.dtype.kind not in "uif":
-        raise InputError(
-            f"The model's {name} must be a numeric array; got {type(value).__name__} of {array.dtype}."
-        )
+        raise InputError(f"The model's {name} must be a numeric array; got {type(value).__name__} of {array.dtype}.")
     return array
 
 
@@ -113,9 +105,7 @@ def _positions(positions: Array, horizon: int, bodies: list[int]) -> Floats:
         )
     real = np.concatenate([row[:, :count].ravel() for row, count in zip(positions, bodies, strict=True)])
     if not np.isfinite(real).all():
-        raise InputError(
-            "The model's positions hold NaN or infinity. Give a position for hidden objects too."
-        )
+        raise InputError("The model's positions hold NaN or infinity. Give a position for hidden objects too.")
     if np.median(np.abs(real)) > 10 * TABLE_HALF:
         raise InputError(
             f"The model's positions reach {np.abs(real).max():.3g}, and the table spans -{TABLE_HALF} to "

@@ -37,9 +37,7 @@ def make_prompt(reference: Reference, request: Request, spec: ModelSpec) -> Prom
     if "positions" in spec.inputs:
         fields["positions"] = reference.history(request.branch, POSITIONS).positions[recent]
     if "proprio" in spec.inputs:
-        fields["proprio"] = np.hstack(
-            [truth.past.poses[0, recent, 0, :2], truth.past.velocities[0, recent, 0, :2]]
-        )
+        fields["proprio"] = np.hstack([truth.past.poses[0, recent, 0, :2], truth.past.velocities[0, recent, 0, :2]])
     objects = [_describe(body) for body in truth.scene.bodies]
     return Prompt(request.name, fields, request.seeds(reference.case), objects)
 
@@ -55,9 +53,7 @@ def make_query(rows: Sequence[tuple[Prompt, int]], spec: ModelSpec) -> Query:
     bodies = max(len(prompt.objects) for prompt in prompts)
     fields: dict[str, Any] = {}
     for name in prompts[0].fields:
-        arrays = [
-            pad_bodies(p.fields[name], bodies) if name == "positions" else p.fields[name] for p in prompts
-        ]
+        arrays = [pad_bodies(p.fields[name], bodies) if name == "positions" else p.fields[name] for p in prompts]
         fields[name] = np.stack(arrays, dtype=np.uint8 if name == "frames" else np.float32)
     if "objects" in spec.inputs:
         fields["objects"] = [[*map(dict, p.objects), *[None] * (bodies - len(p.objects))] for p in prompts]

@@ -26,9 +26,7 @@ def read(scene: Scene, frames: Frames) -> Reading:
     pixels = np.require(frames, requirements=["C", "W"]).reshape(len(frames), -1)
     fit.read_clip(ray_caster(scene, size).stage, _key(scene, size), pixels, results, stray)
     status = results[..., fit.STATUS].astype(np.int8)
-    return Reading(
-        scene.positions(results[..., :3]), results[..., fit.YAW], status, results[..., fit.VISIBLE], stray
-    )
+    return Reading(scene.positions(results[..., :3]), results[..., fit.YAW], status, results[..., fit.VISIBLE], stray)
 
 
 @lru_cache(maxsize=4)

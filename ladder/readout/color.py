@@ -37,15 +37,11 @@ def color_key(scene: Scene, background: Frames) -> Key:
 
 def _chroma(colors: Array) -> Array:
     red, green, blue = colors
-    return np.asarray(
-        np.stack([0.866 * (red - green), blue - 0.5 * (red + green)]) / (red + green + blue + 1e-6)
-    )
+    return np.asarray(np.stack([0.866 * (red - green), blue - 0.5 * (red + green)]) / (red + green + blue + 1e-6))
 
 
 @inline
-def tint(
-    key: Key, pixel: np.uint64, red: np.float32, green: np.float32, blue: np.float32
-) -> tuple[float, float]:
+def tint(key: Key, pixel: np.uint64, red: np.float32, green: np.float32, blue: np.float32) -> tuple[float, float]:
     light = red + green + blue
     return (
         np.float32(0.866) * (red - green) - light * key.background[0, pixel],
@@ -81,7 +77,7 @@ def list_tinted(key: Key, frame: Array, width: int, marks: Array, spots: Array) 
     `marks` is scratch: a zeroed byte for each pixel, padded to a multiple of eight.
     """
     for pixel in range(np.uint64(len(frame) // 3)):
-        u, v = _tint_at(key, frame, pixel)
+        u, v = _tint_at(key, frame, np.uint64(pixel))
         marks[pixel] = u * u + v * v > np.float32(MIN_TINT * MIN_TINT)
     count, words = 0, marks.view(np.uint64)
     for word in range(len(words)):

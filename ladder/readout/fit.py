@@ -34,9 +34,7 @@ SETTLED_IN_THE_OPEN = 0.3  # px; with nothing in the way, a step this small leav
 def _on_table(stage: Stage, geom: int, column: float, row: float) -> tuple[float, float]:
     """Where the ray through a point of the image reaches the height of the geom's centre."""
     optics = stage.optics
-    ray = along(
-        along(optics.forward, optics.right, column - optics.width / 2), optics.down, row - optics.height / 2
-    )
+    ray = along(along(optics.forward, optics.right, column - optics.width / 2), optics.down, row - optics.height / 2)
     point = along(optics.origin, ray, (stage.geoms[geom, CENTER + 2] - optics.origin[2]) / ray[2])
     return point[0], point[1]
 
@@ -64,9 +62,7 @@ def _radii(stage: Stage, geom: int) -> tuple[float, float]:
     if geoms[geom, SHAPE] != shapes.ELLIPSOID:
         reach = math.sqrt(dot(size, size) - (geoms[geom, SHAPE] != shapes.BOX) * size[1] ** 2)
     angle = reach / math.sqrt(dot(optics.origin, optics.origin))
-    return angle / math.sqrt(dot(optics.right, optics.right)), angle / math.sqrt(
-        dot(optics.down, optics.down)
-    )
+    return angle / math.sqrt(dot(optics.right, optics.right)), angle / math.sqrt(dot(optics.down, optics.down))
 
 
 @helper
@@ -77,9 +73,7 @@ def _put(stage: Stage, body: int, column: float, row: float, yaw: float, result:
 
 
 @helper
-def _fit(
-    stage: Stage, key: Key, body: int, seen: Blob, elsewhere: float, counts: Array, result: Array
-) -> None:
+def _fit(stage: Stage, key: Key, body: int, seen: Blob, elsewhere: float, counts: Array, result: Array) -> None:
     """Refine one body's pose among the others as they now stand, and judge whether it is there."""
     geom = stage.optics.n_static + body
     oblong = stage.geoms[geom, SHAPE] == shapes.BOX

@@ -27,9 +27,7 @@ def animation(clip: Mapping[str, Array]) -> bytes:
         pictures.append(_row(truth[step], predicted[step], tracks, f"+{(step + 1) * FRAME_DT:.1f} s"))
     durations = [round(1000 * FRAME_DT)] * (len(pictures) - 1) + [HOLD_MS]
     file = io.BytesIO()
-    pictures[0].save(
-        file, "WEBP", save_all=True, append_images=pictures[1:], duration=durations, quality=75, method=0
-    )
+    pictures[0].save(file, "WEBP", save_all=True, append_images=pictures[1:], duration=durations, quality=75, method=0)
     return file.getvalue()
 
 
@@ -56,8 +54,6 @@ def _row(truth: Array, predicted: Array, tracks: Image.Image, label: str) -> Ima
         )
     row.paste(tracks, (2 * (PANEL + GUTTER), 0))
     draw = ImageDraw.Draw(row)
-    for column, (text, ink) in enumerate(
-        ((f"truth, {label}", "white"), ("prediction", "white"), ("tracks", "black"))
-    ):
+    for column, (text, ink) in enumerate(((f"truth, {label}", "white"), ("prediction", "white"), ("tracks", "black"))):
         draw.text((column * (PANEL + GUTTER) + 8, 6), text, fill=ink, font_size=14)
     return row

@@ -23,9 +23,7 @@ from wmladder.scenarios.files import write_text
 def write_report(folder: Path) -> Path:
     results, rows = read_results(folder), read_rows(folder / SCENES)
     conditions, spec = results.conditions, results.conditions["model"]["spec"]
-    setting = Setting(
-        conditions["samples"], conditions["paired_samples"], spec["context"], spec["uses_actions"]
-    )
+    setting = Setting(conditions["samples"], conditions["paired_samples"], spec["context"], spec["uses_actions"])
     sections = []
     for number, result in results.rungs.items():
         rung = RUNGS[int(number)]

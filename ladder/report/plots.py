@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -19,7 +20,7 @@ MODEL_COLOR, FLOOR_COLOR = "#0072B2", "#777777"
 BASELINE_COLORS = ("#D55E00", "#009E73", "#CC79A7", "#E69F00")
 BASELINE_DASHES = ("--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 MAX_CURVES = 128  # single scenes drawn behind a mean
-STYLE = {
+STYLE: Any = {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,

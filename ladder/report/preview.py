@@ -44,15 +44,11 @@ def write_preview(
                     label += f" run {run}" * (len(branch.future.poses) > 1)
                     clips[label] = camera.frames(np.concatenate([branch.past.poses[0], future]))
         if scenes * sum(clip.size // 3 for clip in clips.values()) / (index + 1) > MAX_PIXELS:
-            raise InputError(
-                f"A preview holds up to {MAX_PIXELS:,} pixels. Ask for fewer scenes or a smaller size."
-            )
+            raise InputError(f"A preview holds up to {MAX_PIXELS:,} pixels. Ask for fewer scenes or a smaller size.")
     length = len(next(iter(clips.values())))
     with whole_file(out) as partial:
         if ending in (".gif", ".webp"):
-            first, *rest = (
-                _grid([_tile(*clip, t) for clip in clips.items()], CLIPS_A_ROW) for t in range(length)
-            )
+            first, *rest = (_grid([_tile(*clip, t) for clip in clips.items()], CLIPS_A_ROW) for t in range(length))
             first.save(partial, save_all=True, append_images=rest, duration=round(1000 * FRAME_DT), loop=0)
         else:
             times = np.unique(np.linspace(0, length - 1, STILLS).round().astype(int))
@@ -62,9 +58,7 @@ def write_preview(
 def _tile(label: str, frames: Frames, t: int) -> Image.Image:
     image = Image.fromarray(frames[t])
     when = f"{(t - CONTEXT + 1) * FRAME_DT:+.1f} s"
-    ImageDraw.Draw(image).text(
-        (4, 1), f"{label}  {when}", fill="white" if t >= CONTEXT else "silver", font_size=10
-    )
+    ImageDraw.Draw(image).text((4, 1), f"{label}  {when}", fill="white" if t >= CONTEXT else "silver", font_size=10)
     return image
 
 

@@ -18,8 +18,7 @@ def figure(record: Mapping[str, Any]) -> tuple[str, str]:
     size = max(abs(x) for x in (record["value"], record["low"], record["high"]) if x is not None)
     places = min(max(2 - math.floor(math.log10(size)), 0), 5) if size else 0
     value, low, high = (
-        "?" if x is None else f"{round(x, places) + 0.0:.{places}f}"
-        for x in map(record.get, ("value", "low", "high"))
+        "?" if x is None else f"{round(x, places) + 0.0:.{places}f}" for x in map(record.get, ("value", "low", "high"))
     )
     return f"{value} {record['unit']}".strip(), "no interval" if low == high == "?" else f"{low} to {high}"
 

@@ -56,9 +56,7 @@ def _adaptations(model: Model, plan: Plan) -> list[str]:
             "and so were those of the baselines and the floor."
         )
     if spec.context < CONTEXT:
-        notes.append(
-            f"The model got the last {spec.context} of {CONTEXT} context frames; the baselines got all."
-        )
+        notes.append(f"The model got the last {spec.context} of {CONTEXT} context frames; the baselines got all.")
     if not spec.stochastic:
         notes.append("The model is declared deterministic, so it was asked for one sample a query.")
     return notes

@@ -13,7 +13,7 @@ from wmladder.ladder.models.resolve import Model, resolve_model
 from wmladder.ladder.results import CLIPS, REPORT, RESULTS, SCENES, Results, write_rows
 from wmladder.ladder.run.conditions import describe_run
 from wmladder.ladder.run.examples import ExamplePicker
-from wmladder.ladder.run.loop import rung_of, run_cases
+from wmladder.ladder.run.loop import run_cases, rung_of
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.summary import applies, summarise
 from wmladder.ladder.rungs.catalog import RUNGS
@@ -71,10 +71,7 @@ def evaluate(
         rows = _collect(resolved, plan, count, pickers, progress)
         results = Results(
             describe_run(resolved, resolved.name if name is None else str(name), plan, rows),
-            {
-                str(number): summarise(RUNGS[number], rows[number], setting, plan.scenes)
-                for number in plan.rungs
-            },
+            {str(number): summarise(RUNGS[number], rows[number], setting, plan.scenes) for number in plan.rungs},
         )
         if folder is not None:
             _save(folder, results, rows, pickers, plan, resolved)
@@ -84,9 +81,7 @@ def evaluate(
 def _refuse_to_overwrite(folder: Path, overwrite: bool) -> None:
     found = [name for name in (RESULTS, SCENES, REPORT, CLIPS) if (folder / name).exists()]
     if found and not overwrite:
-        raise InputError(
-            f"{folder} already holds {', '.join(found)}. Choose another folder, or pass --overwrite."
-        )
+        raise InputError(f"{folder} already holds {', '.join(found)}. Choose another folder, or pass --overwrite.")
 
 
 def _collect(
@@ -127,8 +122,6 @@ def _save(
             clip = f"{CLIPS}/rung{number}-{example.label}.npz"
             with whole_file(folder / clip) as partial:
                 np.savez_compressed(partial, allow_pickle=False, **example.arrays)
-            listed.append(
-                {key: value for key, value in vars(example).items() if key != "arrays"} | {"clip": clip}
-            )
+            listed.append({key: value for key, value in vars(example).items() if key != "arrays"} | {"clip": clip})
     write_json(folder / RESULTS, results.to_dict())
     write_report(folder)

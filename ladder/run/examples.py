@@ -58,9 +58,7 @@ class ExamplePicker:
         }
         for key in sorted(picks, reverse=True):
             scored, rank = self._kept[key], bisect_left(self._order, key) + 1
-            yield Example(
-                picks[key], str(scored.row.id), key[0], rank, len(self._order), _clip(scored, plan, spec)
-            )
+            yield Example(picks[key], str(scored.row.id), key[0], rank, len(self._order), _clip(scored, plan, spec))
 
 
 def _clip(scored: Scored, plan: Plan, spec: ModelSpec) -> dict[str, Array]:
@@ -68,7 +66,7 @@ def _clip(scored: Scored, plan: Plan, spec: ModelSpec) -> dict[str, Array]:
     reference = plan.reference(scored.row.id, spec)
     truth, size = reference.case.branches[scored.branch], (min(plan.size, MAX_SIDE),) * 2
     camera = truth.scene.look.camera
-    arrays = {
+    arrays: dict[str, Array] = {
         "context": resize(reference.past(scored.branch).frames[-LEAD_IN:], size),
         "truth": resize(reference.future(scored.branch).frames, size),
         "true_tracks": camera.project(truth.positions, (1, 1)).astype(np.float32),

@@ -34,13 +34,9 @@ class Scored:
     frames: Frames | None  # [K, H, W, 3] of the first sample
 
 
-def score(
-    rung: Rung, setting: Setting, reference: Reference, requests: list[Request], answers: Answers
-) -> Scored:
+def score(rung: Rung, setting: Setting, reference: Reference, requests: list[Request], answers: Answers) -> Scored:
     case, first = reference.case, answers[requests[0].name]
-    tracks = [
-        track for track, given in ((PIXELS, first.frames), (POSITIONS, first.positions)) if given is not None
-    ]
+    tracks = [track for track, given in ((PIXELS, first.frames), (POSITIONS, first.positions)) if given is not None]
     branches = {request.name: request.branch for request in requests}
     trials = [_read_answers(reference, track, answers, branches) for track in tracks]
     values = {

@@ -42,8 +42,7 @@ def _on_track(rung: Rung, sheet: Sheet, setting: Setting, scenes: int) -> dict[s
         **_by_source(rung, overall),
         "strata": {stratum: _by_source(rung, sheet.where(stratum)) for stratum in sheet.strata},
         "objects": {
-            body: {"error": means(overall, body, error="m")["error"].to_dict()}
-            for body in overall.subjects("error")
+            body: {"error": means(overall, body, error="m")["error"].to_dict()} for body in overall.subjects("error")
         },
     }
 
@@ -51,11 +50,7 @@ def _on_track(rung: Rung, sheet: Sheet, setting: Setting, scenes: int) -> dict[s
 def _by_source(rung: Rung, sheet: Sheet) -> dict[str, Any]:
     sources = dict.fromkeys(c.source for row in sheet.rows for c in row.values if c.track == sheet.track)
     figures = {
-        source: {
-            name: estimate.to_dict()
-            for name, estimate in rung.figures(sheet.of(source)).items()
-            if estimate.n
-        }
+        source: {name: estimate.to_dict() for name, estimate in rung.figures(sheet.of(source)).items() if estimate.n}
         for source in sources
         if source != SCENE
     }

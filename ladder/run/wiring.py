@@ -43,17 +43,12 @@ def check_model(model: Any) -> list[Finding]:
     findings = [Finding(True, "output", f"Each row has {shapes}."), *_seeds_and_actions(resolved, prompt)]
     if answer.frames is not None:
         reference = question.reference
-        found = (
-            read(reference.case.first.scene, resize(answer.frames[0, :1], reference.read_size)).status
-            == FOUND
-        )
+        found = read(reference.case.first.scene, resize(answer.frames[0, :1], reference.read_size)).status == FOUND
         wanted = reference.scored(MAIN, "pixels")[:1]
         text = f"{(found & wanted).sum()} of {wanted.sum()} bodies are found in the first predicted frame."
         advice = " Check that channels are in RGB order, and the range of values."
         findings.append(
-            Finding(True, "readout", text)
-            if found[wanted].all()
-            else Finding(False, "readout", text + advice)
+            Finding(True, "readout", text) if found[wanted].all() else Finding(False, "readout", text + advice)
         )
     rows, frames = _workload(resolved, plan)
     estimate = f"about {frames * seconds_a_frame / 60:,.1f} minutes in the model at this speed, plus scoring"
@@ -74,11 +69,7 @@ def _seeds_and_actions(model: UserModel, prompt: Prompt) -> list[Finding]:
     unstable, seeded, responsive = (not np.array_equal(base, other) for other in others)
     if unstable:
         fix = "Draw each row's noise from query.seeds"
-        fix += (
-            ", so that paired branches share it."
-            if model.spec.stochastic
-            else ", and declare stochastic: True."
-        )
+        fix += ", so that paired branches share it." if model.spec.stochastic else ", and declare stochastic: True."
         return [Finding(False, "seeds", f"The same query gave two different outputs. {fix}")]
     return [
         _against_spec("seeds", "stochastic", seeded, model.spec.stochastic),

@@ -2,4 +2,4 @@
 
 from wmladder.ladder.rungs import one_step, rollout
 
-RUNGS = {module.RUNG.number: module.RUNG for module in (one_step, rollout)}
+RUNGS = {rung.number: rung for rung in (one_step.RUNG, rollout.RUNG)}

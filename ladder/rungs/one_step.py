@@ -57,18 +57,12 @@ def held_out(sheet: Sheet, _setting: Setting) -> Sheet:
 
 def judge(sheet: Sheet, setting: Setting) -> Judgement:
     fresh, seen = held_out(sheet, setting), sheet.where("seen").values("error")
-    gap = difference_above(
-        fresh.values("error"), THRESHOLDS.seen_gap_ratio * seen, THRESHOLDS.seen_gap_margin
-    )
+    gap = difference_above(fresh.values("error"), THRESHOLDS.seen_gap_ratio * seen, THRESHOLDS.seen_gap_margin)
     lone_frame = "The model takes one context frame, which cannot show how anything is moving."
     return Judgement(
-        conditions=[
-            Condition("skill against the current frame", skill(*fresh.against("repeat", "error")), above=0)
-        ],
+        conditions=[Condition("skill against the current frame", skill(*fresh.against("repeat", "error")), above=0)],
         passed="The next frame is nearer the truth than the current one is.",
-        suspicions=[
-            Suspicion("seen_gap", gap, "Error is clearly lower on training scenes than on held-out ones.")
-        ],
+        suspicions=[Suspicion("seen_gap", gap, "Error is clearly lower on training scenes than on held-out ones.")],
         notes=[lone_frame] if setting.context < 2 else [],
     )
 

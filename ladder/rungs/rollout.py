@@ -26,7 +26,7 @@ ABOUT = About(
     "(slow_motion, fast_motion), bodies that stand still (frozen_object) and bodies that vanish or double "
     "(lost_object).",
     meaning="A pass says that late frames beat a still image. A steep curve bounds the horizon that a planner can "
-    "use, and no more. A level curve near the cap means lost, not stable.",
+    "use, and no more. A level curve as high as a still image's means lost, not stable.",
 )
 
 
@@ -38,7 +38,8 @@ def measure(trial: Trial) -> Measures:
     truth, scored, errors = trial.case.first, trial.scored(MAIN), tracking.errors(trial, MAIN)
     curve = tracking.error_curve(errors, scored)
     astray = (scored & (errors > [body.radius for body in truth.scene.bodies])).any(axis=1)
-    measures = tracking.basic_measures(trial) | {
+    measures: Measures = {
+        **tracking.basic_measures(trial),
         "error_curve": curve,
         "late_error": float(_quarter(curve, 4).mean()),
         "valid_horizon": FRAME_DT * float(astray.argmax() if astray.any() else truth.horizon),
@@ -75,9 +76,7 @@ def _contact_timing(trial: Trial) -> Measures:
     """Seconds between each object's first true and first predicted contact. Never costs the horizon."""
     truth = trial.case.first
     lead_in = truth.scene.positions(truth.past.poses[0, -2:])
-    real, predicted = (
-        np.concatenate([lead_in, x[0]]) for x in (truth.positions, trial.readings[MAIN].positions)
-    )
+    real, predicted = (np.concatenate([lead_in, x[0]]) for x in (truth.positions, trial.readings[MAIN].positions))
     gaps = []
     for index in range(1, len(truth.scene.bodies)):
         if (when := timing.first_contact(real[:, index])) is not None:
@@ -90,9 +89,7 @@ def _time_scale(trial: Trial) -> Measures:
     truth = trial.case.first
     if truth.future.poses.shape[1] < 2 * truth.horizon:
         return {}
-    moving = (
-        np.linalg.norm(truth.past.velocities[0, -1, :, :2], axis=-1) * FRAME_DT > THRESHOLDS.negligible_error
-    )
+    moving = np.linalg.norm(truth.past.velocities[0, -1, :, :2], axis=-1) * FRAME_DT > THRESHOLDS.negligible_error
     reference = np.concatenate([truth.past.poses[0, -1:], truth.future.poses[0]])[:, moving, :2]
     predicted = trial.readings[MAIN].positions[0][:, moving, :2]
     scale, explained = timing.fit_time_scale(predicted, reference, trial.scored(MAIN)[:, moving])
@@ -131,7 +128,8 @@ def _curve_shape(sheet: Sheet) -> str:
         return "negligible"
     if not _growth(sheet.values("error_curve")).value <= THRESHOLDS.growing_slope:  # NaN: it grew from zero
         return "growing"
-    return "lost" if late > THRESHOLDS.lost_level * THRESHOLDS.cap else "level"
+    ceiling = min(THRESHOLDS.cap, sheet.of("repeat").values("late_error").mean())
+    return "lost" if late > THRESHOLDS.lost_level * ceiling else "level"
 
 
 def _suspicions(sheet: Sheet) -> list[Suspicion]:
@@ -141,12 +139,8 @@ def _suspicions(sheet: Sheet) -> list[Suspicion]:
         "slow_motion": mean_below(scales, THRESHOLDS.slow_scale),
         "fast_motion": mean_above(scales, THRESHOLDS.fast_scale),
     }
-    speed = (
-        f"Motion follows the right paths at {scales.mean():.2f} times the true speed." if len(scales) else ""
-    )
-    suspicions = [
-        Suspicion(name, max(p, warp), speed, silenced_by="frozen_object") for name, p in clocks.items()
-    ]
+    speed = f"Motion follows the right paths at {scales.mean():.2f} times the true speed." if len(scales) else ""
+    suspicions = [Suspicion(name, max(p, warp), speed, silenced_by="frozen_object") for name, p in clocks.items()]
     for metric, flag, share, text in (
         (
             "frozen",
@@ -175,9 +169,7 @@ def judge(sheet: Sheet, setting: Setting) -> Judgement:
         conditions=[Condition("late skill against repeating the last frame", late, above=0)],
         passed="Late frames are nearer the truth than a repeated frame is.",
         suspicions=_suspicions(sheet),
-        notes=[]
-        if setting.uses_actions
-        else ["The model takes no actions, so only passive scenes are judged."],
+        notes=[] if setting.uses_actions else ["The model takes no actions, so only passive scenes are judged."],
         findings={"curve": _curve_shape(sheet)},
     )
 

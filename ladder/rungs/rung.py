@@ -52,9 +52,7 @@ class Rung:
     # Baselines made of the model's own answers: for each, which answer stands in for which request.
     controls: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     facts: Callable[[Trial, Setting], Measures] = _no_facts  # about the case, whoever predicts it
-    overall: Callable[[Sheet, Setting], Sheet] = lambda sheet, _: (
-        sheet
-    )  # the scenes behind the headline figures
+    overall: Callable[[Sheet, Setting], Sheet] = lambda sheet, _: sheet  # the scenes behind the headline figures
     floor: Callable[[Trial], Measures] | None = None  # for true frames, where `measure` has no meaning
     needs_actions: bool = False
 
@@ -62,6 +60,4 @@ class Rung:
 def means(sheet: Sheet, subject: str = "", /, **units: str) -> dict[str, Estimate]:
     """Average metrics that are never negative over the scenes, leaving out those that no scene has."""
     columns = {metric: sheet.values(metric, subject) for metric in units}
-    return {
-        metric: mean(values, units[metric]).within(0) for metric, values in columns.items() if len(values)
-    }
+    return {metric: mean(values, units[metric]).within(0) for metric, values in columns.items() if len(values)}

@@ -20,7 +20,9 @@ class Thresholds:
     # Rung 2
     growing_slope: float = 0.3  # of log error against log time
     negligible_error: float = 0.002  # m; a curve below this has no shape
-    lost_level: float = 0.6  # share of the cap above which a level curve is lost, not stable
+    lost_level: float = (
+        0.75  # share of the cap, or of a still image's error, above which a level curve is lost, not stable
+    )
     contact_kink: float = 0.012  # m; the change in a frame's displacement that marks a contact
     slow_scale: float = 0.9
     fast_scale: float = 1.1

@@ -33,16 +33,10 @@ class Condition:
     def bound(self) -> str:
         if math.isinf(self.below):
             return f"above {self.above:g}"
-        return (
-            f"below {self.below:g}"
-            if math.isinf(self.above)
-            else f"between {self.above:g} and {self.below:g}"
-        )
+        return f"below {self.below:g}" if math.isinf(self.above) else f"between {self.above:g} and {self.below:g}"
 
     def explain(self) -> str:
-        value, low, high = (
-            f"{x + 0.0:.3g}" for x in (self.estimate.value, self.estimate.low, self.estimate.high)
-        )
+        value, low, high = (f"{x + 0.0:.3g}" for x in (self.estimate.value, self.estimate.low, self.estimate.high))
         if self.estimate.n < THRESHOLDS.min_scenes:
             return f"The {self.name} rests on {self.estimate.n} scenes, and a verdict needs {THRESHOLDS.min_scenes}."
         figure = f"The {self.name} is {value} ({low} to {high})"
@@ -74,9 +68,7 @@ class Judgement:
     passed: str  # the reason to give for a pass
     suspicions: Sequence[Suspicion] = ()
     notes: Sequence[str] = ()
-    findings: Mapping[str, str] = field(
-        default_factory=dict
-    )  # further headline words, such as a curve's shape
+    findings: Mapping[str, str] = field(default_factory=dict)  # further headline words, such as a curve's shape
     untestable: str = ""  # why the rung does not apply, if it does not
 
 
@@ -112,17 +104,13 @@ def decide(judgement: Judgement, scenes: int) -> dict[str, Any]:
         verdict, reason = NOT_APPLICABLE, judgement.untestable
     elif not enough:
         verdict = INCONCLUSIVE
-        reason = (
-            f"Verdicts and flags need {THRESHOLDS.min_scenes} scenes a stratum, and this run has {scenes}."
-        )
+        reason = f"Verdicts and flags need {THRESHOLDS.min_scenes} scenes a stratum, and this run has {scenes}."
     elif against and verdict != FAIL:
         verdict, reason = FAIL, against[0]
     elif verdict == PASS:
         reason = judgement.passed
     else:
-        reason = next(
-            condition for condition in judgement.conditions if condition.verdict == verdict
-        ).explain()
+        reason = next(condition for condition in judgement.conditions if condition.verdict == verdict).explain()
     return {
         "verdict": verdict,
         "reason": reason,

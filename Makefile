@@ -1,0 +1,38 @@
+# Every target sets up what it needs in .venv, at the versions in constraints.txt.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+.PHONY: install demo test lint format wheel-check bench
+
+install: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+demo: $(READY)
+	$(BIN)/wmladder eval slow-motion --out runs/demo --overwrite
+
+test: $(READY)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -ra
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+wheel-check: $(READY)
+	$(BIN)/python .ci/check_install.py
+
+# Run benchmarks on an otherwise idle machine.
+bench: $(READY)
+	$(BIN)/python benchmarks/rendering.py
+	$(BIN)/python benchmarks/readout.py

@@ -1,0 +1,29 @@
+import subprocess
+import sys
+
+import pytest
+
+from wmladder.envs.scene import Body, Scene
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run the command in a scratch folder."""
+
+    def run(*words, **options):
+        command = [sys.executable, "-m", "wmladder", *map(str, words)]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, **options)
+
+    return run
+
+
+@pytest.fixture
+def table():
+    """Build a scene from the fields of one object, with the pusher out of the way."""
+
+    def build(shape="ball", position=(0.0, 0.0), fixtures=(), zones=(), **fields):
+        size = (0.06, 0.04, 0.02) if shape == "block" else (0.04, 0.04, 0.04)
+        pusher = Body("pusher", "pusher", (0.045, 0.045, 0.03), (0.1, 0.3, 0.9), (-0.4, -0.4), mass=1.0)
+        return Scene((pusher, Body("thing", shape, size, (0.9, 0.1, 0.1), position, **fields)), fixtures, zones)
+
+    return build
