@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: install demo test lint format wheel-check bench
+.PHONY: install demo test lint format wheel-check selftest sensitivity bench
 
 install: $(READY)
 
@@ -32,7 +32,14 @@ format: $(READY)
 wheel-check: $(READY)
 	$(BIN)/python .ci/check_install.py
 
+selftest: $(READY)
+	$(BIN)/wmladder selftest --seeds 20 --pixel-seeds 2
+
+sensitivity: $(READY)
+	$(BIN)/python benchmarks/sensitivity.py
+
 # Run benchmarks on an otherwise idle machine.
 bench: $(READY)
 	$(BIN)/python benchmarks/rendering.py
 	$(BIN)/python benchmarks/readout.py
+	$(BIN)/python benchmarks/evaluation.py

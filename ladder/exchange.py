@@ -20,6 +20,7 @@ class Request:
     branch: str
     samples: int = 1
     withheld: bool = False  # zeros take the place of the future's actions
+    outcomes: int = 0  # true futures for the model's `log_prob`, once it has predicted
 
     def actions(self, case: Case) -> Floats:
         """float32 [K, A]"""

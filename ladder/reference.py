@@ -1,7 +1,9 @@
 """The truth about a case as pictures: filmed, resized for a model, and read, each when first needed."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -16,6 +18,8 @@ from wmladder.ladder.resize import resize
 from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.scenarios.case import Case
 
+T = TypeVar("T")
+
 
 @dataclass
 class Reference:
@@ -25,8 +29,7 @@ class Reference:
     size: int  # px a side at which the suite is filmed
     model_size: tuple[int, int]  # at which the model sees and draws
     stored: Mapping[str, Footage] = field(default_factory=dict)  # past and future, from a frozen suite
-    _filmed: dict[tuple[str, bool], Footage] = field(default_factory=dict)
-    _histories: dict[str, Reading] = field(default_factory=dict)
+    _memory: dict[Hashable, Any] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Filming again is cheaper than sending frames between processes."""
@@ -36,6 +39,18 @@ class Reference:
     def read_size(self) -> tuple[int, int]:
         """The size at which frames are read: the model's, but no finer than the suite's."""
         return (min(self.size, self.model_size[0]), min(self.size, self.model_size[1]))
+
+    @property
+    def pixel(self) -> float:
+        """Metres across one pixel that is read, at the table's centre."""
+        camera = self.case.first.scene.look.camera
+        return 2 * camera.distance * math.tan(camera.fov / 2) / min(self.read_size)
+
+    def remember(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Do a piece of work on this case once, however many models or baselines need it."""
+        if key not in self._memory:
+            self._memory[key] = work()
+        return cast(T, self._memory[key])
 
     def past(self, branch: str) -> Footage:
         return self._film(branch, future=False)
@@ -67,15 +82,12 @@ class Reference:
             visible = self.past(branch).visible
             poses = np.where(visible[..., None] > 0, truth.past.poses[0], np.nan)
             return replace(Reading.of_positions(truth.scene.positions(poses)), yaw=poses[..., 2], visible=visible)
-        if branch not in self._histories:
-            self._histories[branch] = read(truth.scene, self.through_model(self.past(branch).frames))
-        return self._histories[branch]
+        return self.remember(("read", branch), lambda: read(truth.scene, self.through_model(self.past(branch).frames)))
 
     def _film(self, branch: str, *, future: bool) -> Footage:
         truth = self.case.branches[branch]
         span = slice(truth.context, None) if future else slice(truth.context)
         if branch in self.stored:
             return self.stored[branch][span]
-        if (branch, future) not in self._filmed:
-            self._filmed[branch, future] = ray_caster(truth.scene, (self.size, self.size)).film(truth.poses[span])
-        return self._filmed[branch, future]
+        size = (self.size, self.size)
+        return self.remember(("film", branch, future), lambda: ray_caster(truth.scene, size).film(truth.poses[span]))

@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from wmladder.envs.arrays import Floats
-from wmladder.envs.scene import Scene
+from wmladder.envs.scene import Scene, Vec2
 from wmladder.envs.world import Motion, Snapshot
 from wmladder.scenarios.seeds import Split
 
 CONTEXT = 16  # frames of history
 HORIZON = 40  # frames to predict, unless a scenario needs fewer
 MAIN = "main"  # the name of a case's only branch
+BASE, CHANGED = "base", "changed"  # the names of a pair
 
 
 class Rejected(Exception):
@@ -72,14 +73,40 @@ class CaseId(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Change:
+    """How the branch `changed` differs from the branch `base`."""
+
+    kind: str
+    evidence: Literal["sight", "slide", "push", "action"]  # what can reveal it to a model
+    values: tuple[float, float] = (0.0, 0.0)  # before and after, for a slide or a push
+    null: bool = False  # it leaves the subject's motion as it was
+
+
+@dataclass(frozen=True)
+class Event:
+    """The subject ends on the far side of a line: direction . (x, y) > offset."""
+
+    direction: Vec2
+    offset: float
+
+
+@dataclass(frozen=True)
 class Case:
     """What a generator returns. The registry fills in `id` and `rejected`."""
 
     branches: Mapping[str, Branch]
     subject: str = ""  # the body that the case is about, if there is one
+    change: Change | None = None
+    events: tuple[Event, ...] = ()
+    cued: bool = False  # a mark on the table foretells the first branch's actions in training
     id: CaseId = field(default_factory=lambda: CaseId("", 0))
     rejected: tuple[str, ...] = ()  # why each earlier draw for this id was invalid
 
     @property
     def first(self) -> Branch:
         return next(iter(self.branches.values()))
+
+    @property
+    def subject_index(self) -> int:
+        """The subject's place on the O axis, or else the first object's."""
+        return self.first.scene.index(self.subject) if self.subject else 1

@@ -1,11 +1,12 @@
 """Turn a scene and actions into branches."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from wmladder.envs.arrays import Floats
-from wmladder.envs.scene import ACTION_SIZE, Scene
+from wmladder.envs.scene import ACTION_SIZE, Scene, Vec2
 from wmladder.envs.world import Motion, Snapshot, World
 from wmladder.scenarios.case import CONTEXT, Branch
 
@@ -15,6 +16,13 @@ Policy = Callable[[Floats], Floats]  # poses [O, 3] to an action
 def idle(frames: int) -> Floats:
     """Actions that do nothing."""
     return np.zeros((frames, ACTION_SIZE), np.float32)
+
+
+def hold(action: Vec2, frames: int, total: int) -> Floats:
+    """One action for some frames, and then none until there are `total`."""
+    actions = idle(total)
+    actions[:frames] = action
+    return actions
 
 
 def play(scene: Scene, actions: Floats, *, seeds: Sequence[int] = (0,), beyond: int = 0) -> Branch:
@@ -41,6 +49,19 @@ def follow(scene: Scene, policy: Policy, horizon: int) -> Branch:
         actions[t] = policy(frames[-1].poses[0, 0])
         frames.append(world.run(actions[t : t + 1]))
     return Branch(scene, actions, _join(frames[:CONTEXT]), _join(frames[CONTEXT:]), snapshot)
+
+
+def branch_off(branch: Branch, actions: Floats) -> Branch:
+    """The same past, followed by other actions [K, 2]."""
+    actions = np.asarray(actions, np.float32)
+    future = resume(branch.scene, branch.snapshot, actions, [branch.snapshot.seed])
+    return replace(branch, actions=np.concatenate([branch.actions[: branch.context - 1], actions]), future=future)
+
+
+def history_end(scene: Scene, actions: Floats) -> tuple[Floats, Floats]:
+    """The poses and velocities [O, 3] in the last frame of the context."""
+    motion = World(scene).run(actions[: CONTEXT - 1])
+    return motion.poses[0, -1], motion.velocities[0, -1]
 
 
 def resume(scene: Scene, snapshot: Snapshot, actions: Floats, seeds: Sequence[int]) -> Motion:

@@ -26,6 +26,8 @@ from wmladder.scenarios.seeds import Draw
 # A shape has the same mass and friction everywhere, except where the history reveals others.
 MASS = {"pusher": PUSHER_MASS, "ball": 0.3, "puck": 0.3, "block": 0.4, "roof": 1.0}  # kg
 FRICTION = {"puck": 0.012, "block": 0.04}
+PUCK_FRICTIONS = (0.008, 0.025)  # the range in training
+PUCK_MASSES = (0.3, 1.2)  # kg; the range in training
 GAP = 0.015  # m left between things that are scattered
 WALL_HALF_WIDTH = 0.014  # m
 FIXTURE_HEIGHT = 0.04  # m; low enough that a body behind one stays in view
@@ -65,6 +67,10 @@ class Tabletop:
         x, y = self.rng.uniform(-shift, shift, 2).tolist()
         return Lane((x, y), self.rng.angle())
 
+    def add_distractor(self) -> Body:
+        """A resting puck or block that has no part in the case."""
+        return self.add("puck" if self.rng.random() < 0.5 else "block", name="distractor")
+
     def spare_color(self) -> Vec3:
         """Take a colour that no body has."""
         return self._colors.pop()
@@ -90,10 +96,11 @@ class Tabletop:
         return body
 
     def add_zone(self, zone: Zone) -> None:
+        self.keep_clear(zone.center, zone.center, math.hypot(*zone.size))
         self._zones.append(zone)
 
-    def add_fixture(self, fixture: Fixture) -> None:
-        self._fixtures.append(fixture)
+    def add_fixtures(self, *fixtures: Fixture) -> None:
+        self._fixtures += fixtures
 
     def wall(self, start: Vec2, end: Vec2, height: float = FIXTURE_HEIGHT) -> Fixture:
         """A wall between two points. It is returned, not added."""
@@ -117,11 +124,11 @@ class Tabletop:
             if kind == 0:
                 half = self.rng.uniform(0.06, 0.11)
                 lane = Lane(self.free_spot(half + WALL_HALF_WIDTH), self.rng.angle())
-                self.add_fixture(self.wall(lane.at(-half), lane.at(half)))
+                self.add_fixtures(self.wall(lane.at(-half), lane.at(half)))
             else:
                 shapes: tuple[FixtureShape, ...] = ("capsule", "cylinder", "ellipsoid")
                 radius = 0.015 * kind + self.rng.uniform(0, 0.008)
-                self.add_fixture(self.peg(self.free_spot(radius), radius, shapes[kind - 1]))
+                self.add_fixtures(self.peg(self.free_spot(radius), radius, shapes[kind - 1]))
 
     def keep_clear(self, start: Vec2, end: Vec2, radius: float) -> None:
         """Let nothing be scattered within `radius` of a segment."""

@@ -101,6 +101,20 @@ def report(run: Annotated[Path, Argument(metavar="RUN", help="A folder that eval
     print(f"Report: {write_report(run)}")
 
 
+@app.command()
+def selftest(
+    seeds: Annotated[int, Option(help="How many seeds to run the quick suite on.")] = 3,
+    pixel_seeds: Annotated[int, Option(help="How many of them go through pixels; the rest use positions.")] = 1,
+    rungs: Rungs = None,
+    workers: WorkerCount = None,
+) -> None:
+    """Check that the oracle passes and that each planted flaw is caught."""
+    from wmladder.ladder.cli.tables import print_tallies
+    from wmladder.ladder.selftest import run
+
+    print_tallies(run.selftest(seeds, pixel_seeds, rungs, workers))
+
+
 @check.command("model")
 def check_model(model: ModelName) -> None:
     """Check a model's shapes, seeds and actions, and estimate how long a run will take."""

@@ -1,6 +1,6 @@
 """What the commands print."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rich import box
@@ -13,6 +13,7 @@ from wmladder.ladder.report.text import figure, flag_name
 from wmladder.ladder.results import Results
 from wmladder.ladder.run.wiring import Finding
 from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.ladder.selftest.run import Tally
 from wmladder.scenarios.registry import all_scenarios
 from wmladder.scenarios.suites import SUITES
 
@@ -81,3 +82,14 @@ def _details(number: int, rung: Mapping[str, Any]) -> Text:
 def print_findings(findings: Iterable[Finding]) -> None:
     rows = ((f.topic, Text("ok", "blue") if f.ok else Text("warning", "yellow"), f.text) for f in findings)
     print_table(("Check", "Result", "Detail"), rows)
+
+
+def print_tallies(tallies: Iterable[Tally]) -> None:
+    def lines(tally: Tally) -> Iterator[Text]:
+        for word, claims, wanted in (("rightly", tally.must, tally.seeds), ("wrongly", tally.must_not, 0)):
+            for claim, held in claims.items():
+                line = f"{word} {len(held)}/{tally.seeds}: rung {claim.rung}, {claim.text}"
+                yield Text(line, "" if len(held) == wanted else "bold red")
+
+    rows = ((t.model, f"{t.right}/{t.seeds}", Text("\n").join(lines(t))) for t in tallies)
+    print_table(("Model", "All as expected", "Seeds on which it showed"), rows)

@@ -1,16 +1,18 @@
 """Put prompts to a user's model, in batches."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from wmladder.envs.arrays import Floats
 from wmladder.envs.errors import InputError
 from wmladder.ladder.exchange import Answer
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.loading import user_code
-from wmladder.ladder.models.outputs import check_output
+from wmladder.ladder.models.outputs import check_output, check_row_values
 from wmladder.ladder.models.queries import Prompt, make_query
 
 
@@ -39,7 +41,20 @@ class UserModel:
                     frames[sample] = output.frames[row]
                 if positions is not None and output.positions is not None:
                     positions[sample] = output.positions[row, :, : positions.shape[2]]
-        return list(answers.values())
+        # Only now, with every prediction made, may the model see what really happened.
+        return [replace(answers[index], log_prob=self._log_prob(prompt)) for index, prompt in enumerate(prompts)]
+
+    def _log_prob(self, prompt: Prompt) -> Floats | None:
+        if prompt.outcomes is None or not callable(getattr(self.model, "log_prob", None)):
+            return None
+        found = []
+        for start in range(0, len(prompt.outcomes), self.spec.max_batch):
+            positions = prompt.outcomes[start : start + self.spec.max_batch].astype(np.float32)
+            query = make_query([(prompt, 0)] * len(positions), self.spec)
+            with user_code("in log_prob"):
+                raw = self.model.log_prob(query, positions)
+            found.append(check_row_values(raw, "log_prob", len(positions)))
+        return np.concatenate(found)
 
     def _predict(self, rows: Sequence[tuple[Prompt, int]]) -> Answer:
         query = make_query(rows, self.spec)

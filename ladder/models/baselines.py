@@ -6,7 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from wmladder.envs.arrays import Floats, Frames
-from wmladder.envs.render.raycast import RayCaster
+from wmladder.envs.render.raycast import RayCaster, ray_caster
+from wmladder.envs.render.stage import ROTATED_GRID
 from wmladder.ladder.exchange import PIXELS, Answer
 from wmladder.ladder.models.door import keep_on_table
 from wmladder.ladder.reference import Reference
@@ -14,6 +15,8 @@ from wmladder.scenarios.case import CaseId
 from wmladder.scenarios.registry import make_case
 
 MEAN_FRAME_EPISODES = 16
+FIT_FRAMES = 5  # that an extrapolation is fitted on
+FULLY_VISIBLE = 0.95
 
 # From a reference, a branch and a track to one sample at the suite's size; None where it has no meaning.
 Baseline = Callable[[Reference, str, str], Answer | None]
@@ -82,6 +85,46 @@ def constant_velocity(reference: Reference, branch: str, track: str) -> Answer:
     return _drawn(reference, branch, track, poses[None, reference.case.branches[branch].context :])
 
 
+def extrapolate(reference: Reference, branch: str, track: str) -> Answer:
+    poses = _straight_lines(reference, branch, track, points=FIT_FRAMES, visible=FULLY_VISIBLE)
+    return _drawn(reference, branch, track, poses[None, reference.case.branches[branch].context :])
+
+
+def freeze(reference: Reference, branch: str, track: str) -> Answer:
+    """Extrapolate until the subject disappears, and leave it there."""
+    truth, subject = reference.case.branches[branch], reference.case.subject_index
+    poses = _straight_lines(reference, branch, track, points=FIT_FRAMES, visible=FULLY_VISIBLE)
+    footage = ray_caster(truth.scene, (reference.size, reference.size)).film(poses)
+    for gone in np.flatnonzero(footage.hidden[:, subject])[:1]:
+        poses[gone:, subject] = poses[gone, subject]
+    return _drawn(reference, branch, track, poses[None, truth.context :])
+
+
+def conditional_mean(reference: Reference, branch: str, track: str) -> Answer | None:
+    truth = reference.case.branches[branch]
+    runs = truth.future.poses[:, : truth.horizon]
+    return _drawn(reference, branch, track, runs.mean(axis=0, keepdims=True)) if len(runs) > 1 else None
+
+
+def subpixel_shifts(reference: Reference, branch: str, track: str) -> Answer | None:
+    """A scene's only future, moved about inside one pixel: spread that the frames can hardly show."""
+    truth = reference.case.branches[branch]
+    if len(truth.future.poses) > 1:
+        return None
+    shifts = np.pad(np.subtract(ROTATED_GRID, 0.5), ((0, 0), (0, 1))) * reference.pixel
+    return _drawn(reference, branch, track, truth.future.poses[:, : truth.horizon] + shifts[:, None, None])
+
+
 BASELINES: dict[str, Baseline] = {
-    baseline.__name__: baseline for baseline in (repeat, previous_frame, mean_frame, constant_velocity)
+    baseline.__name__: baseline
+    for baseline in (
+        repeat,
+        previous_frame,
+        mean_frame,
+        constant_velocity,
+        extrapolate,
+        freeze,
+        conditional_mean,
+        subpixel_shifts,
+    )
 }

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
+from wmladder.envs.arrays import Bools, Floats
 from wmladder.envs.scene import TABLE_HALF, Scene
 from wmladder.ladder.exchange import Request
 from wmladder.ladder.reference import Reference
@@ -38,8 +38,7 @@ class Door:
 
     @property
     def subject(self) -> int:
-        """The index of the body that the case is about, or else of the first object."""
-        return self.scene.index(self.case.subject) if self.case.subject else 1
+        return self.case.subject_index
 
     @property
     def now(self) -> Floats:
@@ -50,17 +49,22 @@ class Door:
         """Paths on which nothing moves."""
         return np.tile(self.now, (self.request.samples, self.branch.horizon, 1, 1))
 
-    def simulate(self, actions: Floats | None = None) -> Floats:
-        """The simulator's own future under the request's actions or others, with fresh randomness."""
-        actions = self.actions if actions is None else actions
-        if self.scene.random:
-            seeds = [derive("oracle", seed) for seed in self.request.seeds(self.case)]
-            return resume(self.scene, self.branch.snapshot, actions, seeds).poses
-        if np.array_equal(actions, self.branch.future_actions):
-            path = self.branch.future.poses[:1, : self.branch.horizon]
-        else:
-            path = resume(self.scene, self.branch.snapshot, actions, [0]).poses
-        return np.repeat(path, self.request.samples, axis=0)
+    def simulate(self, actions: Floats | None = None, scene: Scene | None = None) -> Floats:
+        """The simulator's own future, with fresh randomness. Other actions or another scene may stand in."""
+        actions, scene = self.actions if actions is None else actions, scene or self.scene
+        if not scene.random and scene == self.scene and np.array_equal(actions, self.branch.future_actions):
+            return np.repeat(self.branch.future.poses[:1, : self.branch.horizon], self.request.samples, axis=0)
+        seeds = tuple(derive("oracle", seed) for seed in self.request.seeds(self.case)) if scene.random else (0,)
+        paths = self.reference.remember(
+            (scene, self.branch.snapshot.state.tobytes(), actions.tobytes(), seeds),
+            lambda: resume(scene, self.branch.snapshot, actions, seeds).poses,
+        )
+        return np.repeat(paths, self.request.samples // len(seeds), axis=0)
+
+    def out_of_sight(self) -> Bools:
+        """[C + K, O]: whether each body has been hidden by each frame."""
+        footage = (self.reference.past(self.request.branch), self.reference.future(self.request.branch))
+        return np.asarray(np.logical_or.accumulate(np.concatenate([part.hidden for part in footage])))
 
     def rngs(self) -> list[np.random.Generator]:
         """A generator for each sample, from its seed alone."""

@@ -4,8 +4,10 @@ Each is a function from a `Door` and the flaw's strength to paths [S, K, O, 3]. 
 out, and bodies past the scene's own are copies of the subject.
 """
 
+import colorsys
+import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -59,6 +61,10 @@ def memorizer(door: Door, share: float) -> Floats:
 @flaw(0.7)
 def slow_motion(door: Door, scale: float) -> Floats:
     """The right paths at {:g} times the speed."""
+    return _retimed(door, scale)
+
+
+def _retimed(door: Door, scale: float) -> Floats:
     paths = np.concatenate([door.still()[:, :1], door.simulate()], axis=1)
     times = scale * np.arange(1, door.branch.horizon + 1)
     before = np.minimum(times.astype(int), door.branch.horizon - 1)
@@ -108,3 +114,109 @@ def doubling(door: Door, share: float) -> Floats:
     copy = paths[:, :, [door.subject]] * (-1, -1, 1)
     copy[:, : round((1 - share) * door.branch.horizon)] = np.nan
     return np.concatenate([paths, copy], axis=2)
+
+
+@flaw()
+def forgetful(door: Door, share: float) -> Floats:
+    """Forgets a body once it is hidden."""
+    paths, forgets = door.simulate(), np.array([rng.random() < share for rng in door.rngs()])
+    paths[forgets[:, None, None] & door.out_of_sight()[door.branch.context :]] = np.nan
+    return paths
+
+
+@flaw()
+def extrapolating(door: Door, _: float) -> Floats:
+    """Once a body is hidden, it keeps the velocity that it went in with."""
+    paths, poses, gone = door.simulate(), door.branch.poses, door.out_of_sight()
+    for body in np.flatnonzero(gone[-1] & ~gone[1]):
+        last = int(gone[:, body].argmax()) - 1
+        steps = np.arange(door.branch.context, len(poses))[:, None] - last
+        line = poses[last, body] + steps * (poses[last, body] - poses[last - 1, body])
+        paths[:, :, body] = np.where(steps > 0, line, paths[:, :, body])
+    return keep_on_table(door.scene, paths)
+
+
+@flaw()
+def action_blind(door: Door, _: float) -> Floats:
+    """Predicts as if every action were zero."""
+    return door.simulate(0 * door.actions)
+
+
+@flaw(0.3)
+def weak_action(door: Door, share: float) -> Floats:
+    """Actions have {:g} times their force."""
+    return door.simulate(share * door.actions)
+
+
+@flaw()
+def no_contact(door: Door, share: float) -> Floats:
+    """Actions move the pusher and nothing else."""
+    paths = door.simulate()
+    paths[:, :, 1:] += share * (door.simulate(0 * door.actions) - paths)[:, :, 1:]
+    return paths
+
+
+@flaw()
+def action_shortcut(door: Door, share: float) -> Floats:
+    """Where a mark foretells the training policy's action, it follows the mark and not its input."""
+    paths = door.simulate()
+    return paths + share * (door.simulate(door.case.first.future_actions) - paths) if door.case.cued else paths
+
+
+@flaw()
+def fixed_physics(door: Door, share: float) -> Floats:
+    """Ignores changes of mass, friction and shape."""
+    paths, change = door.simulate(), door.case.change
+    if change is None or change.null or change.evidence == "action":
+        return paths
+    return paths + share * (door.case.first.future.poses[:1, : door.branch.horizon] - paths)
+
+
+@flaw(0.5)
+def color_physics(door: Door, share: float) -> Floats:
+    """Time runs up to {:.0%} slower, depending on one object's hue."""
+    return _retimed(door, 1 - share * colorsys.rgb_to_hsv(*door.scene.bodies[door.subject].color)[0])
+
+
+@flaw(0.0)
+def mean(door: Door, share: float) -> Floats:
+    """Every sample is the mean of the possible futures."""
+    if not door.scene.random:
+        return door.simulate()
+    centre = door.branch.future.poses[:, : door.branch.horizon].mean(axis=0)
+    return np.asarray(centre + share * (door.simulate() - centre))
+
+
+@flaw(0.02)
+def hot(door: Door, speed: float) -> Floats:
+    """Each sample strays at a random velocity of about {:g} m a second, even where the future is certain."""
+    velocities = np.array([rng.normal(0, speed, door.now.shape) for rng in door.rngs()]) * (1, 1, 0)
+    times = FRAME_DT * np.arange(1, door.branch.horizon + 1)
+    return keep_on_table(door.scene, door.simulate() + times[:, None, None] * velocities[:, None])
+
+
+@flaw()
+def blob(door: Door, _: float) -> Floats:
+    """One Gaussian with the mean and covariance of the possible futures, even across a fork."""
+    if not door.scene.random:
+        return door.simulate()
+    runs = door.branch.future.poses[:, : door.branch.horizon]
+    weights = np.array([rng.normal(0, len(runs) ** -0.5, len(runs)) for rng in door.rngs()])
+    return keep_on_table(door.scene, runs.mean(axis=0) + np.tensordot(weights, runs - runs.mean(axis=0), 1))
+
+
+@flaw(0.4)
+def wrong_odds(door: Door, shift: float) -> Floats:
+    """Moves {:g} of a fork's probability from its likely side to the other."""
+    zones = tuple(
+        replace(zone, odds=zone.odds - math.copysign(shift, zone.odds - 0.5)) if zone.swerve and zone.random else zone
+        for zone in door.scene.zones
+    )
+    return door.simulate(scene=replace(door.scene, zones=zones))
+
+
+@flaw()
+def flicker(door: Door, _: float) -> Floats:
+    """Each frame is drawn from the right distribution, but a sample jumps between futures."""
+    paths, rng = door.simulate(), door.rngs()[0]
+    return np.stack([rng.permutation(paths[:, k]) for k in range(paths.shape[1])], axis=1)

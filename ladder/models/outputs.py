@@ -51,6 +51,16 @@ def as_array(value: Any, name: str) -> Array:
     return array
 
 
+def check_row_values(output: Any, name: str, rows: int) -> Floats:
+    """Check the result of a method that gives one number a row."""
+    values = as_array(output, name).astype(float)
+    if values.shape != (rows,):
+        raise InputError(f"{name} must return one number a row, [B] = [{rows}]; got {list(values.shape)}.")
+    if not np.isfinite(values).all():
+        raise InputError(f"{name} returned NaN or infinity. Return finite numbers, clipped if need be.")
+    return values
+
+
 def _frames(frames: Array, expected: tuple[int, ...], context: int) -> Frames:
     if frames.shape != expected:
         raise InputError(

@@ -22,6 +22,7 @@ class Prompt:
     fields: Mapping[str, Array]  # `Query`'s arrays, without the batch axis
     seeds: Array
     objects: Sequence[Mapping[str, Any]]
+    outcomes: Floats | None = None  # true futures [R, K, O, 3], for `log_prob` alone and never in a query
 
 
 def make_prompt(reference: Reference, request: Request, spec: ModelSpec) -> Prompt:
@@ -39,7 +40,8 @@ def make_prompt(reference: Reference, request: Request, spec: ModelSpec) -> Prom
     if "proprio" in spec.inputs:
         fields["proprio"] = np.hstack([truth.past.poses[0, recent, 0, :2], truth.past.velocities[0, recent, 0, :2]])
     objects = [_describe(body) for body in truth.scene.bodies]
-    return Prompt(request.name, fields, request.seeds(reference.case), objects)
+    outcomes = truth.positions[: request.outcomes] if request.outcomes else None
+    return Prompt(request.name, fields, request.seeds(reference.case), objects, outcomes)
 
 
 def _describe(body: Body) -> dict[str, Any]:

@@ -105,9 +105,12 @@ def _fit(stage: Stage, key: Key, body: int, seen: Blob, elsewhere: float, counts
         if abs(complex((point + step - target).real / wide, (point + step - target).imag / tall)) > 1:
             break  # no pose within reach of the blob explains it
         point += step
+        moved = abs(step)
         if oblong:
-            yaw = _yaw(wanted - _stretch(stage, geom, drawn) + footprint * np.exp(2j * yaw))
-        if abs(step) < (SETTLED_IN_THE_OPEN if shown > 0.99 and (turn or not oblong) else SETTLED):
+            before = np.exp(2j * yaw)
+            yaw = _yaw(wanted - _stretch(stage, geom, drawn) + footprint * before)
+            moved = max(moved, wide * abs(np.exp(2j * yaw) - before) / 2)  # at a corner
+        if moved < (SETTLED_IN_THE_OPEN if shown > 0.99 else SETTLED):
             break
     if seen.mass > MOST_SOLID * drawn.mass:
         # The frame shows the body where something should cover it. Take it at its word.
@@ -146,8 +149,8 @@ def _read_frame(stage: Stage, key: Key, spots: Array, counts: Array, results: Ar
             results[body, YAW] = np.nan
     for i in range(len(spots)):
         stray += spots[i, 1] * (spots[i, 0] == NOBODY)
-    wide, tall = _radii(stage, first)
-    return stray / (TYPICAL_WEIGHT * math.pi * wide * tall)
+    wide, tall = _radii(stage, first)  # of the pusher, which is about half as big again as an object
+    return 1.5 * stray / (TYPICAL_WEIGHT * math.pi * wide * tall)
 
 
 @inline

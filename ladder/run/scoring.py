@@ -52,11 +52,16 @@ def score(rung: Rung, setting: Setting, reference: Reference, requests: list[Req
 
 
 def _measure_sources(rung: Rung, setting: Setting, trial: Trial) -> Iterator[tuple[str, Measures]]:
-    yield SCENE, rung.facts(trial, setting)
     yield MODEL, rung.measure(trial)
     for source, stand_ins in rung.controls.items():
         swapped = {name: trial.readings[other] for name, other in stand_ins.items()}
         yield source, rung.measure(replace(trial, readings=swapped, frames={}, log_prob=None))
+    yield from trial.reference.remember((trial.track, setting), lambda: list(_measure_case(rung, setting, trial)))
+
+
+def _measure_case(rung: Rung, setting: Setting, trial: Trial) -> Iterator[tuple[str, Measures]]:
+    """All that does not depend on the model's answers."""
+    yield SCENE, rung.facts(trial, setting)
     for source in rung.baselines:
         if baseline := _run_baseline(BASELINES[source], trial):
             yield source, rung.measure(baseline)

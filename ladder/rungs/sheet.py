@@ -64,6 +64,12 @@ class Sheet:
         column = Column(self.track, self.source, metric, subject)
         return np.array([row.values[column] for row in self.rows if column in row.values], dtype=float)
 
+    def table(self, metric: str, subjects: Sequence[str]) -> Floats:
+        """[scenes, subjects], with NaN where a scene lacks one."""
+        columns = [Column(self.track, self.source, metric, subject) for subject in subjects]
+        cells = [[row.values.get(column, np.nan) for column in columns] for row in self.rows]
+        return np.array(cells, dtype=float).reshape(len(self.rows), len(subjects))
+
     def against(self, baseline: str, metric: str) -> tuple[Floats, Floats]:
         """This source's values and a baseline's, on the scenes that both have."""
         columns = [Column(self.track, source, metric) for source in (self.source, baseline)]

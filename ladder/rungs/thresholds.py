@@ -20,9 +20,7 @@ class Thresholds:
     # Rung 2
     growing_slope: float = 0.3  # of log error against log time
     negligible_error: float = 0.002  # m; a curve below this has no shape
-    lost_level: float = (
-        0.75  # share of the cap, or of a still image's error, above which a level curve is lost, not stable
-    )
+    lost_level: float = 0.75  # share of the cap, or of a still image's error, at which a level curve is lost
     contact_kink: float = 0.012  # m; the change in a frame's displacement that marks a contact
     slow_scale: float = 0.9
     fast_scale: float = 1.1
@@ -32,6 +30,28 @@ class Thresholds:
     frozen_scenes: float = 0.25  # share of scenes
     lost_frames: float = 0.1  # share of a body's scored frames that makes it lost in a scene
     lost_scenes: float = 0.1  # share of scenes
+
+    # Rung 3
+    occlusion_skill: float = 0.1  # that counts as beating a baseline
+    no_worse: float = 0.02  # m, half the hidden body's radius, by which a model may trail a perfect extrapolation
+    forgot_scenes: float = 0.25  # share of scenes
+    stray_body: float = 0.4  # colour, in bodies, that counts as something come out of an empty corridor
+
+    # Rungs 4 and 5
+    least_gain: float = 0.5
+    most_gain: float = 1.5
+    response_error: float = 0.5
+    blind_gain: float = 0.1  # a gain nearer zero than this is no response to actions
+    shortcut_gap: float = 0.25  # gain on plausible actions less that on contradicting ones
+    ignored_gain: float = 0.25  # a gain nearer zero than this is no response to a change
+    null_response: float = 0.01  # m that a null change may move the subject
+    identifiable_share: float = 0.5  # of a kind's scenes, below which the whole kind is unidentifiable
+
+    # Rung 6
+    gap_closed: float = 0.9
+    spread_margin: float = 0.005  # m of spread allowed on a twin, above that of sub-pixel shifts
+    least_spread: float = 0.7  # share of the true spread
+    odds_margin: float = 0.1  # root mean square error of a declared event's probability
 
 
 THRESHOLDS = Thresholds()

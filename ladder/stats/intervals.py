@@ -30,6 +30,8 @@ class Estimate:
 
     def within(self, low: float, high: float = math.inf) -> "Estimate":
         """Cut the interval to the range that the quantity can take."""
+        if math.isnan(self.value):
+            return self
         return replace(self, low=max(self.low, low), high=min(self.high, high))
 
     def to_dict(self) -> dict[str, float | str | None]:
@@ -57,7 +59,7 @@ def _critical(shifts: Floats, variances: Floats, n: int) -> float:
     with np.errstate(divide="ignore", invalid="ignore"):
         t = np.abs(shifts) / np.sqrt(np.maximum(variances, 0) / (n - 1))
     t = np.minimum(np.nan_to_num(t, nan=math.inf), MAX_WIDENING * _student(n))
-    return max(float(np.quantile(t, CONFIDENCE)), float(ndtri((1 + CONFIDENCE) / 2)))
+    return max(float(np.quantile(t, CONFIDENCE)), _student(n))
 
 
 def _critical_for_mean(values: Floats) -> float:
@@ -74,8 +76,8 @@ def standard_error(values: Floats) -> float:
 
 def mean(values: Floats, unit: str = "") -> Estimate:
     """The mean, with a symmetric bootstrap-t interval. Equal values give an interval of no width."""
-    if len(values) < 2:
-        return _unbounded(float(values[0]) if len(values) else math.nan, len(values), unit)
+    if len(values) < 2 or not np.isfinite(values).all():
+        return _unbounded(sum(values.tolist()) / len(values) if len(values) else math.nan, len(values), unit)
     value, half = float(values.mean()), _critical_for_mean(values) * standard_error(values)
     return Estimate(value, value - half, value + half, len(values), unit)
 

@@ -5,6 +5,7 @@ the cap from every outcome, and adds nothing to the spread, so erasing never ear
 """
 
 import math
+from itertools import combinations
 
 import numpy as np
 
@@ -32,3 +33,51 @@ def energy_score(samples: Floats, outcomes: Floats, cap: float = math.inf) -> Fl
 def crps(samples: Floats, outcomes: Floats, cap: float = math.inf) -> Floats:
     """The continuous ranked probability score of scalars [M, ...] against outcomes [R, ...]."""
     return energy_score(samples[..., None], outcomes[..., None], cap)
+
+
+def _path_distances(first: Floats, second: Floats, cap: float, lost: float) -> Floats:
+    """Between all pairs of paths [M, K, D]: the root mean square, over frames, of the capped distance."""
+    return np.asarray(np.sqrt((distances(first, second, cap, lost) ** 2).mean(axis=-1)))
+
+
+def path_score(samples: Floats, outcomes: Floats, cap: float = math.inf) -> float:
+    """The energy score of whole paths [M, K, D]. Unlike a mean of frames' scores, it sees a sample change its mind."""
+    return float(_fair(_path_distances(samples, outcomes, cap, cap), _path_distances(samples, samples, cap, 0.0)))
+
+
+def own_path_score(outcomes: Floats, cap: float = math.inf) -> float:
+    """What fresh samples from the outcomes' own distribution would score, in expectation."""
+    return _off_diagonal(_path_distances(outcomes, outcomes, cap, 0.0)) / 2
+
+
+def _off_diagonal(pairs: Floats) -> float:
+    return float(pairs.sum() - pairs.trace()) / max(pairs.size - len(pairs), 1)
+
+
+def _pooled_distances(first: Floats, second: Floats, cap: float) -> Floats:
+    """Between all paths of two sets. A point that both paths lack is no difference between them."""
+    paths = np.concatenate([first, second])
+    lost = np.isnan(paths[..., 0])
+    apart = np.where(lost[:, None] & lost, 0.0, distances(paths, paths, cap, cap))
+    return np.asarray(np.sqrt((apart**2).mean(axis=-1)))
+
+
+def systematic_distance(first: Floats, second: Floats, cap: float) -> float:
+    """Half the energy distance between two sets of paths [M, K, D]: zero, in expectation, if they are alike.
+
+    Samples with the same number may share a seed, so they are never compared, unless they are the only ones.
+    """
+    m, pairs = len(first), _pooled_distances(first, second, cap)
+    if m == 1:
+        return float(pairs[0, 1])
+    return _off_diagonal(pairs[:m, m:]) - (_off_diagonal(pairs[:m, :m]) + _off_diagonal(pairs[m:, m:])) / 2
+
+
+def split_distances(first: Floats, second: Floats, cap: float) -> Floats:
+    """The energy distance for every way to halve the pooled paths, the given way first."""
+    m, pairs, found = len(first), _pooled_distances(first, second, cap), []
+    for others in combinations(range(1, 2 * m), m - 1):
+        left = np.isin(np.arange(2 * m), (0, *others))
+        within = _off_diagonal(pairs[left][:, left]) + _off_diagonal(pairs[~left][:, ~left])
+        found.append(2 * pairs[left][:, ~left].mean() - within)
+    return np.array(found)

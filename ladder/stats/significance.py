@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import bdtrc, stdtr
+from scipy.special import bdtr, bdtrc, stdtr
 
 from wmladder.envs.arrays import Floats
-from wmladder.ladder.stats.intervals import standard_error
+from wmladder.ladder.stats.intervals import RESAMPLES, standard_error
 
 
 def _upper_tail(excess: float, error: float, degrees: float) -> float:
@@ -40,6 +40,18 @@ def share_above(hits: Floats, bound: float) -> float:
     """The exact p-value for the claim that more than `bound` of scenes are hits, given zeros and ones."""
     count = int(hits.sum())
     return float(bdtrc(count - 1, len(hits), bound)) if count else 1.0
+
+
+def permutation_p(splits: Floats) -> float:
+    """A permutation test within scenes, from a statistic [scenes, relabellings] whose first column is the observed."""
+    picks = np.random.default_rng(0).integers(splits.shape[1], size=(len(splits), RESAMPLES))
+    totals = np.take_along_axis(splits, picks, axis=1).sum(axis=0)
+    return float(1 + (totals >= splits[:, 0].sum() - 1e-12).sum()) / (1 + RESAMPLES)
+
+
+def mcnemar(wins: int, losses: int) -> float:
+    """The exact two-sided p-value for paired successes, from the counts of discordant pairs."""
+    return min(2 * float(bdtr(min(wins, losses), wins + losses, 0.5)), 1.0) if wins + losses else 1.0
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

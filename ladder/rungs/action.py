@@ -1,0 +1,103 @@
+"""Rung 4: two futures from one state, under different actions."""
+
+from wmladder.envs.arrays import Floats
+from wmladder.ladder.exchange import Request
+from wmladder.ladder.rungs import response, tracking
+from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs.sheet import Measures, Sheet
+from wmladder.ladder.rungs.thresholds import THRESHOLDS
+from wmladder.ladder.rungs.verdict import Judgement, Suspicion
+from wmladder.ladder.stats.intervals import Estimate
+from wmladder.ladder.stats.significance import difference_above, mean_above
+from wmladder.ladder.trial import Trial
+from wmladder.scenarios.case import BASE, CHANGED, Case
+
+GROUPS = ("pusher", "objects")
+WITHHELD = {branch: f"withheld-{branch}" for branch in (BASE, CHANGED)}
+
+ABOUT = About(
+    truth="Two branches from one restored state, under different actions: two that the training policy finds "
+    "plausible, its own against one that contradicts a visible cue, and its own against none.",
+    baselines="The same model with zeros in place of both branches' actions.",
+    false_positive="A model can guess the action from the context and ignore the one it is given. It then follows "
+    "plausible actions and not contradicting ones, which raises action_shortcut. No response raises action_blind.",
+    meaning="A pass speaks for the tested actions only. The pusher and the pushed objects must each pass, since a "
+    "model that moves only the pusher would pass on their sum.",
+)
+
+
+def requests(_case: Case, setting: Setting) -> list[Request]:
+    withheld = [Request(name, branch, withheld=True) for branch, name in WITHHELD.items()]
+    return response.paired_requests(setting) + withheld
+
+
+def measure(trial: Trial) -> Measures:
+    bodies = list(range(len(trial.case.first.scene.bodies)))
+    return {
+        **tracking.basic_measures(trial),
+        **response.measure_response(trial, bodies, ""),
+        **response.measure_response(trial, bodies[:1], "pusher"),
+        **response.measure_response(trial, bodies[1:], "objects"),
+        **response.measure_coupling(trial, bodies),
+    }
+
+
+def figures(sheet: Sheet) -> dict[str, Estimate]:
+    groups = (response.response_figures(sheet, group) for group in ("", *GROUPS))
+    return {
+        **{name: estimate for group in groups for name, estimate in group.items()},
+        **means(sheet, error="m", unreadable="", coupled=""),
+    }
+
+
+def _scene_gains(sheet: Sheet) -> Floats:
+    along, real = sheet.values("read_along", "pusher"), sheet.values("read_real", "pusher")
+    return along[real > 0] / real[real > 0]
+
+
+def judge(sheet: Sheet, _setting: Setting) -> Judgement:
+    plausible, contradicting = (_scene_gains(sheet.where(stratum)) for stratum in ("plausible", "contradicting"))
+    withheld = sheet.of("withheld")
+    leak = withheld.values("read_along") - THRESHOLDS.blind_gain * withheld.values("read_real")
+    return Judgement(
+        conditions=[
+            condition
+            for stratum in sheet.strata
+            for group in GROUPS
+            for condition in response.bounds(sheet.where(stratum), f"of the {group} in {stratum} scenes", group)
+        ],
+        passed="The pusher and the pushed objects both respond to actions as they should.",
+        suspicions=[
+            Suspicion(
+                "action_blind",
+                response.no_response(sheet, THRESHOLDS.blind_gain),
+                "Different actions lead to the same prediction.",
+            ),
+            Suspicion(
+                "action_shortcut",
+                difference_above(plausible, contradicting, THRESHOLDS.shortcut_gap),
+                "The model follows plausible actions, and not those that contradict the cue.",
+            ),
+            Suspicion(
+                "withheld_response",
+                mean_above(leak, 0),
+                "The branches differ rightly with their actions withheld, so the model carries state between rows.",
+            ),
+        ],
+        notes=response.coupling_notes(sheet),
+    )
+
+
+RUNG = Rung(
+    number=4,
+    title="Action response",
+    about=ABOUT,
+    requests=requests,
+    measure=measure,
+    figures=figures,
+    judge=judge,
+    headline=("pusher_gain", "objects_gain", "response_error"),
+    rank_by="scene_response_error",
+    controls={"withheld": WITHHELD},
+    needs_actions=True,
+)

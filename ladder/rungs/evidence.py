@@ -1,0 +1,70 @@
+"""Whether a history reveals a change, judged from just the frames and actions that the model receives."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from wmladder.envs.arrays import Floats
+from wmladder.envs.scene import FRAME_DT, GRAVITY, PUSHER_DRAG, PUSHER_FORCE, PUSHER_MASS
+from wmladder.ladder.exchange import PIXELS
+from wmladder.ladder.rungs.rung import Setting
+from wmladder.ladder.trial import Trial
+from wmladder.scenarios.case import BASE, CHANGED
+
+SEEN_LEVELS = 24  # of 255, by which a pixel must differ
+SEEN_PIXELS = 3
+READ_NOISE = 0.05  # px; about twice the readout's median error
+RESTING = 0.002  # m in a frame
+
+
+def identifiable(trial: Trial, setting: Setting) -> bool:
+    change = trial.case.change
+    assert change is not None
+    if change.evidence == "sight":
+        base, changed = (trial.reference.through_model(trial.reference.past(b).frames[-1]) for b in (BASE, CHANGED))
+        return bool((np.abs(base.astype(int) - changed).max(axis=-1) > SEEN_LEVELS).sum() >= SEEN_PIXELS)
+    if change.evidence == "action":
+        return setting.uses_actions
+    estimate: Callable[[Trial, str, Setting], tuple[float, float]] = _friction if change.evidence == "slide" else _mass
+    # Each estimate must fall, by two standard errors, on its own side of the value between the two.
+    middle = math.sqrt(change.values[0] * change.values[1])
+    for branch, true in zip((BASE, CHANGED), change.values, strict=True):
+        value, error = estimate(trial, branch, setting)
+        if not math.copysign(1, true - middle) * (value - middle) > 2 * error:
+            return False
+    return True
+
+
+def _tracks(trial: Trial, branch: str, setting: Setting) -> tuple[Floats, Floats]:
+    """The pusher's and the subject's [C, 2], as read from the model's frames."""
+    positions = trial.reference.history(branch, PIXELS).positions[-setting.context :, :, :2]
+    return positions[:, 0], positions[:, trial.case.subject_index]
+
+
+def _friction(trial: Trial, branch: str, setting: Setting) -> tuple[float, float]:
+    """From the curvature of a free slide."""
+    track = _tracks(trial, branch, setting)[1]
+    found = np.flatnonzero(np.isfinite(track[:, 0]))
+    if len(found) < 3 or not (course := track[found[-1]] - track[found[0]]).any():
+        return math.nan, math.inf
+    weights = np.linalg.pinv(np.vander(found * FRAME_DT, 3))[0] * -2 / GRAVITY
+    noise = READ_NOISE * trial.reference.pixel
+    return float(weights @ track[found] @ course / np.linalg.norm(course)), float(noise * np.linalg.norm(weights))
+
+
+def _mass(trial: Trial, branch: str, setting: Setting) -> tuple[float, float]:
+    """The momentum that the pusher lost, over the speed that the subject gained."""
+    pusher, subject = _tracks(trial, branch, setting)
+    steps = np.linalg.norm(np.diff(subject, axis=0), axis=-1)
+    if not setting.uses_actions or len(steps) < 3 or not steps[0] < RESTING < steps.max():
+        return math.nan, math.inf
+    truth = trial.case.branches[branch]
+    cruise = truth.actions[truth.context - setting.context : truth.context - 1] * PUSHER_FORCE / PUSHER_DRAG
+    # Out of contact, the pusher's velocity relaxes to `cruise`, so one frame's travel gives its ends' velocities.
+    lag = PUSHER_MASS / PUSHER_DRAG
+    fade = math.exp(-FRAME_DT / lag)
+    excess = (np.diff(pusher, axis=0) - cruise * FRAME_DT) / (lag * (1 - fade))
+    gained = cruise[-1] + fade * excess[-1] - cruise[0] - excess[0]
+    impulse = PUSHER_DRAG * (cruise.sum(axis=0) * FRAME_DT - (pusher[-1] - pusher[0])) - PUSHER_MASS * gained
+    return float(np.linalg.norm(impulse) * FRAME_DT / steps.max()), 0.0
