@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
@@ -12,12 +13,16 @@ from matplotlib.figure import Figure
 
 from wmladder.envs.scene import FRAME_DT
 from wmladder.ladder.report.text import words
+from wmladder.ladder.rungs.calibration import forecasts
+from wmladder.ladder.rungs.occlusion import PHASE_POINTS
 from wmladder.ladder.rungs.rung import Rung
-from wmladder.ladder.rungs.sheet import FLOOR, MODEL, Sheet
+from wmladder.ladder.rungs.sheet import FLOOR, MODEL, SCENE, Sheet
+from wmladder.ladder.stats.ensembles import reliability
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Baselines also differ in dashes.
 MODEL_COLOR, FLOOR_COLOR = "#0072B2", "#777777"
 BASELINE_COLORS = ("#D55E00", "#009E73", "#CC79A7", "#E69F00")
+PALETTE = (MODEL_COLOR, *BASELINE_COLORS)
 BASELINE_DASHES = ("--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
 MAX_CURVES = 128  # single scenes drawn behind a mean
 STYLE: Any = {
@@ -71,11 +76,71 @@ def _horizon(axes: Axes, rung: Rung, sheet: Sheet) -> None:
     axes.legend(loc="upper left")
 
 
+def _visibility(axes: Axes, rung: Rung, sheet: Sheet) -> None:
+    for source, color, dashes in _sources(rung, sheet, "phase_curve"):
+        mean = np.ma.masked_invalid(sheet.of(source).values("phase_curve")).mean(axis=0)
+        axes.plot(mean, color=color, linestyle=dashes, marker=".", label=words(source))
+    axes.axvspan(PHASE_POINTS - 0.5, 2 * PHASE_POINTS - 0.5, color="#e6e6e6", zorder=0)
+    axes.set_xticks((np.arange(3) + 0.5) * PHASE_POINTS - 0.5, ["before", "hidden", "after"])
+    axes.set(ylabel="error (m)")
+    axes.legend(loc="upper left")
+
+
+def _responses(axes: Axes, sheets: dict[str, tuple[Sheet, str]]) -> None:
+    for (label, (sheet, group)), color, marker in zip(sheets.items(), cycle(PALETTE), cycle("o^svD")):
+        real = np.sqrt(sheet.values("real", group))
+        along = sheet.values("along", group) / np.maximum(real, 1e-9)
+        axes.plot(real, along, marker, color=color, markersize=3.5, alpha=0.6, markeredgewidth=0, label=label)
+    axes.axline((0, 0), slope=1, color="black", linewidth=0.8)
+    axes.axhline(0, color=FLOOR_COLOR, linewidth=0.8, linestyle=":")
+    axes.set(xlabel="real response (m)", ylabel="predicted response along it (m)")
+    axes.legend(loc="upper left", fontsize=8)
+
+
+def _by_group(axes: Axes, _rung: Rung, sheet: Sheet) -> None:
+    _responses(axes, {group: (sheet, group) for group in sheet.subjects("real")})
+
+
+def _by_change(axes: Axes, _rung: Rung, sheet: Sheet) -> None:
+    _responses(axes, {stratum: (sheet.where(stratum), "") for stratum in sheet.strata})
+
+
+def _ranks(axes: Axes, _rung: Rung, sheet: Sheet) -> None:
+    ranks, samples = sheet.values("rank"), int(sheet.values("samples").max(initial=1))
+    axes.bar(range(samples + 1), np.bincount(ranks.astype(int), minlength=samples + 1), color=MODEL_COLOR)
+    axes.axhline(len(ranks) / (samples + 1), color="black", linewidth=0.8)
+    axes.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    axes.set(xlabel="samples below the true outcome", ylabel="scenes")
+
+
+def _reliability(axes: Axes, _rung: Rung, sheet: Sheet) -> None:
+    for source, label, color, dashes in (
+        (MODEL, "model", MODEL_COLOR, "-"),
+        (SCENE, "perfect model", FLOOR_COLOR, ":"),
+    ):
+        points = reliability(*forecasts(sheet.of(source)))
+        axes.plot(points[:, 0], points[:, 1], marker="o", color=color, linestyle=dashes, label=label)
+    axes.axline((0, 0), slope=1, color="black", linewidth=0.8)
+    axes.set(xlabel="forecast probability", ylabel="true frequency", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    axes.legend(loc="upper left")
+
+
 PER_SCENE = Plot("One dot a scene; the bar is the mean.", _per_scene)
 PLOTS = {
     1: (PER_SCENE,),
     2: (
         Plot(f"Error against horizon. Faint lines are the model's first {MAX_CURVES} scenes.", _horizon),
+        PER_SCENE,
+    ),
+    3: (Plot("Error by visibility. Pixels cannot be scored in the shaded span.", _visibility), PER_SCENE),
+    4: (Plot("One mark a scene and group. A perfect response lies on the line.", _by_group), PER_SCENE),
+    5: (
+        Plot("One mark a scene, for each change that is judged. A perfect response lies on the line.", _by_change),
+        PER_SCENE,
+    ),
+    6: (
+        Plot("Rank histogram. Level is calibrated; high ends mean too little spread.", _ranks),
+        Plot("Reliability of declared events, beside a perfect model with as many samples.", _reliability),
         PER_SCENE,
     ),
 }

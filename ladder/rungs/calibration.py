@@ -8,7 +8,7 @@ from wmladder.envs.arrays import Floats
 from wmladder.ladder.exchange import Request
 from wmladder.ladder.rungs import tracking
 from wmladder.ladder.rungs.rung import About, Rung, Setting, means
-from wmladder.ladder.rungs.sheet import SCENE, Measures, Sheet
+from wmladder.ladder.rungs.sheet import MODEL, SCENE, Measures, Sheet
 from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.ladder.rungs.verdict import Condition, Judgement, Suspicion
 from wmladder.ladder.stats import ensembles
@@ -89,7 +89,7 @@ def _events(trial: Trial, samples: Floats, runs: Floats) -> Measures:
     across, rng = events[0].direction, np.random.default_rng(derive(*trial.case.id, "ties"))
     rank = ensembles.rank(samples[:, -1] @ across, runs[0, -1] @ across, THRESHOLDS.negligible_error, rng)
     # For zeros and ones, the fair CRPS is the fair Brier score.
-    measures: Measures = {"brier": float(crps(forecasts, outcomes, 1.0).mean()), "rank": rank / len(samples)}
+    measures: Measures = {"brier": float(crps(forecasts, outcomes, 1.0).mean()), "rank": rank, "samples": len(samples)}
     for number in range(len(events)):
         measures["forecast", str(number)] = float(np.nan_to_num(forecasts[:, number]).mean())
         measures["frequency", str(number)] = float(outcomes[:, number].mean())
@@ -123,7 +123,7 @@ def figures(sheet: Sheet) -> dict[str, Estimate]:
         **means(own, energy_score="m", spread="m", brier=""),
         "ece": ensembles.calibration_error(*forecasts(own)),
     }
-    return found | {f"perfect_{name}": value for name, value in perfect.items() if sheet.source == "model"}
+    return found | {f"perfect_{name}": value for name, value in perfect.items() if sheet.source == MODEL}
 
 
 def ambiguous(sheet: Sheet, _setting: Setting) -> Sheet:

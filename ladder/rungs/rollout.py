@@ -117,7 +117,7 @@ def _growth(curves: Floats) -> Estimate:
     steps = np.arange(1.0, curves.shape[-1] + 1)
     span = math.log(_quarter(steps, 4).mean() / _quarter(steps, 2).mean())
     rise = ratio(_quarter(curves, 4).mean(axis=-1), _quarter(curves, 2).mean(axis=-1))
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", invalid="ignore"):
         value, low, high = np.log([rise.value, rise.low, rise.high]) / span
     return replace(rise, value=value, low=low, high=high)
 

@@ -20,9 +20,9 @@ def stationary(table: Tabletop, lane: Lane, timing: Timing) -> str:
     start, half = -speed * 2.35, speed * (timing.exit - timing.entry) / 2 + HIDING
     where = start + speed * (timing.entry + timing.exit) / 2
     table.add("puck", lane.at(where), size=PUCK)
-    size = (half, 0.085, 0.003)
+    size = (half, 0.13 if timing.length == "short" else 0.08, 0.003)  # oblong, so that its yaw can be read
     table.add("roof", lane.at(start), size=size, clearance=0.034, yaw=lane.heading, velocity=lane.vector(speed))
-    table.keep_clear(lane.at(start), lane.at(-start + half), 0.11)
+    table.keep_clear(lane.at(start), lane.at(-start + half), size[1] + 0.025)
     return "puck"
 
 

@@ -78,7 +78,7 @@ def test_a_ball_drawn_over_its_roof_is_reported_where_it_is_drawn(table):
 def test_yaw_is_read_from_blocks_only(table):
     scene, yaws = table("block"), np.linspace(-1.5, 1.5, 13)
     reading = read(scene, RayCaster(scene, SIZE).frames(still(0.2, -0.1, yaws)))
-    np.testing.assert_allclose(reading.yaw[:, 1], yaws, atol=0.04)
+    np.testing.assert_allclose(reading.yaw[:, 1], yaws, atol=0.07)  # the block is 12 px long
     assert np.isnan(reading.yaw[:, 0]).all()
 
 

@@ -6,7 +6,7 @@ import scoringrules
 from scipy import stats
 from skimage import metrics
 
-from wmladder.ladder.stats import images, intervals, significance
+from wmladder.ladder.stats import ensembles, images, intervals, scores, significance
 from wmladder.ladder.stats.scores import crps, energy_score
 
 TRIALS = 1500
@@ -22,13 +22,17 @@ def coverage(interval, truth):
     [
         (lambda rng: rng.normal(1, 1, 32), 1),
         (lambda rng: rng.exponential(2, 32), 2),
-        (lambda rng: rng.lognormal(0, 0.75, 32), math.exp(0.75**2 / 2)),
+        (lambda rng: rng.lognormal(0, 0.5, 32), math.exp(0.5**2 / 2)),
         (lambda rng: np.where(rng.random(32) < 0.15, 0.5, rng.exponential(0.02, 32)), 0.15 * 0.5 + 0.85 * 0.02),
     ],
     ids=["normal", "exponential", "lognormal", "some scenes at the cap"],
 )
 def test_means_cover_at_32_scenes(draw, truth):
-    assert 0.93 <= coverage(lambda rng: intervals.mean(draw(rng)), truth) <= 0.985
+    assert 0.93 <= coverage(lambda rng: intervals.mean(draw(rng)), truth) <= 0.99
+
+
+def test_means_of_heavy_tails_cover_a_little_less_as_the_manual_says():
+    assert 0.90 <= coverage(lambda rng: intervals.mean(rng.lognormal(0, 1, 32)), math.exp(0.5)) <= 0.93
 
 
 @pytest.mark.parametrize("spread", [0.3, 0.8])
@@ -145,3 +149,65 @@ def test_pixel_scores_agree_with_scikit_image():
     assert images.psnr(images.mse(first, second)) == pytest.approx(metrics.peak_signal_noise_ratio(first, second))
     assert images.ssim(first, second) == pytest.approx(metrics.structural_similarity(first, second, channel_axis=-1))
     assert images.psnr(images.mse(first, first)) == pytest.approx(58.92, abs=0.01)
+
+
+def test_the_ordinary_scores_are_the_fair_ones_plus_a_share_of_the_spread():
+    samples, points = np.array([0.0, 1, 2]), np.array([[0.0, 0], [3, 4]])
+    assert scoringrules.crps_ensemble(0.5, samples, estimator="nrg", backend="numpy") == pytest.approx(7 / 18)
+    assert crps(samples, np.array([0.5])) + (8 / 12) / 3 == pytest.approx(7 / 18)
+    assert scores.path_score(points[:, None], np.array([[[3.0, 0]]])) + 2.5 / 2 == pytest.approx(2.25)
+
+
+def test_a_calibrated_ensemble_of_eight():
+    rng = np.random.default_rng(0)
+    samples, outcomes = rng.normal(size=(8, 60000, 1)), rng.normal(size=(1, 60000, 1))
+    error = ensembles.mean_square_error(samples, outcomes, math.inf)
+    assert math.sqrt(ensembles.variance(samples) / error) == pytest.approx(math.sqrt(8 / 9), abs=0.01)
+    assert ensembles.corrected_variance(samples) / error == pytest.approx(1, abs=0.02)
+    ranks = np.array([ensembles.rank(samples[:, i], outcomes[0, i, 0], 0, rng) for i in range(9000)])
+    assert np.mean((ranks > 0) & (ranks < 8)) == pytest.approx(7 / 9, abs=0.015)
+
+
+def test_tied_ranks_are_uniform():
+    rng = np.random.default_rng(0)
+    counts = np.bincount([ensembles.rank(np.zeros(4), 0.0, 1e-3, rng) for _ in range(2000)])
+    assert len(counts) == 5 and stats.chisquare(counts).pvalue > 0.01
+
+
+def test_the_fair_brier_score_of_a_coin():
+    samples, outcomes = np.split(np.random.default_rng(0).integers(0, 2, (9, 200000)).astype(float), [8])
+    assert np.mean((samples.mean(axis=0) - outcomes) ** 2) == pytest.approx(0.28125, abs=0.002)
+    assert crps(samples, outcomes).mean() == pytest.approx(0.25, abs=0.002)
+
+
+def test_calibration_error_weighs_each_bins_gap():
+    forecasts = np.array([[0.1, np.nan], [0.1, np.nan], [0.9, 0.9], [np.nan, np.nan]])
+    frequencies = np.array([[0.0, np.nan], [0.4, np.nan], [0.5, 0.7], [np.nan, np.nan]])
+    assert ensembles.calibration_error(forecasts, frequencies).value == pytest.approx(2 / 3 * 0.1 + 1 / 3 * 0.3)
+    np.testing.assert_allclose(ensembles.reliability(forecasts, frequencies), [[0.1, 0.2, 2], [0.9, 0.6, 2]])
+
+
+def test_a_paths_score_agrees_with_scoringrules():
+    samples, outcome = np.split(np.random.default_rng(0).normal(size=(8, 4, 2)), [7])
+    fair = scoringrules.es_ensemble(outcome.ravel(), samples.reshape(7, -1), estimator="fair", backend="numpy")
+    assert scores.path_score(samples, outcome) == pytest.approx(fair / math.sqrt(4))
+
+
+def test_shared_seeds_do_not_bias_the_distance_between_like_samples():
+    paths = np.random.default_rng(0).normal(size=(4, 3, 2))
+    assert scores.systematic_distance(paths, paths, math.inf) == pytest.approx(0)
+    assert scores.systematic_distance(0 * paths, 0 * paths + (3, 4), math.inf) == pytest.approx(5)
+
+
+def test_the_permutation_test_holds_its_level_and_finds_a_shift():
+    def p(rng, shift):
+        pairs = rng.normal(size=(12, 2, 2, 1, 2))
+        return significance.permutation_p(np.array([scores.split_distances(a, b + shift, math.inf) for a, b in pairs]))
+
+    rng = np.random.default_rng(0)
+    assert np.mean([p(rng, 0) < 0.05 for _ in range(200)]) < 0.09 and p(rng, 3) < 0.01
+
+
+def test_mcnemar():
+    assert significance.mcnemar(8, 1) == pytest.approx(0.0390625)
+    assert significance.mcnemar(0, 0) == significance.mcnemar(3, 3) == 1

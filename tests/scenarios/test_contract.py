@@ -77,3 +77,35 @@ def test_a_generator_that_never_succeeds_stops_with_its_reason(monkeypatch):
     registry.scenario("hopeless", rung=2, stratum="x")(lambda rng: require(False, "the ball is square"))
     with pytest.raises(InputError, match=r"no valid case in 300 draws: the ball is square \(300\)"):
         make_case(CaseId("hopeless", 0))
+
+
+def test_training_holds_every_generator_and_no_value_beyond_its_range():
+    trained = [entry for entry in all_scenarios() if entry.weight]
+    assert {entry.rung for entry in trained} >= {2, 3, 4, 5, 6}
+    assert not any(entry.stratum.endswith("-beyond") for entry in trained)
+
+    def extremes(case):
+        scenes = [branch.scene for branch in case.branches.values()]
+        pucks = [body for scene in scenes for body in scene.bodies if body.shape == "puck"]
+        return [
+            max((puck.friction for puck in pucks), default=0),
+            max((puck.mass for puck in pucks), default=0),
+            max((f.size[0] for scene in scenes for f in scene.fixtures if f.shape == "cylinder"), default=0),
+            max(np.linalg.norm(branch.actions, axis=1).max() for branch in case.branches.values()),
+        ]
+
+    seen = np.max([extremes(make_case(CaseId(e.name, i, split="train"))) for e in trained for i in range(4)], axis=0)
+    for column, kind in enumerate(("friction", "mass", "contact-shape", "rare-action")):
+        assert all(extremes(make_case(CaseId(f"{kind}-beyond", i)))[column] > seen[column] for i in range(4))
+
+
+@pytest.mark.parametrize(
+    "name", [entry.name for entry in all_scenarios() if entry.rung == 3 and entry.stratum != "empty"]
+)
+def test_a_hidden_body_changes_no_pixel(name):
+    case = make_case(CaseId(name, 1))
+    caster, poses = RayCaster(case.first.scene, (128, 128)), case.first.poses
+    without = poses.copy()
+    without[:, case.subject_index] = np.nan
+    same = (caster.frames(poses) == caster.frames(without)).all(axis=(1, 2, 3))
+    assert same.sum() >= 4 and not same[0] and not same[-1]

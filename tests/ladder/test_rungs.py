@@ -1,0 +1,158 @@
+"""Rungs 3 to 6 on answers whose scores are known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import wmladder
+from wmladder.ladder.exchange import POSITIONS, Answer
+from wmladder.ladder.models.builtin import BuiltinModel
+from wmladder.ladder.models.interface import ModelSpec
+from wmladder.ladder.run.loop import pose_question, score_answers
+from wmladder.ladder.run.plan import Plan
+from wmladder.ladder.run.summary import summarise
+from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.scenarios.case import BASE, CaseId
+
+PLAN, SPEC = Plan.make(), ModelSpec()
+
+
+def entry(rung, scenarios, edit, model="oracle", scenes=32, spec=SPEC):
+    """Score a built-in model's positions after `edit(positions, request, case)`."""
+    rows = []
+    for case_id in (CaseId(name, index) for name in scenarios for index in range(scenes)):
+        question = pose_question(PLAN, spec, reference := PLAN.reference(case_id, spec))
+        answers = {}
+        for request in question.requests:
+            positions = BuiltinModel(model, track=POSITIONS).answer(reference, request).positions
+            answers[request.name] = Answer(positions=edit(positions, request, reference.case))
+        rows.append(score_answers(PLAN, spec, (question, answers)).row)
+    return summarise(RUNGS[rung], rows, PLAN.setting(spec), scenes)
+
+
+def unchanged(positions, *_):
+    return positions
+
+
+def flags(result):
+    return {flag["name"] for flag in result["flags"]}
+
+
+@pytest.mark.parametrize("gain", [-1, 0, 0.6, 1.8])
+def test_a_scaled_response_has_that_gain(gain):
+    def scale(positions, request, case):
+        base = case.branches[BASE].positions
+        return base + gain * (positions - base)
+
+    metrics = entry(4, ["branch-idle"], scale, scenes=4)["metrics"]
+    assert metrics["gain"]["value"] == pytest.approx(gain)
+    assert metrics["response_error"]["value"] == pytest.approx((gain - 1) ** 2)
+    assert metrics["cosine"]["value"] == pytest.approx(np.sign(gain))
+
+
+@pytest.mark.parametrize(
+    ("model", "verdict", "raised"), [("oracle", "pass", set()), ("action-blind", "fail", {"action_blind"})]
+)
+def test_noise_that_ignores_the_seed_neither_fakes_a_response_nor_hides_one(model, verdict, raised):
+    rng = np.random.default_rng(0)
+    result = entry(4, ["branch-plausible"], lambda x, *_: x + rng.normal(0, 0.04, x.shape) * (1, 1, 0), model)
+    assert (result["verdict"], flags(result)) == (verdict, raised)
+    assert result["metrics"]["coupled"]["value"] == 0
+    assert result["metrics"]["response_error"]["value"] == pytest.approx(float(model != "oracle"), abs=0.05)
+    assert (float(result["notes"][0].rpartition("= ")[2][:-1]) < 0.01) == (model == "oracle")
+
+
+def test_a_lost_object_takes_the_worst_response_and_is_not_called_blind():
+    def lose(positions, *_):
+        positions[:, :, 1:] = np.nan
+        return positions
+
+    result = entry(4, ["branch-idle"], lose)
+    assert result["metrics"]["objects_gain"]["value"] < -1 < 1 < result["metrics"]["objects_response_error"]["value"]
+    assert result["metrics"]["pusher_gain"]["value"] == pytest.approx(1) and not flags(result)
+
+
+def test_a_response_at_right_angles_fails_and_is_not_called_blind():
+    result = entry(4, ["branch-idle"], lambda positions, *_: positions[..., [1, 0, 2]] * (-1, 1, 1))
+    assert result["metrics"]["gain"]["value"] == pytest.approx(0, abs=0.1)
+    assert (result["verdict"], flags(result)) == ("fail", set())
+
+
+def test_a_model_that_knows_withheld_actions_is_flagged():
+    def leak(positions, request, case):
+        return case.branches[request.branch].positions.repeat(request.samples, axis=0)
+
+    assert flags(entry(4, ["branch-idle"], leak)) == {"withheld_response"}
+
+
+@pytest.mark.parametrize(
+    ("spec", "known"),
+    [
+        ({}, {"friction", "mass", "container", "rare-action"}),
+        ({"context": 1}, {"container", "rare-action"}),
+        ({"context": 3, "size": (64, 64)}, {"container", "rare-action"}),
+        ({"context": 8}, {"friction", "container", "rare-action"}),
+        ({"uses_actions": False}, {"friction", "container"}),
+    ],
+)
+def test_only_what_the_models_inputs_reveal_is_judged(spec, known):
+    kinds = ["friction", "mass", "container", "rare-action"]
+    result = entry(5, kinds, unchanged, scenes=4, spec=ModelSpec(**spec))
+    assert {check["name"].rpartition(" ")[2] for check in result["checks"]} == known
+    assert all((kind in " ".join(result["notes"])) != (kind in known) for kind in kinds)
+
+
+def test_null_changes_alone_earn_no_pass():
+    assert entry(5, ["null-recolor"], unchanged)["verdict"] == "not_applicable"
+
+
+def test_a_short_context_is_judged_on_the_entries_that_it_can_see():
+    result = entry(3, ["hidden-rebound-short", "hidden-rebound-long"], unchanged, spec=ModelSpec(context=2))
+    assert result["verdict"] == "pass" and "In 32 moving scenes" in result["notes"][0]
+    assert {check["n"] for check in result["checks"]} == {32}
+
+
+def test_bodies_that_hide_at_rest_earn_no_pass():
+    assert entry(3, ["hidden-stationary-long"], unchanged)["verdict"] == "not_applicable"
+
+
+def test_positions_that_stay_in_the_corridor_have_forgotten():
+    def stay(positions, _request, case):
+        hidden = np.flatnonzero(PLAN.reference(case.id, SPEC).future("main").hidden[:, 1])[0]
+        positions[:, hidden:, 1] = positions[:, hidden, None, 1]
+        return positions
+
+    assert flags(entry(3, ["hidden-constant-long"], stay)) == {"forgets_hidden"}
+
+
+class Still:
+    spec = {"uses_actions": False, "inputs": ["positions"], "max_batch": 3}
+
+    def __init__(self):
+        self.calls = []
+
+    def predict(self, query):
+        self.calls.append("predict")
+        return {"positions": np.nan_to_num(query.positions[:, -1:]).repeat(query.horizon, axis=1)}
+
+    def log_prob(self, query, positions):
+        self.calls.append("log_prob")
+        assert positions.shape == (len(query.frames), query.horizon, *query.positions.shape[2:])
+        return np.full(len(positions), -2.5)
+
+
+def test_log_prob_is_asked_after_the_predictions_and_no_actions_means_not_applicable():
+    model = Still()
+    results = wmladder.evaluate(model, suite="smoke", rungs="4,6", scenes=1, workers=1, progress=False)
+    assert results.verdicts[4] == "not_applicable"
+    assert results.rungs["6"]["metrics"]["nll"]["value"] == 2.5
+    assert model.calls[:6] == ["predict"] * 2 + ["log_prob"] * 3 + ["predict"]
+
+
+@pytest.mark.parametrize("value", [np.full(1, np.nan), 0.0])
+def test_a_bad_log_prob_is_refused(value):
+    model = Still()
+    model.spec, model.log_prob = replace(ModelSpec.of(model), max_batch=1), lambda *_: value
+    with pytest.raises(wmladder.InputError, match="log_prob"):
+        wmladder.evaluate(model, suite="smoke", rungs=6, workers=1, progress=False)

@@ -1,0 +1,45 @@
+"""A small seeded version of `make selftest`."""
+
+import numpy as np
+import pytest
+
+import wmladder
+from wmladder.ladder.models.flaws import FLAWS
+from wmladder.ladder.rungs.thresholds import THRESHOLDS
+from wmladder.ladder.selftest.claims import EXPECTATIONS
+from wmladder.ladder.selftest.run import selftest
+
+
+def test_every_builtin_model_has_a_row():
+    assert set(EXPECTATIONS) == set(FLAWS)
+
+
+@pytest.mark.parametrize("rung", range(1, 7))
+def test_the_oracle_passes_and_each_flaw_is_caught(rung):
+    tallies = selftest(seeds=1, pixel_seeds=int(rung < 5), rungs=[rung], workers=1, progress=False)
+    assert len(tallies) > 2
+    assert [tally for tally in tallies if tally.right != 1] == []
+
+
+class Nonsense:
+    spec = {"size": (64, 64), "context": 16, "stochastic": False}
+
+    def __init__(self, kind):
+        self.kind = kind
+
+    def predict(self, query):
+        rng, last = np.random.default_rng(query.seeds), query.frames[:, -1]
+        if self.kind == "jitter":
+            frames = [np.roll(last, rng.integers(-1, 2, 2), axis=(1, 2)) for _ in range(query.horizon)]
+            return np.stack(frames, axis=1)
+        frame = rng.integers(0, 256, last.shape, np.uint8) * np.uint8(self.kind == "noise")
+        return frame[:, None].repeat(query.horizon, axis=1)
+
+
+@pytest.mark.parametrize("kind", ["noise", "black", "jitter"])
+def test_nonsense_passes_no_rung(kind, monkeypatch):
+    # Verdicts are allowed at 6 scenes a stratum here, to keep the test short.
+    monkeypatch.setitem(vars(THRESHOLDS), "min_scenes", 6)
+    results = wmladder.evaluate(Nonsense(kind), rungs="1-6", scenes=6, size=64, workers=1, progress=False)
+    assert "pass" not in results.verdicts.values()
+    assert list(results.verdicts.values()).count("fail") >= 4
