@@ -41,11 +41,12 @@ def _on_table(stage: Stage, geom: int, column: float, row: float) -> tuple[float
 
 @helper
 def _stretch(stage: Stage, geom: int, blob: Blob) -> complex:
-    """How a blob is elongated on the table: the angle is twice its long axis's."""
+    """How a blob is elongated on the table: the angle is twice that of the geom's own x axis."""
     x, y = _on_table(stage, geom, blob.x, blob.y)
     right, below = _on_table(stage, geom, blob.x + 1, blob.y), _on_table(stage, geom, blob.x, blob.y + 1)
     a, b = complex(right[0] - x, right[1] - y), complex(below[0] - x, below[1] - y)
-    return a * a * blob.xx + 2 * a * b * blob.xy + b * b * blob.yy
+    stretch = a * a * blob.xx + 2 * a * b * blob.xy + b * b * blob.yy
+    return stretch if stage.geoms[geom, SIZE] >= stage.geoms[geom, SIZE + 1] else -stretch
 
 
 @inline
@@ -78,7 +79,7 @@ def _fit(stage: Stage, key: Key, body: int, seen: Blob, elsewhere: float, counts
     geom = stage.optics.n_static + body
     oblong = stage.geoms[geom, SHAPE] == shapes.BOX
     wanted = _stretch(stage, geom, seen) if oblong else 0j
-    footprint = (stage.geoms[geom, SIZE] ** 2 - stage.geoms[geom, SIZE + 1] ** 2) / 3
+    footprint = abs(stage.geoms[geom, SIZE] ** 2 - stage.geoms[geom, SIZE + 1] ** 2) / 3
     wide, tall = _radii(stage, geom)
     # Points of the image are complex numbers: column + i row.
     target = point = complex(seen.x, seen.y)

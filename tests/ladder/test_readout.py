@@ -75,8 +75,9 @@ def test_a_ball_drawn_over_its_roof_is_reported_where_it_is_drawn(table):
     assert reading.visible[:, 1].min() > 0.7
 
 
-def test_yaw_is_read_from_blocks_only(table):
-    scene, yaws = table("block"), np.linspace(-1.5, 1.5, 13)
+@pytest.mark.parametrize("size", [(0.06, 0.04, 0.02), (0.04, 0.06, 0.02)])
+def test_yaw_is_read_from_blocks_only(table, size):
+    scene, yaws = table("block").with_body("thing", size=size), np.linspace(-1.5, 1.5, 13)
     reading = read(scene, RayCaster(scene, SIZE).frames(still(0.2, -0.1, yaws)))
     np.testing.assert_allclose(reading.yaw[:, 1], yaws, atol=0.07)  # the block is 12 px long
     assert np.isnan(reading.yaw[:, 0]).all()
