@@ -43,3 +43,4 @@ bench: $(READY)
 	$(BIN)/python benchmarks/rendering.py
 	$(BIN)/python benchmarks/readout.py
 	$(BIN)/python benchmarks/evaluation.py
+	$(BIN)/python benchmarks/datasets.py

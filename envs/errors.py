@@ -1,5 +1,6 @@
 """The errors that wmladder raises on purpose."""
 
+import importlib.util
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -18,3 +19,9 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     near = get_close_matches(str(name), choices, n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def need_extra(module: str, extra: str) -> None:
+    """Say what to install if an optional library is absent."""
+    if importlib.util.find_spec(module) is None:
+        raise InputError(f"This needs {module}. In wmladder's folder, run: pip install '.[{extra}]'")

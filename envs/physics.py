@@ -10,8 +10,10 @@ from functools import cache, lru_cache
 from typing import Any
 
 import mujoco
+import numpy as np
 
 from wmladder import assets
+from wmladder.envs.arrays import Array
 from wmladder.envs.scene import PUSHER_DRAG, PUSHER_FORCE, TABLE_HALF, Body, Fixture, Scene
 
 COLLIDER_HALF_HEIGHT = 0.5  # m; tall, so that boxes never separate upwards
@@ -46,6 +48,16 @@ def compile_scene(scene: Scene) -> Any:
 
     Joints are named `<body>:x`, `<body>:y` and (for boxes) `<body>:yaw`, and are zero at the origin.
     """
+    return build_spec(scene).compile()
+
+
+def joint_ids(model: Any, scene: Scene) -> Array:
+    """[O, (x, y, yaw)], with -1 for a round body's yaw. Each joint has one degree of freedom, so these index qpos."""
+    names = [[f"{name}:{axis}" for axis in ("x", "y", "yaw")] for name in scene.names]
+    return np.array([[mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, name) for name in row] for row in names])
+
+
+def build_spec(scene: Scene) -> Any:
     spec = _base_spec().copy()
     for fixture in scene.fixtures:
         if fixture.solid:
@@ -58,7 +70,7 @@ def compile_scene(scene: Scene) -> Any:
             trntype=mujoco.mjtTrn.mjTRN_JOINT,
             gear=(PUSHER_FORCE, 0, 0, 0, 0, 0),
         )
-    return spec.compile()
+    return spec
 
 
 def _collider(box: bool, size: tuple[float, ...]) -> dict[str, Any]:
@@ -90,7 +102,7 @@ def _add_body(spec: Any, body: Body) -> None:
             damping=PUSHER_DRAG if body.shape == "pusher" else 0.0,
         )
     if body.shape != "roof":
-        element.add_geom(spec.find_default("dull_side" if box else "side"), **_collider(box, body.size))
+        element.add_geom(spec.find_default("dull_side" if box else "side"), name=body.name, **_collider(box, body.size))
     if body.friction > 0:
         element.add_geom(
             spec.find_default("foot"),

@@ -212,13 +212,14 @@ class Scene:
         """Undo `to_dict`."""
         look = data["look"]
         return cls(
-            bodies=tuple(Body(**_tuples(body)) for body in data["bodies"]),
-            fixtures=tuple(Fixture(**_tuples(item, paint=Paint)) for item in data["fixtures"]),
-            zones=tuple(Zone(**_tuples(zone)) for zone in data["zones"]),
-            look=Look(**_tuples(look, floor=Paint, camera=Camera)),
+            bodies=tuple(Body(**with_tuples(body)) for body in data["bodies"]),
+            fixtures=tuple(Fixture(**with_tuples(item, paint=Paint)) for item in data["fixtures"]),
+            zones=tuple(Zone(**with_tuples(zone)) for zone in data["zones"]),
+            look=Look(**with_tuples(look, floor=Paint, camera=Camera)),
         )
 
 
-def _tuples(fields: Mapping[str, Any], **nested: type) -> dict[str, Any]:
+def with_tuples(fields: Mapping[str, Any], **nested: type) -> dict[str, Any]:
+    """Make a dataclass's fields out of JSON: lists become tuples, and the fields in `nested` instances."""
     plain = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
-    return plain | {key: kind(**_tuples(fields[key])) for key, kind in nested.items()}
+    return plain | {key: kind(**with_tuples(fields[key])) for key, kind in nested.items()}

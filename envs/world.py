@@ -12,7 +12,7 @@ from scipy.special import ndtr
 
 from wmladder.envs.arrays import Floats
 from wmladder.envs.errors import InputError, SimulationError
-from wmladder.envs.physics import compile_scene
+from wmladder.envs.physics import compile_scene, joint_ids
 from wmladder.envs.scene import ACTION_SIZE, FRAME_DT, Scene
 
 NOISE_BLOCK = 64  # frames of gusts drawn at a time
@@ -52,14 +52,7 @@ class World:
         self._batch = Batch(model, len(self.seeds), nthread=1)
         self._qpos, self._qvel = self._batch.bind("qpos"), self._batch.bind("qvel")
         self._ctrl, self._force = self._batch.bind("ctrl"), self._batch.bind("qfrc_applied")
-        # Each joint has one degree of freedom, so its id indexes qpos and qvel. Round bodies have no
-        # yaw joint: their id is -1, and `_has_joint` masks it.
-        self._joints = np.array(
-            [
-                [mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, f"{name}:{a}") for a in ("x", "y", "yaw")]
-                for name in scene.names
-            ]
-        )
+        self._joints = joint_ids(model, scene)
         self._has_joint = self._joints >= 0
         self.place(
             np.array([(*body.position, body.yaw) for body in scene.bodies]),

@@ -40,6 +40,12 @@ class Answer:
     frames: Frames | None = None  # [S, K, H, W, 3]
     positions: Floats | None = None  # [S, K, O, 3]
     log_prob: Floats | None = None  # of each of some true futures
+    notes: tuple[str, ...] = ()  # what was done to a stored clip, once for each
+    problems: tuple[str, ...] = ()  # stored clips that could not be used, and so are blank
+
+    @property
+    def outputs(self) -> dict[str, Array]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
 
 Answers = Mapping[str, Answer]  # by request name

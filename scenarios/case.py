@@ -92,7 +92,7 @@ class Event:
 
 @dataclass(frozen=True)
 class Case:
-    """What a generator returns. The registry fills in `id` and `rejected`."""
+    """What a generator returns. The registry fills in the fields from `id` on."""
 
     branches: Mapping[str, Branch]
     subject: str = ""  # the body that the case is about, if there is one
@@ -100,6 +100,8 @@ class Case:
     events: tuple[Event, ...] = ()
     cued: bool = False  # a mark on the table foretells the first branch's actions in training
     id: CaseId = field(default_factory=lambda: CaseId("", 0))
+    rung: int = 0
+    stratum: str = ""
     rejected: tuple[str, ...] = ()  # why each earlier draw for this id was invalid
 
     @property

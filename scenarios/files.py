@@ -66,14 +66,16 @@ def write_json(path: Path, data: Any) -> None:
     write_text(path, json.dumps(data, indent=1, allow_nan=False, ensure_ascii=False) + "\n")
 
 
-def read_json(path: Path, newest_format: int) -> dict[str, Any]:
-    """Read one of wmladder's versioned JSON files."""
+def read_json(path: Path, newest_format: int, *, by_hand: bool = False) -> dict[str, Any]:
+    """Read one of wmladder's versioned JSON files. One that users may write `by_hand` needs no version."""
     try:
         data = json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except ValueError as error:
-        raise InputError(f"{path} is damaged ({error}). Copy or make it again.") from None
+        raise InputError(f"{path} is not valid JSON ({error}). Fix it, or copy it again.") from None
+    if by_hand and isinstance(data, dict):
+        data.setdefault("format", 1)
     if not isinstance(data, dict) or not isinstance(data.get("format"), int):
         raise InputError(f"{path} has no format version, so wmladder did not write it. Check the path.")
     if data["format"] > newest_format:

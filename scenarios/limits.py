@@ -8,6 +8,7 @@ from wmladder.envs.errors import InputError
 SIZE = (32, 1024)  # px a side
 MODEL_SIZE = (32, 2048)  # px a side
 SCENES = (1, 10_000)  # a stratum
+EPISODES = (1, 100_000_000)
 SEED = (0, 2**63 - 1)
 WORKERS = (1, 256)
 

@@ -87,6 +87,6 @@ def make_case(case_id: CaseId) -> Case:
         except Rejected as reason:
             rejected.append(str(reason))
         else:
-            return replace(case, id=case_id, rejected=tuple(rejected))
+            return replace(case, id=case_id, rung=entry.rung, stratum=entry.stratum, rejected=tuple(rejected))
     reasons = "; ".join(f"{reason} ({count})" for reason, count in Counter(rejected).most_common(3))
     raise InputError(f"Scenario {entry.name!r} made no valid case in {MAX_DRAWS} draws: {reasons}.")

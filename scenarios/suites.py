@@ -21,9 +21,12 @@ SUITES = (
 )
 
 
+def suite_names() -> dict[str, Suite]:
+    """A name without a version means the newest."""
+    return {suite.name.rpartition("-v")[0]: suite for suite in SUITES} | {suite.name: suite for suite in SUITES}
+
+
 def get_suite(name: str) -> Suite:
-    """Look a suite up. A name without a version means the newest."""
-    known = {suite.name.rpartition("-v")[0]: suite for suite in SUITES} | {suite.name: suite for suite in SUITES}
-    if name not in known:
-        raise unknown("suite", name, known)
-    return known[name]
+    if name not in suite_names():
+        raise unknown("suite", name, suite_names())
+    return suite_names()[name]

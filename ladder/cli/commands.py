@@ -12,12 +12,17 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 check = typer.Typer(no_args_is_help=True, help="Find mistakes before they cost a run.", rich_markup_mode=None)
 app.add_typer(check, name="check")
 
-ModelName = Annotated[str, Argument(metavar="MODEL", help="A built-in model, file.py:attr or module:attr.")]
+ModelName = Annotated[
+    str, Argument(metavar="MODEL", help="A built-in model, file.py:attr, module:attr or a folder of predictions.")
+]
 Rungs = Annotated[str | None, Option(metavar="LIST", help="Such as 1,2 or 1-4. Default: all.")]
 Scenes = Annotated[int | None, Option(help="Valid scenes a stratum. Default: the suite's.")]
 Size = Annotated[int | None, Option(help="Pixels a side. Default: 128.")]
 Seed = Annotated[int | None, Option(help="Another seed gives other scenes. Default: 0.")]
 WorkerCount = Annotated[int | None, Option(help="Processes. Default: one a core, up to 8.")]
+SuiteName = Annotated[str, Option(metavar="NAME|DIR", help="smoke, quick, standard, or a frozen suite's folder.")]
+Fps = Annotated[float | None, Option(help="Of a folder of predictions: frames for each second of the scene.")]
+SkipFrames = Annotated[int | None, Option(help="Of a folder of predictions: frames that precede the future.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what --out already holds.")]
 
 
@@ -61,17 +66,68 @@ def preview(
     print(f"Wrote {out}")
 
 
+@app.command()
+def generate(
+    what: Annotated[str, Argument(metavar="train|SUITE", help="train, or the name of a suite to freeze.")],
+    out: Annotated[Path, Option(metavar="DIR", help="An empty or new folder, or one to resume in.")],
+    episodes: Annotated[int | None, Option(help="For train: how many.")] = None,
+    masks: Annotated[bool, Option("--masks", help="For train: store each body's mask too.")] = False,
+    depth: Annotated[bool, Option("--depth", help="For train: store depth too.")] = False,
+    rungs: Rungs = None,
+    scenes: Scenes = None,
+    size: Size = None,
+    seed: Seed = None,
+    workers: WorkerCount = None,
+) -> None:
+    """Write a training set, or freeze an evaluation suite."""
+    wmladder.generate(
+        what,
+        out,
+        episodes=episodes,
+        masks=masks,
+        depth=depth,
+        rungs=rungs,
+        scenes=scenes,
+        size=size,
+        seed=seed,
+        workers=workers,
+    )
+    print(f"Complete: {out}")
+
+
+@app.command()
+def export(
+    source: Annotated[Path, Argument(metavar="DIR", help="A training set or a frozen suite.")],
+    out: Annotated[Path, Option(metavar="DIR", help="An empty or new folder.")],
+    form: Annotated[str, Option("--format", help="npz or mp4; for a training set also minari.")] = "npz",
+) -> None:
+    """Convert a training set, or write a suite's queries without their answers."""
+    from wmladder.ladder.data import export
+
+    export.export(source, out, form)
+    print(f"Wrote {out}")
+
+
 @app.command("eval")
 def evaluate(
     model: ModelName,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results and the report.")],
-    suite: Annotated[str, Option(metavar="NAME", help="smoke, quick or standard.")] = "quick",
+    suite: SuiteName = "quick",
     rungs: Rungs = None,
     scenes: Scenes = None,
     size: Size = None,
     seed: Seed = None,
     workers: WorkerCount = None,
     name: Annotated[str | None, Option(help="What to call the model in the results.")] = None,
+    train_data: Annotated[
+        Path | None, Option(metavar="DIR", help="The training set whose scenes count as seen.")
+    ] = None,
+    save_predictions: Annotated[Path | None, Option(metavar="DIR", help="Keep the output, to score it again.")] = None,
+    fps: Fps = None,
+    skip_frames: SkipFrames = None,
+    allow_missing: Annotated[
+        bool, Option("--allow-missing", help="Score unusable prediction files at the cap.")
+    ] = False,
     overwrite: Overwrite = False,
 ) -> None:
     """Score a model on the ladder."""
@@ -87,6 +143,11 @@ def evaluate(
         seed=seed,
         workers=workers,
         name=name,
+        train_data=train_data,
+        save_predictions=save_predictions,
+        fps=fps,
+        skip_frames=skip_frames,
+        allow_missing=allow_missing,
         overwrite=overwrite,
     )
     print_results(results)
@@ -122,3 +183,33 @@ def check_model(model: ModelName) -> None:
     from wmladder.ladder.run import wiring
 
     print_findings(wiring.check_model(model))
+
+
+@check.command("dataset")
+def check_dataset(folder: Annotated[Path, Argument(metavar="DIR", help="A training set or a frozen suite.")]) -> None:
+    """Check that a dataset is complete, and that every file matches its checksum."""
+    from wmladder.scenarios.store import manifest
+
+    found = manifest.check_dataset(folder)
+    print(f"{folder} is a complete {found['kind']}: all {len(found['files']):,} files match their checksums.")
+
+
+@check.command("predictions")
+def check_predictions(
+    folder: Annotated[Path, Argument(metavar="DIR", help="Laid out as <query id>/<sample number>.<extension>.")],
+    suite: SuiteName = "quick",
+    rungs: Rungs = None,
+    scenes: Scenes = None,
+    size: Size = None,
+    seed: Seed = None,
+    workers: WorkerCount = None,
+    fps: Fps = None,
+    skip_frames: SkipFrames = None,
+) -> None:
+    """List everything that would keep a folder of predictions from being scored."""
+    from wmladder.ladder.predictions.check import check_folder
+    from wmladder.ladder.predictions.folder import FolderOptions
+    from wmladder.ladder.run.plan import Plan
+
+    lines = check_folder(folder, Plan.make(suite, rungs, scenes, size, seed), FolderOptions(fps, skip_frames), workers)
+    print(*lines, sep="\n")

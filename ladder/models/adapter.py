@@ -62,7 +62,7 @@ class UserModel:
         with user_code("in predict"):
             raw = self.model.predict(query)
         output = check_output(raw, shape, self.spec.context, [len(prompt.objects) for prompt, _ in rows])
-        returns = tuple(name for name, value in vars(output).items() if value is not None)
+        returns = tuple(output.outputs)
         if self._returns and returns != self._returns:
             raise InputError(
                 f"predict returned {' and '.join(self._returns)} at first, and then {' and '.join(returns)}. "

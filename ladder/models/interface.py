@@ -79,8 +79,10 @@ class ModelSpec:
     @classmethod
     def of(cls, model: object) -> Self:
         spec = getattr(model, "spec", None)
-        if isinstance(spec, cls):
-            return spec
+        return spec if isinstance(spec, cls) else cls.of_dict(spec)
+
+    @classmethod
+    def of_dict(cls, spec: Any) -> Self:
         if not isinstance(spec, Mapping | None):
             raise InputError(f"A model's spec must be a dict or a wmladder.ModelSpec; got {type(spec).__name__}.")
         names = [field.name for field in fields(cls)]

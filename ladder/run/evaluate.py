@@ -1,6 +1,7 @@
 """`wmladder.evaluate`."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,12 +11,15 @@ import numpy as np
 
 from wmladder.envs.errors import InputError
 from wmladder.ladder.models.resolve import Model, resolve_model
+from wmladder.ladder.predictions.check import check_predictions
+from wmladder.ladder.predictions.folder import FolderOptions, PredictionFolder
+from wmladder.ladder.predictions.layout import saving
 from wmladder.ladder.results import CLIPS, REPORT, RESULTS, SCENES, Results, write_rows
-from wmladder.ladder.run.conditions import describe_run
+from wmladder.ladder.run.conditions import MISSING, describe_run
 from wmladder.ladder.run.examples import ExamplePicker
-from wmladder.ladder.run.loop import run_cases, rung_of
+from wmladder.ladder.run.loop import run_cases
 from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.run.summary import applies, summarise
+from wmladder.ladder.run.summary import summarise
 from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.rungs.sheet import Row
 from wmladder.scenarios.files import claim_folder, whole_file, write_json
@@ -27,13 +31,18 @@ def evaluate(
     model: Any,
     out: str | os.PathLike[str] | None = None,
     *,
-    suite: str = "quick",
+    suite: str | os.PathLike[str] = "quick",
     rungs: str | int | Iterable[int] | None = None,
     scenes: int | None = None,
     size: int | None = None,
     seed: int | None = None,
     workers: int | None = None,
     name: str | None = None,
+    train_data: str | os.PathLike[str] | None = None,
+    save_predictions: str | os.PathLike[str] | None = None,
+    fps: float | None = None,
+    skip_frames: int | None = None,
+    allow_missing: bool = False,
     overwrite: bool = False,
     progress: bool = True,
 ) -> Results:
@@ -41,9 +50,10 @@ def evaluate(
 
     Args:
         model: An object with `predict(query)`, a class or function that builds one, a built-in
-            model's name, `"module:attr"` or `"file.py:attr"`.
+            model's name, `"module:attr"`, `"file.py:attr"`, or a folder of predictions.
         out: The folder for results.json, scenes.csv and report.html. None writes nothing.
-        suite: `smoke`, `quick` or `standard`, with or without a version such as `-v1`.
+        suite: `smoke`, `quick` or `standard`, with or without a version such as `-v1`; or the
+            folder of a frozen suite.
         rungs: Numbers, or text such as `"1,2"`. Default: all.
         scenes: Valid scenes a stratum. Default: the suite's. Verdicts need 32.
         size: Pixels a side at which scenes are drawn. Default: 128.
@@ -51,6 +61,12 @@ def evaluate(
         workers: Processes that make and score scenes. Default: one a core, up to 8. Results do not
             depend on it.
         name: What to call the model in the results.
+        train_data: The training set that the model learned from, whose scenes rung 1 counts as seen.
+            Default: those of seed 0.
+        save_predictions: A folder in which to keep the model's output, so that it can be scored again.
+        fps: For a folder of predictions: its frames for each second of the scene. Default: worked out.
+        skip_frames: For a folder of predictions: frames that precede the future. Default: worked out.
+        allow_missing: For a folder of predictions: score unusable files at the cap, and count them.
         overwrite: Replace results that `out` already holds.
         progress: Show progress on standard error.
 
@@ -58,19 +74,22 @@ def evaluate(
         InputError: An argument, or the model's output, cannot be used.
         ModelError: The model raised.
     """
-    plan = Plan.make(suite, rungs, scenes, size, seed)
-    count = worker_count(workers, sum(len(plan.case_ids(rung)) for rung in plan.rungs) // 8)
-    folder = None if out is None else Path(out).expanduser()
+    plan, options = Plan.make(suite, rungs, scenes, size, seed), FolderOptions(fps, skip_frames, allow_missing)
+    plan = plan if train_data is None else plan.trained_on(Path(train_data).expanduser())
+    count = worker_count(workers, len(plan.all_case_ids()) // 8)
+    folder, save_to = (None if path is None else Path(path).expanduser() for path in (out, save_predictions))
     with ExitStack() as stack:
         if folder is not None:
             stack.enter_context(claim_folder(folder))
             _refuse_to_overwrite(folder, overwrite)
-        resolved = resolve_model(model)
-        setting = plan.setting(resolved.spec)
+        resolved = resolve_model(model, plan, options)
+        name, setting = resolved.name if name is None else str(name), plan.setting(resolved.spec)
+        if save_to is not None:
+            stack.enter_context(saving(save_to, name, resolved.spec, privileged=resolved.privileged))
         pickers = {number: ExamplePicker(RUNGS[number], setting) for number in plan.rungs if folder}
-        rows = _collect(resolved, plan, count, pickers, progress)
+        rows, notes = _collect(resolved, plan, stack.enter_context(Workers(count)), pickers, save_to, progress)
         results = Results(
-            describe_run(resolved, resolved.name if name is None else str(name), plan, rows),
+            describe_run(resolved, name, plan, rows, notes),
             {str(number): summarise(RUNGS[number], rows[number], setting, plan.scenes) for number in plan.rungs},
         )
         if folder is not None:
@@ -85,21 +104,26 @@ def _refuse_to_overwrite(folder: Path, overwrite: bool) -> None:
 
 
 def _collect(
-    model: Model, plan: Plan, workers: int, pickers: Mapping[int, ExamplePicker], progress: bool
-) -> dict[int, list[Row]]:
-    setting = plan.setting(model.spec)
-    ids = {number: plan.case_ids(number) for number in plan.rungs if applies(RUNGS[number], setting)}
-    labels = {number: f"Rung {number}, {RUNGS[number].title.lower()}" for number in ids}
+    model: Model, plan: Plan, pool: Workers, pickers: Mapping[int, ExamplePicker], save_to: Path | None, progress: bool
+) -> tuple[dict[int, list[Row]], Counter[str]]:
+    labels = {
+        n: f"Rung {n}, {RUNGS[n].title.lower()}" for n in plan.rungs if RUNGS[n].applies(plan.setting(model.spec))
+    }
     rows: dict[int, list[Row]] = {number: [] for number in plan.rungs}
-    totals = {labels[number]: len(cases) for number, cases in ids.items()}
-    with Workers(workers) as pool, progress_bars(totals, show=progress) as advance:
-        for scored in run_cases(model, plan, (case_id for cases in ids.values() for case_id in cases), pool):
-            number = rung_of(scored.row.id).number
-            rows[number].append(scored.row)
-            if number in pickers:
-                pickers[number].offer(scored)
-            advance(labels[number], 1)
-    return rows
+    notes, refused = Counter[str](), False
+    with progress_bars({label: len(plan.case_ids(n)) for n, label in labels.items()}, show=progress) as advance:
+        for scored in run_cases(model, plan, plan.all_case_ids(model.spec), pool, save_to):
+            if refused := isinstance(model, PredictionFolder) and bool(scored.problems) and not model.allow_missing:
+                break
+            rows[scored.rung].append(scored.row)
+            notes.update([*scored.notes, *[MISSING] * len(scored.problems)])
+            if scored.rung in pickers:
+                pickers[scored.rung].offer(scored)
+            advance(labels[scored.rung], 1)
+    if refused and isinstance(model, PredictionFolder):
+        check_predictions(model, plan, pool, progress=progress)  # raises, with every problem and not just the first
+        raise InputError(f"{model.folder} changed while it was being read. Run again once it is complete.")
+    return rows, notes
 
 
 def _save(

@@ -1,13 +1,14 @@
 """Take every case of a plan through a model, and score it.
 
 Workers make and score the cases. A user's model stays in this process and answers between the two
-stages; a built-in one answers inside the workers.
+stages; a built-in one, or a folder of predictions, answers inside the workers.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
+from pathlib import Path
 
 from wmladder.ladder.exchange import Answers, Request
 from wmladder.ladder.models.adapter import UserModel
@@ -15,13 +16,13 @@ from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.queries import Prompt, make_prompt
 from wmladder.ladder.models.resolve import Model
+from wmladder.ladder.predictions.folder import PredictionFolder
+from wmladder.ladder.predictions.layout import save_answers
 from wmladder.ladder.reference import Reference
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.scoring import Scored, score
 from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.ladder.rungs.rung import Rung
 from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.registry import get_scenario
 from wmladder.scenarios.workers import Workers
 
 
@@ -33,21 +34,19 @@ class Question:
     requests: list[Request]
 
 
-def rung_of(case_id: CaseId) -> Rung:
-    return RUNGS[get_scenario(case_id.scenario).rung]
-
-
-def run_cases(model: Model, plan: Plan, ids: Iterable[CaseId], workers: Workers) -> Iterator[Scored]:
+def run_cases(
+    model: Model, plan: Plan, ids: Iterable[CaseId], workers: Workers, save_to: Path | None = None
+) -> Iterator[Scored]:
     """Yield the scores in the order of `ids`."""
     if not isinstance(model, UserModel):
-        return workers.map(partial(_run_in_worker, model, plan), ids)
+        return workers.map(partial(_run_in_worker, model, plan, save_to), ids)
     prepared = workers.map(partial(prepare, plan, model.spec), ids)
     answered = chain.from_iterable(ask(model, group) for group in _groups(prepared, model.spec.max_batch))
-    return workers.map(partial(score_answers, plan, model.spec), answered)
+    return workers.map(partial(score_answers, plan, model.spec, save_to=save_to), answered)
 
 
 def pose_question(plan: Plan, spec: ModelSpec, reference: Reference) -> Question:
-    return Question(reference, rung_of(reference.case.id).requests(reference.case, plan.setting(spec)))
+    return Question(reference, RUNGS[reference.case.rung].requests(reference.case, plan.setting(spec)))
 
 
 def prepare(plan: Plan, spec: ModelSpec, case_id: CaseId) -> tuple[Question, list[Prompt]]:
@@ -64,19 +63,25 @@ def ask(model: UserModel, group: list[tuple[Question, list[Prompt]]]) -> Iterato
         )
 
 
-def score_answers(plan: Plan, spec: ModelSpec, answered: tuple[Question, Answers]) -> Scored:
-    (question, answers), setting = answered, plan.setting(spec)
-    return score(rung_of(question.reference.case.id), setting, question.reference, question.requests, answers)
+def score_answers(
+    plan: Plan, spec: ModelSpec, answered: tuple[Question, Answers], save_to: Path | None = None
+) -> Scored:
+    (question, answers), case = answered, answered[0].reference.case
+    if save_to is not None:
+        save_answers(save_to, case.id, answers)
+    return score(RUNGS[case.rung], plan.setting(spec), question.reference, question.requests, answers)
 
 
-def score_reference(model: BuiltinModel, plan: Plan, reference: Reference) -> Scored:
+def score_reference(
+    model: BuiltinModel | PredictionFolder, plan: Plan, reference: Reference, save_to: Path | None = None
+) -> Scored:
     question = pose_question(plan, model.spec, reference)
     answers = {request.name: model.answer(reference, request) for request in question.requests}
-    return score_answers(plan, model.spec, (question, answers))
+    return score_answers(plan, model.spec, (question, answers), save_to)
 
 
-def _run_in_worker(model: BuiltinModel, plan: Plan, case_id: CaseId) -> Scored:
-    return score_reference(model, plan, plan.reference(case_id, model.spec))
+def _run_in_worker(model: BuiltinModel | PredictionFolder, plan: Plan, save_to: Path | None, case_id: CaseId) -> Scored:
+    return score_reference(model, plan, plan.reference(case_id, model.spec), save_to)
 
 
 def _groups(

@@ -1,8 +1,10 @@
 """What a run will do, checked before it starts."""
 
+import os
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 from wmladder.envs.errors import InputError, unknown
 from wmladder.ladder.models.interface import ModelSpec
@@ -11,11 +13,23 @@ from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.rungs.rung import Setting
 from wmladder.scenarios import limits
 from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.registry import Scenario, all_scenarios, make_case
-from wmladder.scenarios.suites import Suite, get_suite
+from wmladder.scenarios.registry import all_scenarios, get_scenario, make_case
+from wmladder.scenarios.seeds import Split
+from wmladder.scenarios.store.frozen import read_case
+from wmladder.scenarios.store.manifest import SUITE, TRAINING, read_manifest
+from wmladder.scenarios.suites import Suite, get_suite, suite_names
 
 DEFAULT_SIZE = 128  # px
-TRAINING_SEED = 0  # of the training set whose scenes count as seen
+DEFAULT_TRAINING_SEED = 0
+
+
+class Stratum(NamedTuple):
+    """Where one stratum's scenes come from."""
+
+    scenario: str
+    rung: int
+    split: Split
+    most: int = limits.SCENES[1]  # scenes that there are
 
 
 @dataclass(frozen=True)
@@ -23,46 +37,100 @@ class Plan:
     """The scenes of a run, whatever the model."""
 
     suite: Suite
-    rungs: tuple[int, ...]
+    strata: tuple[Stratum, ...]
     scenes: int  # a stratum
     size: int
     seed: int
+    training_seed: int = DEFAULT_TRAINING_SEED  # of the training set whose scenes count as seen
+    store: Path | None = None  # a frozen suite's folder
+    fresh_splits: tuple[Split, ...] = ()  # that are made afresh, even so
 
     @classmethod
     def make(
         cls,
-        suite: str = "quick",
+        suite: str | os.PathLike[str] = "quick",
         rungs: str | int | Iterable[int] | None = None,
         scenes: int | None = None,
         size: int | None = None,
         seed: int | None = None,
     ) -> Self:
-        """Check a user's choices, and fill in the rest."""
-        chosen = get_suite(suite)
+        """Check a user's choices, and fill in the rest. `suite` is a name, or a frozen suite's folder."""
+        folder = Path(suite).expanduser()
+        if suite not in suite_names() and (folder.exists() or len(folder.parts) > 1):
+            return cls._stored(folder, rungs, scenes, size, seed)
+        chosen, numbers = get_suite(str(suite)), parse_rungs(rungs)
         return cls(
             chosen,
-            parse_rungs(rungs),
+            tuple(Stratum(entry.name, entry.rung, entry.split) for entry in all_scenarios() if entry.rung in numbers),
             limits.whole_number("scenes", chosen.scenes if scenes is None else scenes, limits.SCENES),
             limits.whole_number("size", DEFAULT_SIZE if size is None else size, limits.SIZE),
             limits.whole_number("seed", 0 if seed is None else seed, limits.SEED),
         )
 
-    def scenarios(self, rung: int) -> list[Scenario]:
-        return [entry for entry in all_scenarios() if entry.rung == rung]
+    @classmethod
+    def _stored(
+        cls,
+        folder: Path,
+        rungs: str | int | Iterable[int] | None,
+        scenes: int | None,
+        size: int | None,
+        seed: int | None,
+    ) -> Self:
+        stored = read_manifest(folder, SUITE)["settings"]
+        parts = {"suite": Suite(**stored["suite"]), "strata": tuple(Stratum(*entry) for entry in stored["strata"])}
+        plan = cls(**stored | parts, store=folder.absolute())
+        for name, asked in (("size", size), ("seed", seed)):
+            if asked not in (None, stored[name]):
+                raise InputError(f"{folder} was frozen with {name} {stored[name]}, not {asked}. Leave --{name} out.")
+        numbers = plan.rungs if rungs is None else parse_rungs(rungs)
+        if absent := sorted(set(numbers) - set(plan.rungs)):
+            raise InputError(f"{folder} has no rung {absent[0]}. Choose from: {', '.join(map(str, plan.rungs))}.")
+        count = (
+            plan.scenes if scenes is None else limits.whole_number(f"scenes from {folder}", scenes, (1, plan.scenes))
+        )
+        return replace(plan, strata=tuple(entry for entry in plan.strata if entry.rung in numbers), scenes=count)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What a frozen suite records."""
+        return {key: value for key, value in asdict(self).items() if key not in ("store", "fresh_splits")}
+
+    def trained_on(self, folder: Path) -> Self:
+        """Count the scenes of this training set as seen, in place of the default seed's."""
+        manifest = read_manifest(folder, TRAINING)
+        held = manifest["splits"]["train"]["scenarios"]
+        strata = tuple(
+            entry._replace(most=held.get(get_scenario(entry.scenario).scenes_of, {"episodes": 0})["episodes"])
+            if entry.split == "train"
+            else entry
+            for entry in self.strata
+        )
+        return replace(self, strata=strata, training_seed=manifest["settings"]["seed"], fresh_splits=("train",))
+
+    @property
+    def rungs(self) -> tuple[int, ...]:
+        return tuple(sorted({entry.rung for entry in self.strata}))
 
     def case_ids(self, rung: int) -> list[CaseId]:
         return [
-            CaseId(entry.name, index, TRAINING_SEED if entry.split == "train" else self.seed, entry.split)
-            for entry in self.scenarios(rung)
-            for index in range(self.scenes)
+            CaseId(entry.scenario, index, self.training_seed if entry.split == "train" else self.seed, entry.split)
+            for entry in self.strata
+            if entry.rung == rung
+            for index in range(min(self.scenes, entry.most))
         ]
+
+    def all_case_ids(self, spec: ModelSpec | None = None) -> list[CaseId]:
+        """Of every rung that applies to a model."""
+        setting = self.setting(spec or ModelSpec())
+        return [case_id for rung in self.rungs if RUNGS[rung].applies(setting) for case_id in self.case_ids(rung)]
 
     def setting(self, spec: ModelSpec) -> Setting:
         samples = (self.suite.samples, self.suite.paired_samples) if spec.stochastic else (1, 1)
         return Setting(*samples, context=spec.context, uses_actions=spec.uses_actions)
 
     def reference(self, case_id: CaseId, spec: ModelSpec) -> Reference:
-        return Reference(make_case(case_id), self.size, spec.size or (self.size, self.size))
+        stored = self.store is not None and case_id.split not in self.fresh_splits
+        case, footage = read_case(self.store, case_id) if self.store and stored else (make_case(case_id), {})
+        return Reference(case, self.size, spec.size or (self.size, self.size), footage)
 
 
 def parse_rungs(rungs: str | int | Iterable[int] | None) -> tuple[int, ...]:

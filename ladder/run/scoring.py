@@ -19,7 +19,6 @@ from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.ladder.rungs.sheet import FLOOR, MODEL, SCENE, Column, Measures, Row
 from wmladder.ladder.trial import Trial
 from wmladder.scenarios.case import Case
-from wmladder.scenarios.registry import get_scenario
 
 DIGEST_STEP = 1e-4  # m; truths that agree to this are the same truth
 
@@ -28,10 +27,13 @@ DIGEST_STEP = 1e-4  # m; truths that agree to this are the same truth
 class Scored:
     """A scene's row, and what a report would need to show the scene."""
 
+    rung: int
     row: Row
     branch: str
     positions: Floats  # [S, K, O, 3] on the track that decides the verdict
     frames: Frames | None  # [K, H, W, 3] of the first sample
+    notes: tuple[str, ...]  # of all its answers
+    problems: tuple[str, ...]
 
 
 def score(rung: Rung, setting: Setting, reference: Reference, requests: list[Request], answers: Answers) -> Scored:
@@ -45,10 +47,12 @@ def score(rung: Rung, setting: Setting, reference: Reference, requests: list[Req
         for source, measures in _measure_sources(rung, setting, trial)
         for key, value in measures.items()
     }
-    row = Row(case.id, get_scenario(case.id.scenario).stratum, values, case.rejected, _digest(case))
+    row = Row(case.id, case.stratum, values, case.rejected, _digest(case))
     shown, name = trials[0], requests[0].name
     frames = shown.frames[name][0].copy() if shown.frames else None
-    return Scored(row, requests[0].branch, shown.readings[name].positions, frames)
+    notes = tuple(note for answer in answers.values() for note in answer.notes)
+    problems = tuple(problem for answer in answers.values() for problem in answer.problems)
+    return Scored(rung.number, row, requests[0].branch, shown.readings[name].positions, frames, notes, problems)
 
 
 def _measure_sources(rung: Rung, setting: Setting, trial: Trial) -> Iterator[tuple[str, Measures]]:

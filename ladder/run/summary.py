@@ -12,17 +12,13 @@ from wmladder.ladder.rungs.verdict import Judgement, decide
 NO_ACTIONS = "The model declares that it uses no actions."
 
 
-def applies(rung: Rung, setting: Setting) -> bool:
-    return setting.uses_actions or not rung.needs_actions
-
-
 def tracks_of(rows: Sequence[Row]) -> list[str]:
     """The tracks that a model answered on. The first decides the verdict."""
     return [track for track in (PIXELS, POSITIONS) if any(column.track == track for column in rows[0].values)]
 
 
 def summarise(rung: Rung, rows: Sequence[Row], setting: Setting, scenes: int) -> dict[str, Any]:
-    if not applies(rung, setting):
+    if not rung.applies(setting):
         verdict = decide(Judgement([], "", untestable=NO_ACTIONS), scenes)
         return {"title": rung.title, **verdict, "track": None, "metrics": {}}
     main, *others = (_on_track(rung, Sheet(rows, track), setting, scenes) for track in tracks_of(rows))

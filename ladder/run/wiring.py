@@ -7,17 +7,16 @@ from typing import Any
 import numpy as np
 
 from wmladder.envs.arrays import Array
+from wmladder.envs.errors import InputError
 from wmladder.ladder.exchange import Answer
 from wmladder.ladder.models.adapter import UserModel
 from wmladder.ladder.models.queries import Prompt
-from wmladder.ladder.models.resolve import resolve_model
+from wmladder.ladder.models.resolve import is_folder, resolve_model
 from wmladder.ladder.reading import FOUND
 from wmladder.ladder.readout import read
 from wmladder.ladder.resize import resize
 from wmladder.ladder.run.loop import prepare
 from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.run.summary import applies
-from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.scenarios.case import MAIN, CaseId
 
 
@@ -30,7 +29,10 @@ class Finding:
 
 def check_model(model: Any) -> list[Finding]:
     """Call a model a few times. Output that cannot be scored raises `InputError`."""
-    resolved, plan = resolve_model(model), Plan.make()
+    plan = Plan.make()
+    if is_folder(model):
+        raise InputError(f"{model} is a folder. Check it with `wmladder check predictions`.")
+    resolved = resolve_model(model, plan)
     if not isinstance(resolved, UserModel):
         return [Finding(True, "model", f"{resolved.name} is built in.")]
     spec = resolved.spec
@@ -39,7 +41,7 @@ def check_model(model: Any) -> list[Finding]:
     start = time.perf_counter()
     answer = resolved.answer([prompt, *others])[0]
     seconds_a_frame = (time.perf_counter() - start) / (2 * len(prompt.fields["actions"]))
-    shapes = ", ".join(f"{name} {list(x.shape[1:])}" for name, x in vars(answer).items() if x is not None)
+    shapes = ", ".join(f"{name} {list(x.shape[1:])}" for name, x in answer.outputs.items())
     findings = [Finding(True, "output", f"Each row has {shapes}."), *_seeds_and_actions(resolved, prompt)]
     if answer.frames is not None:
         reference = question.reference
@@ -86,10 +88,8 @@ def _against_spec(topic: str, key: str, observed: bool, declared: bool) -> Findi
 
 def _workload(model: UserModel, plan: Plan) -> tuple[int, int]:
     rows = frames = 0
-    for number in plan.rungs:
-        if applies(RUNGS[number], plan.setting(model.spec)):
-            for case_id in plan.case_ids(number)[:: plan.scenes]:
-                question, _ = prepare(plan, model.spec, case_id)
-                count = plan.scenes * sum(request.samples for request in question.requests)
-                rows, frames = rows + count, frames + count * question.reference.case.first.horizon
+    for case_id in (case_id for case_id in plan.all_case_ids(model.spec) if case_id.index == 0):
+        question, _ = prepare(plan, model.spec, case_id)
+        count = plan.scenes * sum(request.samples for request in question.requests)
+        rows, frames = rows + count, frames + count * question.reference.case.first.horizon
     return rows, frames

@@ -56,6 +56,9 @@ class Rung:
     floor: Callable[[Trial], Measures] | None = None  # for true frames, where `measure` has no meaning
     needs_actions: bool = False
 
+    def applies(self, setting: Setting) -> bool:
+        return setting.uses_actions or not self.needs_actions
+
 
 def means(sheet: Sheet, subject: str = "", /, **units: str) -> dict[str, Estimate]:
     """Average metrics that are never negative over the scenes, leaving out those that no scene has."""

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wmladder.envs.errors import InputError
+    from wmladder.ladder.data.generate import generate
     from wmladder.ladder.models.interface import ModelError, ModelSpec, Query
     from wmladder.ladder.results import Results
     from wmladder.ladder.run.evaluate import evaluate
+    from wmladder.scenarios.store.dataset import load
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "ModelError", "ModelSpec", "Query", "Results", "evaluate"]
+__all__ = ["InputError", "ModelError", "ModelSpec", "Query", "Results", "evaluate", "generate", "load"]
 
 # Each name is imported when first used, so that `import wmladder` loads neither MuJoCo nor Numba.
 _HOMES = {
@@ -23,6 +25,8 @@ _HOMES = {
     "Query": "ladder.models.interface",
     "Results": "ladder.results",
     "evaluate": "ladder.run.evaluate",
+    "generate": "ladder.data.generate",
+    "load": "scenarios.store.dataset",
 }
 
 

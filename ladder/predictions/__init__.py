@@ -1,0 +1,1 @@
+"""A folder of predictions, made anywhere, as a model."""

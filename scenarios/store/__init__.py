@@ -1,0 +1,1 @@
+"""Training sets and frozen suites on disk."""

@@ -1,0 +1,82 @@
+"""A frozen suite: each case's truth and frames, in a file of its own."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wmladder.envs.render import Footage
+from wmladder.envs.render.raycast import ray_caster
+from wmladder.envs.scene import FRAME_DT, Scene, with_tuples
+from wmladder.envs.world import Motion, Snapshot
+from wmladder.scenarios.case import Branch, Case, CaseId, Change, Event
+from wmladder.scenarios.registry import make_case
+from wmladder.scenarios.store.archive import as_dict, read_archive, write_archive
+from wmladder.scenarios.store.manifest import SUITE, seal, writing
+from wmladder.scenarios.workers import Workers
+
+
+def case_file(case_id: CaseId) -> str:
+    return f"cases/{case_id.scenario.replace(':', '_')}/{case_id.index}.npz"
+
+
+def freeze(
+    folder: Path, settings: Mapping[str, Any], ids: Sequence[CaseId], workers: Workers, advance: Callable[[int], None]
+) -> None:
+    with writing(folder, SUITE, settings) as work_left:
+        if work_left:
+            for _ in workers.map(partial(_write_case, folder, settings["size"]), ids):
+                advance(1)
+            seal(folder, SUITE, settings, map(case_file, ids), fps=1 / FRAME_DT)
+
+
+def _write_case(folder: Path, size: int, case_id: CaseId) -> None:
+    if (folder / case_file(case_id)).exists():
+        return
+    case = make_case(case_id)
+    with write_archive(folder / case_file(case_id)) as add:
+        branches = {}
+        for name, branch in case.branches.items():
+            snapshot, footage = branch.snapshot, ray_caster(branch.scene, (size, size)).film(branch.poses)
+            branches[name] = {"scene": branch.scene.to_dict(), "frame": snapshot.frame, "seed": snapshot.seed}
+            arrays = {
+                "actions": branch.actions,
+                "state": snapshot.state,
+                **{f"past_{key}": value for key, value in vars(branch.past).items()},
+                **{f"future_{key}": value for key, value in vars(branch.future).items()},
+                # Each frame less the one before it, modulo 256: nearly all zeros.
+                "frame_steps": np.diff(footage.frames, axis=0, prepend=np.uint8(0)),
+                "visible": footage.visible,
+                "hidden": footage.hidden,
+            }
+            for key, value in arrays.items():
+                add(f"{name}/{key}", value)
+        parts = {"change": case.change and asdict(case.change), "events": [asdict(event) for event in case.events]}
+        add("case", vars(case) | parts | {"branches": branches})
+
+
+def read_case(folder: Path, case_id: CaseId) -> tuple[Case, dict[str, Footage]]:
+    """A case, and each branch's frames as they were drawn when the suite was frozen."""
+    with read_archive(folder / case_file(case_id)) as archive:
+        data, branches, footage = as_dict(archive["case"]), {}, {}
+        for name, entry in data["branches"].items():
+            past, future = (
+                Motion(archive[f"{name}/{part}_poses"], archive[f"{name}/{part}_velocities"])
+                for part in ("past", "future")
+            )
+            snapshot = Snapshot(archive[f"{name}/state"], entry["frame"], entry["seed"])
+            branches[name] = Branch(Scene.from_dict(entry["scene"]), archive[f"{name}/actions"], past, future, snapshot)
+            frames = archive[f"{name}/frame_steps"]
+            for t in range(1, len(frames)):
+                frames[t] += frames[t - 1]
+            footage[name] = Footage(frames, archive[f"{name}/visible"], archive[f"{name}/hidden"])
+    parts: dict[str, Any] = {
+        "branches": branches,
+        "id": CaseId(*data["id"]),
+        "change": data["change"] and Change(**with_tuples(data["change"])),
+        "events": tuple(Event(**with_tuples(event)) for event in data["events"]),
+    }
+    return Case(**with_tuples(data) | parts), footage

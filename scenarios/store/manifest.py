@@ -1,0 +1,104 @@
+"""A dataset's folder: claiming it, resuming in it, sealing it with a manifest, and checking it against that.
+
+The manifest is written last, so a folder without one is never taken for complete.
+"""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from wmladder.envs.errors import InputError
+from wmladder.scenarios.files import PARTIAL, claim_folder, read_json, write_json
+from wmladder.scenarios.provenance import versions
+
+FORMAT = 1  # of training sets and frozen suites
+MANIFEST = "manifest.json"
+UNFINISHED = "unfinished"  # a folder of work that the finished dataset does not need
+STARTED = f"{UNFINISHED}/settings.json"
+TRAINING, SUITE = "training set", "suite"
+
+
+@contextmanager
+def writing(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[bool]:
+    """Claim a folder for a dataset with these settings, and yield whether there is work left to do."""
+    wanted = json.loads(json.dumps({"kind": kind, **settings}))
+    with claim_folder(folder):
+        finished = (folder / MANIFEST).exists()
+        if finished:
+            manifest = read_manifest(folder)
+            _require_same(folder, {"kind": manifest["kind"], **manifest["settings"]}, wanted)
+        elif (folder / STARTED).exists():
+            _require_same(folder, read_json(folder / STARTED, FORMAT), {"format": FORMAT, **wanted, **versions()})
+            for leftover in folder.rglob(f"{PARTIAL}*"):
+                leftover.unlink()
+        elif any(path.is_file() and not path.name.startswith(".") for path in folder.rglob("*")):
+            raise InputError(f"{folder} holds other files. Choose an empty or a new folder.")
+        else:
+            write_json(folder / STARTED, {"format": FORMAT, **wanted, **versions()})
+        yield not finished
+        shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
+
+
+def _require_same(folder: Path, found: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    if differences := [f"{k} {found.get(k)!r:.40}, not {v!r:.40}" for k, v in wanted.items() if found.get(k) != v]:
+        raise InputError(
+            f"{folder} was started with {'; '.join(differences[:4])}. Use the same settings, or another folder."
+        )
+
+
+def seal(folder: Path, kind: str, settings: Mapping[str, Any], files: Iterable[str], **contents: Any) -> None:
+    sums = {name: {"bytes": (folder / name).stat().st_size, "sha256": _sha256(folder / name)} for name in files}
+    manifest = {"format": FORMAT, "kind": kind, "settings": settings, **contents, "versions": versions()}
+    write_json(folder / MANIFEST, manifest | {"files": sums})
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _read(folder: Path) -> dict[str, Any]:
+    if not (folder / MANIFEST).exists():
+        if (folder / STARTED).exists():
+            raise InputError(f"{folder} is unfinished. Run the same generate command again to complete it.")
+        raise InputError(f"{folder} has no {MANIFEST}. Give the folder that `wmladder generate` wrote.")
+    manifest = read_json(folder / MANIFEST, FORMAT)
+    if manifest.get("kind") not in (TRAINING, SUITE) or not {"settings", "files"} <= manifest.keys():
+        raise InputError(f"{folder} is not a training set or a suite. Give the folder that `wmladder generate` wrote.")
+    return manifest
+
+
+def read_manifest(folder: Path, kind: str = "") -> dict[str, Any]:
+    """Read the manifest, once every file that it lists is there with its right length."""
+    manifest = _read(folder)
+    if kind not in ("", manifest["kind"]):
+        raise InputError(f"{folder} holds a {manifest['kind']}, and a {kind} is needed here.")
+    _refuse(folder, list(_problems(folder, manifest, checksums=False)))
+    return manifest
+
+
+def check_dataset(folder: Path) -> dict[str, Any]:
+    """Read the manifest, once every byte of the dataset agrees with it."""
+    manifest = _read(folder)
+    _refuse(folder, list(_problems(folder, manifest, checksums=True)))
+    return manifest
+
+
+def _problems(folder: Path, manifest: Mapping[str, Any], *, checksums: bool) -> Iterator[str]:
+    for name, expected in manifest["files"].items():
+        if not (folder / name).is_file():
+            yield f"{name} is missing"
+        elif (size := (folder / name).stat().st_size) != expected["bytes"]:
+            yield f"{name} has {size:,} bytes, not {expected['bytes']:,}"
+        elif checksums and _sha256(folder / name) != expected["sha256"]:
+            yield f"{name} does not match its checksum"
+
+
+def _refuse(folder: Path, problems: list[str]) -> None:
+    if problems:
+        listed = "".join(f"\n  {problem}" for problem in problems)
+        raise InputError(f"{folder} is damaged. Copy these files again, or generate into a new folder:{listed}")

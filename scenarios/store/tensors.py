@@ -1,0 +1,16 @@
+"""Clips for torch. Only this file of the store imports it."""
+
+import torch
+
+from wmladder.scenarios.store.dataset import Clips
+
+
+class TorchClips(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
+    def __init__(self, clips: Clips) -> None:
+        self._clips = clips
+
+    def __len__(self) -> int:
+        return len(self._clips)
+
+    def __getitem__(self, index: int) -> dict[str, torch.Tensor]:
+        return {name: torch.from_numpy(array) for name, array in self._clips[index].items()}
