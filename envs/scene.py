@@ -199,7 +199,7 @@ class Scene:
 
     def positions(self, poses: Floats) -> Floats:
         """Turn poses [..., O, (x, y, yaw)] into centres [..., O, (x, y, z)]."""
-        centres = np.array(poses, dtype=float)
+        centres = np.array(poses, dtype=float, order="C")  # sums then round alike, whatever made the poses
         centres[..., 2] = np.where(np.isnan(centres[..., 0]), np.nan, [body.height for body in self.bodies])
         return centres
 

@@ -10,7 +10,7 @@ from mujoco.batch import Batch
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
-from wmladder.envs.arrays import Floats
+from wmladder.envs.arrays import Array, Bools, Floats
 from wmladder.envs.errors import InputError, SimulationError
 from wmladder.envs.physics import compile_scene, joint_ids
 from wmladder.envs.scene import ACTION_SIZE, FRAME_DT, Scene
@@ -87,7 +87,7 @@ class World:
         for k in range(plan.shape[-2]):
             self._advance(plan[..., k, :])
             qpos[:, k], qvel[:, k] = self._qpos, self._qvel
-        return Motion(qpos[..., self._joints] * self._has_joint, qvel[..., self._joints] * self._has_joint)
+        return Motion(*(np.ascontiguousarray(x[..., self._joints] * self._has_joint) for x in (qpos, qvel)))
 
     def snapshot(self, run: int = 0) -> Snapshot:
         return Snapshot(self._batch.state[run].copy(), self.frame, self.seeds[run])
@@ -130,16 +130,31 @@ class World:
         where = self._qpos[:, self._joints[:, :2]]
         shape = (len(self.scene.zones), len(self.scene.bodies))
         gusts = _noise(self.seeds, 1 + self.frame // NOISE_BLOCK, shape)[:, self.frame % NOISE_BLOCK]
-        coins = ndtr(_noise(self.seeds, 0, shape)[:, 0, :, :, :1])
+        coins = _coins(self.scene, self.seeds)[..., None]
         acceleration = np.zeros_like(where)
         for z, zone in enumerate(self.scene.zones):
             cos, sin = np.cos(zone.yaw), np.sin(zone.yaw)
             local = (where - zone.center) @ np.array([[cos, -sin], [sin, cos]])
             inside = (np.abs(local) <= zone.size).all(axis=-1, keepdims=True)
-            swerve = np.where(coins[:, z] < zone.odds, zone.swerve, -zone.swerve) * (-sin, cos)
+            swerve = np.where(coins[:, z], zone.swerve, -zone.swerve) * (-sin, cos)
             acceleration += inside * (zone.gust * gusts[:, z] + swerve)
         acceleration[:, 0] = 0  # the pusher answers to its action alone
         return np.asarray(acceleration * [[body.mass] for body in self.scene.bodies])
+
+
+def _coins(scene: Scene, seeds: tuple[int, ...]) -> Bools:
+    """[R, zones, O]: whether each swerve is positive."""
+    chances = ndtr(_noise(seeds, 0, (len(scene.zones), len(scene.bodies)))[:, 0, :, :, 0])
+    return np.asarray(chances < np.array([zone.odds for zone in scene.zones])[:, None])
+
+
+def distinct_luck(scene: Scene, seeds: Sequence[int]) -> tuple[list[int], Array]:
+    """Seeds that give every future that `seeds` give, and which one stands for each. Without gusts they are few."""
+    if len(seeds) == 1 or not scene.zones or any(zone.gust for zone in scene.zones):
+        return list(seeds), np.arange(len(seeds))
+    patterns = _coins(scene, tuple(seeds))[:, :, 1:].reshape(len(seeds), -1)
+    _, first, which = np.unique(patterns, axis=0, return_index=True, return_inverse=True)
+    return [seeds[index] for index in first], which
 
 
 @lru_cache(maxsize=4)

@@ -7,7 +7,7 @@ import numpy as np
 
 from wmladder.envs.arrays import Floats
 from wmladder.envs.scene import ACTION_SIZE, Scene, Vec2
-from wmladder.envs.world import Motion, Snapshot, World
+from wmladder.envs.world import Motion, Snapshot, World, distinct_luck
 from wmladder.scenarios.case import CONTEXT, Branch
 
 Policy = Callable[[Floats], Floats]  # poses [O, 3] to an action
@@ -66,9 +66,11 @@ def history_end(scene: Scene, actions: Floats) -> tuple[Floats, Floats]:
 
 def resume(scene: Scene, snapshot: Snapshot, actions: Floats, seeds: Sequence[int]) -> Motion:
     """Simulate onwards from a snapshot, with fresh randomness from each seed."""
-    world = World(scene, seeds)
+    distinct, which = distinct_luck(scene, seeds) if np.ndim(actions) == 2 else (seeds, slice(None))
+    world = World(scene, distinct)
     world.restore(snapshot, keep_seeds=True)
-    return world.run(actions)
+    motion = world.run(actions)
+    return Motion(motion.poses[which], motion.velocities[which])
 
 
 def _now(world: World) -> Motion:

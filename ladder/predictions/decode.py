@@ -122,7 +122,7 @@ def _video(path: Path) -> Clip:
     start = [imageio_ffmpeg.get_ffmpeg_exe(), "-hide_banner", "-nostdin", "-nostats", "-xerror", "-threads", "1"]
     source = [*ONLY_THIS_FILE, "-max_pixels", str(MAX_SIDE**2), "-i", f"file:{path}", "-map", "0:v:0"]
     # PPM states each frame's size, so a rotated or resized stream cannot be misread.
-    target = ["-vsync", "passthrough", "-pix_fmt", "rgb24", "-c:v", "ppm", "-f", "image2pipe", "-"]
+    target = ["-fps_mode", "passthrough", "-pix_fmt", "rgb24", "-c:v", "ppm", "-f", "image2pipe", "-"]
     with subprocess.Popen(start + source + target, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as ffmpeg:
         assert ffmpeg.stdout is not None and ffmpeg.stderr is not None
         try:
@@ -200,7 +200,7 @@ def _animation(path: Path, horizon: int) -> Clip:
     unit = durations[durations < 1.5 * durations.min()].mean()  # GIF rounds 33 ms to 30 or 40
     if np.rint(durations / unit).sum() < horizon:  # even the shortest frame is a merged one
         ours = 1000 * FRAME_DT
-        unit = ours if not (durations % ours).any() else durations.sum() / horizon if len(frames) == 1 else unit
+        unit = durations.sum() / horizon if len(frames) == 1 else unit if (durations % ours).any() else ours
     repeats = np.rint(durations / unit).astype(int)
     _require_size(int(repeats.sum()), *frames.shape[1:3])
     notes = ("frames that the file had merged were repeated",) * bool((repeats > 1).any())

@@ -17,6 +17,7 @@ from wmladder.ladder.rungs.sheet import Sheet
 
 NEAR_MEDIAN = 15  # candidates kept, since the median moves as scenes arrive
 LEAD_IN = 6  # frames of context in a clip
+MAX_RUNS = 64  # true futures in a stored clip
 MAX_SIDE = 256  # px of a stored clip
 
 
@@ -69,7 +70,7 @@ def _clip(scored: Scored, plan: Plan, spec: ModelSpec) -> dict[str, Array]:
     arrays: dict[str, Array] = {
         "context": resize(reference.past(scored.branch).frames[-LEAD_IN:], size),
         "truth": resize(reference.future(scored.branch).frames, size),
-        "true_tracks": camera.project(truth.positions, (1, 1)).astype(np.float32),
+        "true_tracks": camera.project(truth.positions[:MAX_RUNS], (1, 1)).astype(np.float32),
         "predicted_tracks": camera.project(scored.positions, (1, 1)).astype(np.float32),
         "colors": np.array([body.color for body in truth.scene.bodies]),
     }

@@ -22,7 +22,7 @@ from wmladder.scenarios.seeds import derive
 LIKELIHOOD_RUNS = 8  # true futures that a model's log_prob is asked about
 
 ABOUT = About(
-    truth="64 runs of each scene from one history: a fork with unequal odds that show, a peg board and a gusty "
+    truth="64 or more runs of each scene from one history: a fork with unequal odds that show, a peg board and a gusty "
     "zone. Each has a twin that looks different and has only one future.",
     baselines="The mean of the true runs. On the twins, the true path shifted by less than a pixel.",
     false_positive="A model can spread its samples everywhere. Spread on the twins raises over_dispersed, too little "

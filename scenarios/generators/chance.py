@@ -18,6 +18,7 @@ from wmladder.scenarios.tabletop import Lane, Tabletop
 
 HORIZON = 20  # frames
 RUNS = 64
+FORK_RUNS = 256  # its score rests on one frequency, which needs more; and only two futures need simulating
 PAD_START = -0.06  # m along the lane
 RADIUS = 0.04  # m
 GUST = 0.35  # m/s^2
@@ -31,7 +32,8 @@ def _case(table: Tabletop, lane: Lane, pad: Zone, lines: tuple[float, ...]) -> C
     table.add("ball", start, size=(RADIUS,) * 3, velocity=lane.vector(speed))
     table.keep_clear(start, lane.origin, RADIUS)
     table.keep_clear(lane.at(0.2, -0.3), lane.at(0.2, 0.3), 0.3)
-    seeds = rng.integers(2**62, size=RUNS if pad.random and rng.split == "test" else 1).tolist()
+    runs = RUNS if pad.gust else FORK_RUNS
+    seeds = rng.integers(2**62, size=runs if pad.random and rng.split == "test" else 1).tolist()
     branch = play(table.scene(), idle(CONTEXT - 1 + HORIZON), seeds=seeds)
     require(same_past_for_other_seeds(branch), "the context depends on the seed")
     if len(seeds) > 1:

@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-import h5py
 import numpy as np
 
-from wmladder.scenarios.files import whole_file, write_json
+from wmladder.scenarios.files import write_json
 from wmladder.scenarios.store.archive import write_archive
 from wmladder.scenarios.store.dataset import Dataset
+from wmladder.scenarios.store.hdf5 import write_hdf5
 from wmladder.scenarios.store.video import write_mp4
 
 MINARI_VERSION = "0.5.4"  # the first that can be told not to expect JPEG
@@ -39,7 +39,7 @@ def to_mp4(dataset: Dataset, out: Path, advance: Advance) -> None:
 
 def to_minari(dataset: Dataset, out: Path, advance: Advance) -> None:
     """Minari's HDF5 layout, written directly so that the frames can be compressed. Rewards are zero."""
-    with whole_file(out / "data/main_data.hdf5") as path, path.open("w+b") as raw, h5py.File(raw, "w") as file:
+    with write_hdf5(out / "data/main_data.hdf5") as (file, check):
         for index, episode in enumerate(dataset):
             group, steps = file.create_group(f"episode_{index}"), len(episode.actions)
             group.attrs.update(id=index, total_steps=steps)
@@ -48,6 +48,7 @@ def to_minari(dataset: Dataset, out: Path, advance: Advance) -> None:
             group["actions"], group["rewards"] = episode.actions, np.zeros(steps)
             group["terminations"], group["truncations"] = np.zeros(steps, bool), np.arange(steps) == steps - 1
             group["infos/positions"] = episode.positions
+            check()
             advance(1)
     metadata = {
         "dataset_id": out.name,

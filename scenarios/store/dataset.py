@@ -20,7 +20,12 @@ from wmladder.scenarios.store.archive import as_dict, damaged, read_archive
 from wmladder.scenarios.store.layout import SHARD_EPISODES, SPLITS, episodes_file, truth_file
 from wmladder.scenarios.store.manifest import TRAINING, read_manifest
 
-HDF5_DAMAGE: tuple[type[Exception], ...] = (OSError, RuntimeError, KeyError, ValueError, isal_zlib.error)
+HDF5_DAMAGE: Any = (OSError, RuntimeError, KeyError, ValueError, isal_zlib.error)
+
+
+def _open(path: Path) -> Any:
+    # HDF5 refuses a file that the process has open with other flags, unless the driver differs too.
+    return h5py.File(path, "r", driver="stdio", locking=False)
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ class Dataset(Sequence[Episode]):
         self._folder, self._split, self._path = folder.absolute(), split, folder.absolute() / episodes_file(split)
         self._opened: tuple[int, Any] = (0, None)
         try:
-            with h5py.File(self._path, "r", locking=False) as file:
+            with _open(self._path) as file:
                 self.lengths, self._offsets, self._actions = (file[k][:] for k in ("ep_len", "ep_offset", "action"))
         except HDF5_DAMAGE as error:
             raise damaged(self._path, error) from None
@@ -106,7 +111,7 @@ class Dataset(Sequence[Episode]):
         pixels = np.empty((length, size, size, 3), np.uint8)
         try:
             if self._opened[0] != os.getpid():  # an HDF5 handle must not cross a fork
-                self._opened = (os.getpid(), h5py.File(self._path, "r", locking=False)["pixels"])
+                self._opened = (os.getpid(), _open(self._path)["pixels"])
             # Chunks are read raw: that is faster, and HDF5 would fill in for a lost one with black.
             read = self._opened[1].id.read_direct_chunk
             for t, frame in enumerate(pixels.reshape(length, -1)):

@@ -8,16 +8,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import h5py
 import jinja2
 import numpy as np
 
 from wmladder import assets
 from wmladder.envs.scene import FRAME_DT
-from wmladder.scenarios.files import whole_file, write_text
+from wmladder.scenarios.files import write_text
 from wmladder.scenarios.registry import get_scenario
 from wmladder.scenarios.seeds import Split
 from wmladder.scenarios.store.archive import read_archive
+from wmladder.scenarios.store.hdf5 import write_hdf5
 from wmladder.scenarios.store.layout import CARD, SPLITS, episodes_file, staged_file, truth_file
 from wmladder.scenarios.store.manifest import TRAINING, seal, writing
 from wmladder.scenarios.store.shards import Recipe, write_shard
@@ -46,8 +46,7 @@ def _assemble(folder: Path, recipe: Recipe, split: Split) -> dict[str, Any]:
     """Copy the staged chunks into one file, and describe it. A virtual dataset would read a lost shard as black."""
     lengths: list[int] = []
     rejected, sums = Counter[str](), np.zeros(())
-    # Through a Python file, a full disk is an OSError and not a crash inside HDF5.
-    with whole_file(folder / episodes_file(split)) as path, path.open("w+b") as raw, h5py.File(raw, "w") as file:
+    with write_hdf5(folder / episodes_file(split)) as (file, check):
         for number in recipe.shards(split):
             with read_archive(folder / staged_file(split, number)) as archive:
                 staged = dict(archive)
@@ -64,6 +63,7 @@ def _assemble(folder: Path, recipe: Recipe, split: Split) -> dict[str, Any]:
                 lengths.append(len(ends))
                 sums = sums + [np.power(actions, power, dtype=float).sum(axis=0) for power in range(3)]
                 rejected[recipe.case_id(split, episode).scenario] += int(staged[f"{episode}/rejected"])
+                check()
         file.create_dataset("ep_len", data=np.array(lengths, np.int32), fletcher32=True)
         file.create_dataset("ep_offset", data=np.cumsum([0, *lengths[:-1]], dtype=np.int64), fletcher32=True)
     mean = sums[1] / sums[0]

@@ -15,6 +15,7 @@ from wmladder.scenarios.case import CONTEXT, CaseId, require
 from wmladder.scenarios.looks import FLOORS, palettes, styles
 from wmladder.scenarios.registry import all_scenarios, make_case
 from wmladder.scenarios.seeds import derive
+from wmladder.scenarios.simulate import resume
 
 every_scenario = pytest.mark.parametrize("name", [entry.name for entry in all_scenarios()])
 
@@ -109,3 +110,12 @@ def test_a_hidden_body_changes_no_pixel(name):
     without[:, case.subject_index] = np.nan
     same = (caster.frames(poses) == caster.frames(without)).all(axis=(1, 2, 3))
     assert same.sum() >= 4 and not same[0] and not same[-1]
+
+
+def test_a_forks_shared_futures_are_those_of_each_seed_run_alone():
+    branch, seeds = make_case(CaseId("fork", 0)).first, list(range(12))
+    world = World(branch.scene, seeds)
+    world.restore(branch.snapshot, keep_seeds=True)
+    shared = resume(branch.scene, branch.snapshot, branch.future_actions, seeds)
+    np.testing.assert_array_equal(shared.poses, world.run(branch.future_actions).poses)
+    assert len(np.unique(shared.poses, axis=0)) == 2

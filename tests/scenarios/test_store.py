@@ -1,7 +1,6 @@
 """Training sets: their content, loading, exporting, and surviving accidents."""
 
 import json
-import os
 import pickle
 import resource
 import shutil
@@ -178,7 +177,7 @@ def test_a_full_disk_is_an_error_and_the_run_resumes(data, cli, tmp_path, share)
     limit = int(share * (data / "episodes.h5").stat().st_size)
     done = cli(*COMMAND, "--workers", "1", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
     assert done.returncode == 2 and "Could not write" in done.stderr and "Traceback" not in done.stderr
-    assert not {"manifest.json", "episodes.h5"} & set(os.listdir(tmp_path / "data"))
+    assert not {"manifest.json", "episodes.h5"} & {path.name for path in (tmp_path / "data").iterdir()}
     assert cli(*COMMAND).returncode == 0 and contents(tmp_path / "data") == contents(data)
 
 
