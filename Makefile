@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: install demo test lint format wheel-check selftest sensitivity bench
+.PHONY: install demo test lint format wheel-check selftest sensitivity policies bench
 
 install: $(READY)
 
@@ -14,7 +14,7 @@ $(READY): pyproject.toml constraints.txt
 	touch $@
 
 demo: $(READY)
-	$(BIN)/wmladder eval slow-motion --out runs/demo --overwrite
+	$(BIN)/wmladder eval latent --episodes 2 --out runs/demo --overwrite
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -ra
@@ -33,10 +33,14 @@ wheel-check: $(READY)
 	$(BIN)/python .ci/check_install.py
 
 selftest: $(READY)
-	$(BIN)/wmladder selftest --seeds 20 --pixel-seeds 2
+	$(BIN)/wmladder selftest --rungs 1-6 --seeds 20 --pixel-seeds 2
+	$(BIN)/wmladder selftest --rungs 7 --seeds 1
 
 sensitivity: $(READY)
 	$(BIN)/python benchmarks/sensitivity.py
+
+policies: $(READY)
+	$(BIN)/python tools/train_policies.py
 
 # Run benchmarks on an otherwise idle machine.
 bench: $(READY)

@@ -1,8 +1,12 @@
-"""Files that ship with the package: the base MJCF, palettes and report templates."""
+"""Files that ship with the package: the base MJCF, palettes, templates and baseline weights."""
 
 from importlib.resources import files
+from importlib.resources.abc import Traversable
+
+
+def find(name: str) -> Traversable:
+    return files(__name__).joinpath(name)
 
 
 def read_text(name: str) -> str:
-    """Return the content of the asset called `name`."""
-    return files(__name__).joinpath(name).read_text(encoding="utf-8")
+    return find(name).read_text(encoding="utf-8")

@@ -1,12 +1,13 @@
 """The Numba settings that every compiled function shares, and where machine code is kept."""
 
-import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+
+from wmladder.envs.cache import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -44,6 +45,4 @@ def _cache_folder(package: Path) -> Path:
     """
     here = Path(__file__).parent
     sources = [here / "jit.py", here / "furniture.py", *(here / "render").glob("*.py"), *package.glob("*.py")]
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(set(sources)))).hexdigest()
-    home = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-    return Path(os.path.expanduser(home), "wmladder", digest[:16])  # noqa: PTH111 (pathlib raises if homeless)
+    return cache_folder(sources, os.environ.get("NUMBA_CACHE_DIR"))

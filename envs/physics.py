@@ -19,6 +19,7 @@ from wmladder.envs.scene import PUSHER_DRAG, PUSHER_FORCE, TABLE_HALF, Body, Fix
 COLLIDER_HALF_HEIGHT = 0.5  # m; tall, so that boxes never separate upwards
 FOOT_RADIUS = 0.01  # m, as in tabletop.xml
 FOOT_SINK = 0.000367  # m that MuJoCo's soft contact gives under any weight; bodies start settled
+FIRST_BODY_BIT = 4  # of a contact type; tabletop.xml uses the two below it
 AXES = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1), "yaw": (0, 0, 1)}
 
 
@@ -61,9 +62,9 @@ def build_spec(scene: Scene) -> Any:
     spec = _base_spec().copy()
     for fixture in scene.fixtures:
         if fixture.solid:
-            _add_fixture(spec, fixture)
-    for body in scene.bodies:
-        _add_body(spec, body)
+            _add_fixture(spec, fixture, scene.bodies)
+    for index, body in enumerate(scene.bodies):
+        _add_body(spec, body, index)
     for axis in "xy":
         spec.add_actuator(
             target=f"{scene.bodies[0].name}:{axis}",
@@ -79,16 +80,19 @@ def _collider(box: bool, size: tuple[float, ...]) -> dict[str, Any]:
     return {"type": mujoco.mjtGeom.mjGEOM_SPHERE, "size": (size[0], 0, 0)}
 
 
-def _add_fixture(spec: Any, fixture: Fixture) -> None:
-    spec.worldbody.add_geom(
+def _add_fixture(spec: Any, fixture: Fixture, bodies: tuple[Body, ...]) -> None:
+    geom = spec.worldbody.add_geom(
         spec.find_default("side"),
         pos=(*fixture.center[:2], 0),
         quat=yaw_quaternion(fixture.yaw),
         **_collider(fixture.shape == "box", fixture.size),
     )
+    if (underside := fixture.center[2] - fixture.size[2]) > 0:  # lower bodies pass beneath it
+        geom.contype = 0
+        geom.conaffinity = sum(FIRST_BODY_BIT << i for i, body in enumerate(bodies) if 2 * body.size[2] > underside)
 
 
-def _add_body(spec: Any, body: Body) -> None:
+def _add_body(spec: Any, body: Body, index: int) -> None:
     box = body.shape in ("block", "roof")
     turning = body.mass * body.reach**2 / (3 if box else 2)
     element = spec.worldbody.add_body(
@@ -102,7 +106,12 @@ def _add_body(spec: Any, body: Body) -> None:
             damping=PUSHER_DRAG if body.shape == "pusher" else 0.0,
         )
     if body.shape != "roof":
-        element.add_geom(spec.find_default("dull_side" if box else "side"), name=body.name, **_collider(box, body.size))
+        element.add_geom(
+            spec.find_default("dull_side" if box else "side"),
+            name=body.name,
+            contype=1 | FIRST_BODY_BIT << index,
+            **_collider(box, body.size),
+        )
     if body.friction > 0:
         element.add_geom(
             spec.find_default("foot"),

@@ -78,6 +78,7 @@ class Paint:
 class Fixture:
     """Something that stands still: a wall, roof or peg, or (as a `plane`) a mark on the table.
 
+    A solid one that is raised stops only the bodies that are tall enough to meet it.
     Keep fixtures nearly grey. The readout takes strong colour for a body.
     """
 
@@ -147,6 +148,14 @@ class Camera:
         matrix = self.matrix(size)
         image = points @ matrix[:, :3].T + matrix[:, 3]
         return np.asarray(image[..., :2] / image[..., 2:])
+
+    def unproject(self, points: Floats, heights: Floats) -> Floats:
+        """Where the rays through points [..., 2], as shares of the image's sides, reach `heights`: [..., 3]."""
+        rays = (
+            np.concatenate([points, np.ones_like(points[..., :1])], axis=-1)
+            @ np.linalg.inv(self.matrix((1, 1))[:, :3]).T
+        )
+        return np.asarray(self.origin() + rays * ((heights - self.origin()[2]) / rays[..., 2])[..., None])
 
 
 @dataclass(frozen=True)

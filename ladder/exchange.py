@@ -9,7 +9,8 @@ from wmladder.envs.arrays import Array, Floats, Frames
 from wmladder.scenarios.case import Case
 from wmladder.scenarios.seeds import derive
 
-PIXELS, POSITIONS = "pixels", "positions"  # the tracks
+PIXELS, POSITIONS, PROBE, COST = "pixels", "positions", "probe", "cost"
+TRACKS = (PIXELS, POSITIONS, PROBE, COST)  # the first that a model has decides its verdict
 
 
 @dataclass(frozen=True)
@@ -21,27 +22,40 @@ class Request:
     samples: int = 1
     withheld: bool = False  # zeros take the place of the future's actions
     outcomes: int = 0  # true futures for the model's `log_prob`, once it has predicted
+    plans: Floats | None = None  # a planner's candidates [samples, frames, A], of which only the last step is read
+    salt: str = ""  # of the seed that all the plans share
 
     def actions(self, case: Case) -> Floats:
-        """float32 [K, A]"""
-        actions = case.branches[self.branch].future_actions
-        return np.zeros_like(actions) if self.withheld else actions.copy()
+        """float32 [K, A], or [samples, K, A] for plans."""
+        branch = case.branches[self.branch]
+        if self.plans is None:
+            return np.zeros_like(branch.future_actions) if self.withheld else branch.future_actions.copy()
+        frames = branch.horizon * branch.stride
+        fitted = np.pad(self.plans, ((0, 0), (0, branch.stride), (0, 0)))[:, :frames]
+        return fitted.reshape(self.samples, branch.horizon, -1)
 
     def seeds(self, case: Case) -> Array:
         """int64 [samples]. Unrelated to each other, shared by all of a case's branches, and small
         enough for any library's seeding function."""
-        return np.array([derive(*case.id, "sample", s) >> 32 for s in range(self.samples)], np.int64)
+        draws = range(self.samples) if self.plans is None else [self.salt] * self.samples
+        return np.array([derive(*case.id, "sample", draw) >> 32 for draw in draws], np.int64)
 
 
 @dataclass(frozen=True)
 class Answer:
-    """S samples of a future, on one track or both."""
+    """S samples of a future, on one track or more."""
 
     frames: Frames | None = None  # [S, K, H, W, 3]
     positions: Floats | None = None  # [S, K, O, 3]
+    probe: Floats | None = None  # [S, K, O, 3], read from latents
+    probe_past: Floats | None = None  # [C, O, 3], read from the latents of the model's context
+    cost: Floats | None = None  # [S], the model's own
     log_prob: Floats | None = None  # of each of some true futures
     notes: tuple[str, ...] = ()  # what was done to a stored clip, once for each
     problems: tuple[str, ...] = ()  # stored clips that could not be used, and so are blank
+
+    def on(self, track: str) -> Array | None:
+        return {PIXELS: self.frames, POSITIONS: self.positions, PROBE: self.probe}.get(track)
 
     @property
     def outputs(self) -> dict[str, Array]:

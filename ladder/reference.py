@@ -11,7 +11,7 @@ from wmladder.envs.arrays import Bools, Floats, Frames
 from wmladder.envs.render import Footage
 from wmladder.envs.render.raycast import ray_caster
 from wmladder.envs.scene import Scene
-from wmladder.ladder.exchange import PIXELS
+from wmladder.ladder.exchange import PIXELS, PROBE
 from wmladder.ladder.reading import Reading
 from wmladder.ladder.readout import read
 from wmladder.ladder.resize import resize
@@ -29,11 +29,13 @@ class Reference:
     size: int  # px a side at which the suite is filmed
     model_size: tuple[int, int]  # at which the model sees and draws
     stored: Mapping[str, Footage] = field(default_factory=dict)  # past and future, from a frozen suite
+    digest: str = ""  # of the truth, before it was adapted to the model's stride
+    probe_past: Mapping[str, Floats] = field(default_factory=dict)  # each context as a probe read it
     _memory: dict[Hashable, Any] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Filming again is cheaper than sending frames between processes."""
-        return Reference, (self.case, self.size, self.model_size, self.stored)
+        return Reference, (self.case, self.size, self.model_size, self.stored, self.digest)
 
     @property
     def read_size(self) -> tuple[int, int]:
@@ -78,6 +80,12 @@ class Reference:
     def history(self, branch: str, track: str) -> Reading:
         """The past [C] as an observer could know it: read from pixels, or exact except while covered."""
         truth = self.case.branches[branch]
+        if track == PROBE:
+            read_back = self.probe_past[branch]
+            before = np.full((truth.context - len(read_back), *read_back.shape[1:]), np.nan)
+            visible = self.past(branch).visible
+            positions = np.where(visible[..., None] > 0, np.concatenate([before, read_back]), np.nan)
+            return replace(Reading.of_positions(positions), visible=visible)
         if track != PIXELS:
             visible = self.past(branch).visible
             poses = np.where(visible[..., None] > 0, truth.past.poses[0], np.nan)

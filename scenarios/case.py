@@ -1,5 +1,6 @@
 """A case: one or more branches of a scene, each a history, the actions after it, and what follows."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -7,12 +8,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from wmladder.envs.arrays import Floats
-from wmladder.envs.scene import Scene, Vec2
+from wmladder.envs.scene import FRAME_DT, Scene, Vec2
+from wmladder.envs.task import Task
 from wmladder.envs.world import Motion, Snapshot
+from wmladder.scenarios import limits
 from wmladder.scenarios.seeds import Split
 
-CONTEXT = 16  # frames of history
+CONTEXT = limits.CONTEXT
 HORIZON = 40  # frames to predict, unless a scenario needs fewer
+DIGEST_STEP = 1e-4  # m; truths that agree to this are the same truth
 MAIN = "main"  # the name of a case's only branch
 BASE, CHANGED = "base", "changed"  # the names of a pair
 
@@ -36,6 +40,11 @@ class Branch:
     past: Motion  # one run of C frames
     future: Motion  # R runs of K frames, or of more where a rung looks past the horizon
     snapshot: Snapshot  # at the last frame of the past
+    stride: int = 1  # the scene's frames in one of these; each action is then as many, joined
+
+    @property
+    def dt(self) -> float:
+        return FRAME_DT * self.stride
 
     @property
     def context(self) -> int:
@@ -98,6 +107,7 @@ class Case:
     subject: str = ""  # the body that the case is about, if there is one
     change: Change | None = None
     events: tuple[Event, ...] = ()
+    task: Task | None = None
     cued: bool = False  # a mark on the table foretells the first branch's actions in training
     id: CaseId = field(default_factory=lambda: CaseId("", 0))
     rung: int = 0
@@ -107,6 +117,15 @@ class Case:
     @property
     def first(self) -> Branch:
         return next(iter(self.branches.values()))
+
+    def digest(self) -> str:
+        """Equal for cases whose truths agree."""
+        digest = hashlib.sha256()
+        for branch in self.branches.values():
+            digest.update("\n".join(branch.scene.names).encode())
+            for values in (branch.actions, branch.poses, branch.scene.look.camera.origin()):
+                digest.update(np.round(values / DIGEST_STEP).astype("<i8").tobytes())
+        return digest.hexdigest()[:16]
 
     @property
     def subject_index(self) -> int:

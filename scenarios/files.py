@@ -39,6 +39,13 @@ def claim_folder(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
+def claim_file(path: Path) -> Iterator[None]:
+    """Keep other wmladder processes from working towards the same file."""
+    with claim_folder(path.with_name(f".{path.name}.lock")):
+        yield
+
+
+@contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a path to write to. It becomes `path` only once it is complete and on the disk."""
     partial = path.with_name(PARTIAL + path.name)

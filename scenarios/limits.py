@@ -5,6 +5,8 @@ from typing import Any
 
 from wmladder.envs.errors import InputError
 
+CONTEXT = 16  # frames of history
+MAX_STRIDE = 8  # frames in one step of a model
 SIZE = (32, 1024)  # px a side
 MODEL_SIZE = (32, 2048)  # px a side
 SCENES = (1, 10_000)  # a stratum

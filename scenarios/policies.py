@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from wmladder.envs.arrays import Floats
+from wmladder.envs.scene import Scene
+from wmladder.envs.task import Task
 from wmladder.scenarios.seeds import Draw
 from wmladder.scenarios.simulate import Policy
 
@@ -29,3 +31,15 @@ def chaser(rng: Draw) -> Policy:
         return np.asarray(action * min(1.0, USUAL_EFFORT / max(math.hypot(*action), 1e-9)))
 
     return act
+
+
+def exploring(rng: Draw, scene: Scene, task: Task) -> Floats:
+    """Actions [K, 2] as a planner might try them: held for a few frames, and at first aimed near the task's body."""
+    hold = int(rng.integers(2, 6))
+    knots = rng.normal(0, 0.4, (task.steps // hold + 1, 2))
+    body, pusher = scene.bodies[task.body], scene.bodies[0]
+    target = np.add(body.position, np.multiply(body.velocity, 2.4)) if task.body else task.goal
+    offset = np.subtract(target, pusher.position)
+    knots[: 1 + 4 // hold] = 0.4 * knots[: 1 + 4 // hold] + rng.uniform(0.3, 0.8) * offset / np.linalg.norm(offset)
+    knots *= np.minimum(1, USUAL_EFFORT / np.linalg.norm(knots, axis=1, keepdims=True))
+    return knots.repeat(hold, axis=0)[: task.steps]

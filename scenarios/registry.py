@@ -15,6 +15,7 @@ from wmladder.scenarios.seeds import Draw, Split, derive
 
 MAX_DRAWS = 300  # for one valid case
 
+T = TypeVar("T")
 G = TypeVar("G", bound=Callable[..., Case])
 
 
@@ -70,6 +71,10 @@ def all_scenarios() -> list[Scenario]:
     return sorted(_SCENARIOS.values(), key=lambda entry: (entry.rung, entry.name))
 
 
+def training_mix() -> dict[str, int]:
+    return {entry.name: entry.weight for entry in all_scenarios() if entry.weight}
+
+
 def get_scenario(name: str) -> Scenario:
     _import_generators()
     if name not in _SCENARIOS:
@@ -78,15 +83,19 @@ def get_scenario(name: str) -> Scenario:
 
 
 def make_case(case_id: CaseId) -> Case:
-    """Draw until the scenario gives a valid case, and keep the reasons for those it rejected."""
-    entry, rejected = get_scenario(case_id.scenario), []
+    entry = get_scenario(case_id.scenario)
+    case, rejected = first_valid(entry.generate, case_id, entry.scenes_of)
+    return replace(case, id=case_id, rung=entry.rung, stratum=entry.stratum, rejected=rejected)
+
+
+def first_valid(generate: Callable[[Draw], T], case_id: CaseId, stream: str) -> tuple[T, tuple[str, ...]]:
+    """Draw until nothing is rejected, and keep the reasons for the draws that were."""
+    rejected: list[str] = []
     for attempt in range(MAX_DRAWS):
-        seed = derive(case_id.seed, case_id.split, entry.scenes_of, case_id.index, attempt)
+        seed = derive(case_id.seed, case_id.split, stream, case_id.index, attempt)
         try:
-            case = entry.generate(Draw(seed, case_id.split, case_id.index))
+            return generate(Draw(seed, case_id.split, case_id.index)), tuple(rejected)
         except Rejected as reason:
             rejected.append(str(reason))
-        else:
-            return replace(case, id=case_id, rung=entry.rung, stratum=entry.stratum, rejected=tuple(rejected))
     reasons = "; ".join(f"{reason} ({count})" for reason, count in Counter(rejected).most_common(3))
-    raise InputError(f"Scenario {entry.name!r} made no valid case in {MAX_DRAWS} draws: {reasons}.")
+    raise InputError(f"Scenario {case_id.scenario!r} made no valid case in {MAX_DRAWS} draws: {reasons}.")

@@ -25,6 +25,11 @@ def hold(action: Vec2, frames: int, total: int) -> Floats:
     return actions
 
 
+def history(world: World, actions: Floats) -> Motion:
+    """The present frame, and those that follow from the actions."""
+    return _join([_now(world), world.run(actions)])
+
+
 def play(scene: Scene, actions: Floats, *, seeds: Sequence[int] = (0,), beyond: int = 0) -> Branch:
     """Simulate actions [C - 1 + K, 2] from the scene's start, with one future for each seed.
 
@@ -32,7 +37,7 @@ def play(scene: Scene, actions: Floats, *, seeds: Sequence[int] = (0,), beyond: 
     """
     actions = np.asarray(actions, np.float32)
     world = World(scene, seeds[:1])
-    past = _join([_now(world), world.run(actions[: CONTEXT - 1])])
+    past = history(world, actions[: CONTEXT - 1])
     snapshot = world.snapshot()
     plan = np.concatenate([actions[CONTEXT - 1 :], idle(beyond)])
     future = world.run(plan) if len(seeds) == 1 else resume(scene, snapshot, plan, seeds)

@@ -17,6 +17,7 @@ def main() -> None:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
     except ModelError as error:
-        traceback.print_exception(error.__cause__)
+        if error.__cause__:
+            traceback.print_exception(error.__cause__)
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)

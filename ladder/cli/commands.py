@@ -7,13 +7,14 @@ import typer
 from typer import Argument, Option
 
 import wmladder
+from wmladder.envs.errors import need_extra
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 check = typer.Typer(no_args_is_help=True, help="Find mistakes before they cost a run.", rich_markup_mode=None)
 app.add_typer(check, name="check")
 
 ModelName = Annotated[
-    str, Argument(metavar="MODEL", help="A built-in model, file.py:attr, module:attr or a folder of predictions.")
+    str, Argument(metavar="MODEL", help="A built-in model, file.py:attr, module:attr, a checkpoint or a folder.")
 ]
 Rungs = Annotated[str | None, Option(metavar="LIST", help="Such as 1,2 or 1-4. Default: all.")]
 Scenes = Annotated[int | None, Option(help="Valid scenes a stratum. Default: the suite's.")]
@@ -23,6 +24,8 @@ WorkerCount = Annotated[int | None, Option(help="Processes. Default: one a core,
 SuiteName = Annotated[str, Option(metavar="NAME|DIR", help="smoke, quick, standard, or a frozen suite's folder.")]
 Fps = Annotated[float | None, Option(help="Of a folder of predictions: frames for each second of the scene.")]
 SkipFrames = Annotated[int | None, Option(help="Of a folder of predictions: frames that precede the future.")]
+Python = Annotated[str | None, Option(metavar="PROGRAM", help="Run the model in this other Python.")]
+Timeout = Annotated[float | None, Option(help="Seconds that one call into --python may take. Default: 1800.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what --out already holds.")]
 
 
@@ -119,6 +122,10 @@ def evaluate(
     seed: Seed = None,
     workers: WorkerCount = None,
     name: Annotated[str | None, Option(help="What to call the model in the results.")] = None,
+    planner: Annotated[str | None, Option(help="For rung 7: cem, mppi or shooting. Default: cem.")] = None,
+    episodes: Annotated[int | None, Option(help="For rung 7: scenes a task to play; the rest are only ranked.")] = None,
+    python: Python = None,
+    timeout: Timeout = None,
     train_data: Annotated[
         Path | None, Option(metavar="DIR", help="The training set whose scenes count as seen.")
     ] = None,
@@ -143,6 +150,10 @@ def evaluate(
         seed=seed,
         workers=workers,
         name=name,
+        planner=planner,
+        episodes=episodes,
+        python=python,
+        timeout=timeout,
         train_data=train_data,
         save_predictions=save_predictions,
         fps=fps,
@@ -163,8 +174,24 @@ def report(run: Annotated[Path, Argument(metavar="RUN", help="A folder that eval
 
 
 @app.command()
+def train(
+    dataset: Annotated[Path, Argument(metavar="DATASET", help="A folder from `wmladder generate train`.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The checkpoint to write, such as latent.npz.")],
+    steps: Annotated[int, Option(help="Batches to learn from.")] = 12_000,
+    seed: Annotated[int, Option(help="Of the first weights and the batches.")] = 0,
+    no_actions: Annotated[bool, Option("--no-actions", help="Hide the actions from the network.")] = False,
+) -> None:
+    """Train the learned baseline's network. The same command resumes."""
+    need_extra("torch", "torch")
+    from wmladder.ladder.latent import training
+
+    training.train(dataset, out, steps, seed, actions=not no_actions)
+    print(f"Wrote {out}")
+
+
+@app.command()
 def selftest(
-    seeds: Annotated[int, Option(help="How many seeds to run the quick suite on.")] = 3,
+    seeds: Annotated[int, Option(help="How many seeds to run the quick suite on.")] = 2,
     pixel_seeds: Annotated[int, Option(help="How many of them go through pixels; the rest use positions.")] = 1,
     rungs: Rungs = None,
     workers: WorkerCount = None,
@@ -177,12 +204,12 @@ def selftest(
 
 
 @check.command("model")
-def check_model(model: ModelName) -> None:
+def check_model(model: ModelName, python: Python = None, timeout: Timeout = None) -> None:
     """Check a model's shapes, seeds and actions, and estimate how long a run will take."""
     from wmladder.ladder.cli.tables import print_findings
     from wmladder.ladder.run import wiring
 
-    print_findings(wiring.check_model(model))
+    print_findings(wiring.check_model(model, python, timeout))
 
 
 @check.command("dataset")

@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from wmladder.ladder.models.flaws import FLAWS
+from wmladder.ladder.models.resolve import LATENT, LATENT_SUMMARY
 from wmladder.ladder.report.text import figure, flag_name
 from wmladder.ladder.results import Results
 from wmladder.ladder.run.wiring import Finding
@@ -43,7 +44,9 @@ def print_catalog() -> None:
     print_table(("Rung", "Truth"), ((f"{n} {rung.title}", rung.about.truth) for n, rung in RUNGS.items()))
     print_table(("Suite", "Scenes", "Use"), ((s.name, str(s.scenes), s.summary) for s in SUITES))
     print_table(("Scenario", "Rung", "Shows"), ((s.name, str(s.rung), s.summary) for s in all_scenarios()))
-    print_table(("Built-in model", "Does"), ((name, flaw.summary) for name, flaw in FLAWS.items()))
+    print_table(
+        ("Built-in model", "Does"), [(LATENT, LATENT_SUMMARY), *((name, flaw.summary) for name, flaw in FLAWS.items())]
+    )
 
 
 def print_results(results: Results) -> None:
@@ -73,7 +76,7 @@ def _details(number: int, rung: Mapping[str, Any]) -> Text:
         if record and (name != "unreadable" or record["value"]):
             value, interval = figure(record)
             lines.append(Text.assemble(f"{name} {value} ", (f"({interval})" * bool(interval), "dim")))
-    lines += [Text(f"{key}: {rung[key]}") for key in ("curve", "transfer") if key in rung]
+    lines += [Text(f"{key}: {rung[key]}") for key in ("curve", "transfer", "more_search") if key in rung]
     if rung["flags"]:
         lines.append(Text("flags: " + ", ".join(map(flag_name, rung["flags"])), "red"))
     return Text("\n").join(lines)

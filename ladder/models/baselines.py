@@ -8,7 +8,7 @@ import numpy as np
 from wmladder.envs.arrays import Floats, Frames
 from wmladder.envs.render.raycast import RayCaster, ray_caster
 from wmladder.envs.render.stage import ROTATED_GRID
-from wmladder.ladder.exchange import PIXELS, Answer
+from wmladder.ladder.exchange import PIXELS, PROBE, Answer
 from wmladder.ladder.models.door import keep_on_table
 from wmladder.ladder.reference import Reference
 from wmladder.scenarios.case import CaseId
@@ -36,6 +36,9 @@ def _hold_frame(reference: Reference, branch: str, track: str, index: int) -> An
     truth = reference.case.branches[branch]
     if track == PIXELS:
         return _held(reference, branch, reference.past(branch).frames[index])
+    if track == PROBE:
+        past = reference.probe_past[branch]
+        return Answer(positions=np.tile(past[max(index, -len(past))], (1, truth.horizon, 1, 1)))
     return _drawn(reference, branch, track, np.tile(truth.past.poses[0, index], (1, truth.horizon, 1, 1)))
 
 

@@ -22,10 +22,16 @@ class BuiltinModel:
 
     spec: ClassVar[ModelSpec] = ModelSpec()
     privileged: ClassVar[bool] = True
+    probe_report: ClassVar[None] = None
+
+    @property
+    def identity(self) -> str:
+        return repr(self)
 
     def answer(self, reference: Reference, request: Request) -> Answer:
         flaw, door = FLAWS[self.name], Door(reference, request)
         paths = flaw.paths(door, flaw.strength if self.strength is None else self.strength)
+        paths = paths if request.plans is None else paths[:, -1:]  # a planner reads no more
         scene, count = door.scene, len(door.scene.bodies)
         if self.track != PIXELS:
             # Positions have no room for a copy, so a doubled body is given as what it would be read as.

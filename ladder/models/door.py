@@ -55,6 +55,9 @@ class Door:
         if not scene.random and scene == self.scene and np.array_equal(actions, self.branch.future_actions):
             return np.repeat(self.branch.future.poses[:1, : self.branch.horizon], self.request.samples, axis=0)
         seeds = tuple(derive("oracle", seed) for seed in self.request.seeds(self.case)) if scene.random else (0,)
+        if actions.ndim == 3:  # a planner's candidates
+            distinct, which = np.unique(actions, axis=0, return_inverse=True)
+            return resume(scene, self.branch.snapshot, distinct, seeds[:1] * len(distinct)).poses[which]
         paths = self.reference.remember(
             (scene, self.branch.snapshot.state.tobytes(), actions.tobytes(), seeds),
             lambda: resume(scene, self.branch.snapshot, actions, seeds).poses,

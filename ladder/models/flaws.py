@@ -14,6 +14,7 @@ import numpy as np
 from wmladder.envs.arrays import Floats
 from wmladder.envs.scene import FRAME_DT
 from wmladder.ladder.models.door import Door, keep_on_table
+from wmladder.scenarios.seeds import derive
 
 Paths = Callable[[Door, float], Floats]
 
@@ -220,3 +221,20 @@ def flicker(door: Door, _: float) -> Floats:
     """Each frame is drawn from the right distribution, but a sample jumps between futures."""
     paths, rng = door.simulate(), door.rngs()[0]
     return np.stack([rng.permutation(paths[:, k]) for k in range(paths.shape[1])], axis=1)
+
+
+@flaw()
+def phantom_gap(door: Door, _: float) -> Floats:
+    """Sees a way through every straight wall on the table."""
+    fixtures = tuple(replace(item, solid=False) if item.shape == "box" else item for item in door.scene.fixtures)
+    return door.simulate(scene=replace(door.scene, fixtures=fixtures))
+
+
+@flaw(0.04)
+def noisy(door: Door, spread: float) -> Floats:
+    """Every position has unbiased noise of {:g} m, which follows the seed and the actions."""
+    paths = door.simulate()
+    plans = np.broadcast_to(door.actions, (len(paths), *door.actions.shape[-2:]))
+    seeds = (derive(seed, plan.tobytes()) for seed, plan in zip(door.request.seeds(door.case), plans, strict=True))
+    noise = np.array([np.random.default_rng(seed).normal(0, spread, paths.shape[1:]) for seed in seeds])
+    return keep_on_table(door.scene, paths + noise * (1, 1, 0))

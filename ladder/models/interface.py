@@ -1,6 +1,7 @@
 """The interface between wmladder and a user's model."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
@@ -8,10 +9,12 @@ import numpy as np
 
 from wmladder.envs.arrays import Array, Floats, Frames
 from wmladder.envs.errors import InputError, unknown
+from wmladder.envs.scene import ACTION_SIZE
 from wmladder.scenarios import limits
 
-INPUTS = ("camera", "objects", "positions", "proprio")
-MAX_CONTEXT = 16  # frames; the history that every scenario has
+INPUTS = ("camera", "goal", "needed", "objects", "positions", "prompt", "proprio")
+MAX_BLOCK = 1024  # frames
+ALL_FRAMES: Any = None  # the default context, whose length depends on the stride
 MAX_BATCH = 4096  # rows
 
 
@@ -36,6 +39,12 @@ class Query:
     objects: list[list[dict[str, Any] | None]] | None = None  # [B][O]: name, shape, size, color; None pads
     positions: Floats | None = None  # float32 [B, C, O, 3]; NaN while out of sight, and as padding
     proprio: Floats | None = None  # float32 [B, C, 4]; the pusher's x, y, vx, vy
+    prompt: list[str] | None = None  # [B]; a sentence that names what is in view
+    needed: Array | None = None  # int64 [N]; the predicted steps that will be read; the rest may be left blank
+    goal: dict[str, Array] | None = None  # in planning: `body` int64 [B], `position` [B, 3], `image` [B, H, W, 3]
+
+    def copy(self) -> Self:
+        return deepcopy(self)
 
 
 @dataclass(frozen=True)
@@ -44,15 +53,22 @@ class ModelSpec:
 
     Attributes:
         size: (height, width) of the frames that it takes and returns. Default: the suite's.
-        context: How many of the latest frames it takes, up to 16.
+        context: How many of the latest frames it takes. Default: all, which is 16 at a stride of 1.
+        stride: It sees every s-th frame, up to 8. A step's s actions are joined, so their last axis is s * A.
+        block: It predicts just this many frames a call. Longer horizons are chained from its own frames.
+        action_set: The only actions [N, 2] that it knows, with (0, 0) among them. It gets their int64
+            indices in place of actions, and scenes are simulated with the nearest ones.
         max_batch: The most rows in one call.
         stochastic: Whether seeds change its output. If not, it is asked for one sample.
         uses_actions: If not, it is not judged on what only actions can tell.
-        inputs: Extra query fields: any of camera, objects, positions and proprio.
+        inputs: Extra query fields: any of camera, goal, needed, objects, positions, prompt and proprio.
     """
 
     size: tuple[int, int] | None = None
-    context: int = MAX_CONTEXT
+    context: int = ALL_FRAMES
+    stride: int = 1
+    block: int | None = None
+    action_set: tuple[tuple[float, ...], ...] | None = None
     max_batch: int = 16
     stochastic: bool = True
     uses_actions: bool = True
@@ -65,9 +81,15 @@ class ModelSpec:
         for name in inputs:
             if name not in INPUTS:
                 raise unknown("input", name, INPUTS)
+        stride = limits.whole_number("spec's stride", self.stride, (1, limits.MAX_STRIDE))
+        most = 1 + (limits.CONTEXT - 1) // stride
+        context = most if self.context is ALL_FRAMES else self.context
         checked = {
             "size": _size(self.size),
-            "context": limits.whole_number("spec's context", self.context, (1, MAX_CONTEXT)),
+            "context": limits.whole_number(f"At a stride of {stride}, spec's context", context, (1, most)),
+            "stride": stride,
+            "block": None if self.block is None else limits.whole_number("spec's block", self.block, (1, MAX_BLOCK)),
+            "action_set": _action_set(self.action_set),
             "max_batch": limits.whole_number("spec's max_batch", self.max_batch, (1, MAX_BATCH)),
             "stochastic": _switch("stochastic", self.stochastic),
             "uses_actions": _switch("uses_actions", self.uses_actions),
@@ -100,6 +122,20 @@ def _size(size: Any) -> tuple[int, int] | None:
         raise InputError(f"spec's size must be (height, width); got {size!r}.")
     height, width = (limits.whole_number("Each side of spec's size", side, limits.MODEL_SIZE) for side in sides)
     return height, width
+
+
+def _action_set(actions: Any) -> tuple[tuple[float, ...], ...] | None:
+    if actions is None:
+        return None
+    try:
+        array = np.array(actions, dtype=float)
+    except (TypeError, ValueError):
+        array = np.empty(0)
+    if array.shape[1:] != (ACTION_SIZE,) or not (np.abs(array) <= 1).all() or array.any(axis=1).all():
+        raise InputError(
+            f"spec's action_set must list pairs within [-1, 1], with (0, 0) among them; got {actions!r:.80}."
+        )
+    return tuple(map(tuple, array.tolist()))
 
 
 def _switch(name: str, value: Any) -> bool:

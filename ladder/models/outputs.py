@@ -8,47 +8,72 @@ import numpy as np
 from wmladder.envs.arrays import Array, Floats, Frames
 from wmladder.envs.errors import InputError, unknown
 from wmladder.envs.scene import TABLE_HALF
-from wmladder.ladder.exchange import Answer
+from wmladder.ladder.models.standalone import to_numpy
 
 KEYS = ("frames", "positions", "latents")
 RANGE_SLACK = 0.004  # a level of 255: rounding in half precision may overshoot [0, 1] by this much
 
 
-def check_output(output: Any, frames_shape: tuple[int, ...], context: int, bodies: list[int]) -> Answer:
-    """Return the output as an `Answer` with a sample for each row.
+Output = dict[str, Array]  # by key, with a row for each of the query's
+
+
+def check_output(
+    output: Any, frames_shape: tuple[int, ...], context: int, bodies: list[int], latent_shape: tuple[int, ...] | None
+) -> Output:
+    """Return what can be scored of an output.
 
     Args:
         output: What `predict` returned.
         frames_shape: The (B, K, H, W, 3) that frames must have.
         context: How many frames the query held.
         bodies: How many bodies each row has.
+        latent_shape: That of one frame's latent, if the model has a probe.
     """
     parts = output if isinstance(output, Mapping) else {"frames": output}
     for key in parts:
         if key not in KEYS:
             raise unknown("output key", key, KEYS)
-    frames, positions = parts.get("frames"), parts.get("positions")
-    if frames is None and positions is None:
-        came = "only latents, which cannot be scored" if parts.get("latents") is not None else repr(output)[:60]
-        raise InputError(f"predict must return frames, or a dict with frames or positions; it returned {came}.")
-    return Answer(
-        frames=None if frames is None else _frames(as_array(frames, "frames"), frames_shape, context),
-        positions=None if positions is None else _positions(as_array(positions, "positions"), frames_shape[1], bodies),
-    )
+    frames, positions, latents = map(parts.get, KEYS)
+    checked = {}
+    if frames is not None:
+        checked["frames"] = _frames(as_array(frames, "frames"), frames_shape, context)
+    if positions is not None:
+        checked["positions"] = _positions(as_array(positions, "positions"), frames_shape[1], bodies)
+    if latents is not None and latent_shape is not None:
+        checked["latents"] = check_latents(latents, "predict", frames_shape[:2], latent_shape)
+    if not checked:
+        came = (
+            repr(output)[:60]
+            if latents is None
+            else "only latents, and has no encode(frames, actions) to fit a probe on"
+        )
+        raise InputError(
+            f"predict must return frames, or a dict with frames, positions or latents; it returned {came}."
+        )
+    return checked
 
 
 def as_array(value: Any, name: str) -> Array:
-    """Take an array of any library's, on any device."""
-    if hasattr(value, "detach"):  # a torch tensor; NumPy has no bfloat16
-        value = value.detach().cpu()
-        value = (value.float() if value.is_floating_point() else value).numpy()
     try:
-        array = np.asarray(value)
+        array: Array = to_numpy(value)
     except (TypeError, ValueError) as error:
         raise InputError(f"The model's {name} must be one numeric array, but: {error}") from None
     if array.dtype.kind not in "uif":
         raise InputError(f"The model's {name} must be a numeric array; got {type(value).__name__} of {array.dtype}.")
     return array
+
+
+def check_latents(output: Any, method: str, leading: tuple[int, ...], each: tuple[int, ...] | None) -> Array:
+    latents = as_array(output, "latents")
+    if latents.shape[:2] != leading or latents.ndim < 3 or each not in (None, latents.shape[2:]):
+        wanted = ", ".join(map(str, (*leading, *(each or ["..."]))))
+        raise InputError(
+            f"{method} must return latents [{wanted}], one for each frame and without a predictor's context; "
+            f"got {list(latents.shape)}."
+        )
+    if not np.isfinite(latents).all():
+        raise InputError(f"The latents from {method} hold NaN or infinity.")
+    return latents.astype(np.float32, copy=False)
 
 
 def check_row_values(output: Any, name: str, rows: int) -> Floats:

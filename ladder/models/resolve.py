@@ -1,42 +1,83 @@
 """Turn whatever a user named as MODEL into a model."""
 
 import os
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from wmladder.envs.errors import InputError, unknown
+from wmladder import assets
+from wmladder.envs.errors import InputError, need_extra, unknown
 from wmladder.ladder.models.adapter import UserModel
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.models.flaws import FLAWS
-from wmladder.ladder.models.loading import import_attribute, instantiate
+from wmladder.ladder.models.loading import user_code
+from wmladder.ladder.models.remote import RemoteModel
+from wmladder.ladder.models.standalone import identify, import_attribute, instantiate
 from wmladder.ladder.predictions.folder import FolderOptions, PredictionFolder
 from wmladder.ladder.run.plan import Plan
 
 Model = UserModel | BuiltinModel | PredictionFolder
+LATENT = "latent"
+LATENT_SUMMARY = "A small network that learned from pixels and actions. It needs torch."
+BUILT_IN = (*FLAWS, LATENT)
+DEFAULT_TIMEOUT = 1800.0  # s for one call to a model in another Python
 
 
 def is_folder(model: Any) -> bool:
-    return isinstance(model, str | os.PathLike) and model not in FLAWS and Path(model).expanduser().is_dir()
+    return isinstance(model, str | os.PathLike) and model not in BUILT_IN and Path(model).expanduser().is_dir()
 
 
-def resolve_model(model: Any, plan: Plan, options: FolderOptions | None = None) -> Model:
-    """Take a built-in's name, `module:attr`, `file.py:attr`, a folder, or an instance, class or factory."""
-    if is_folder(model):
-        return PredictionFolder.open(Path(model).expanduser(), plan, options or FolderOptions())
-    if options not in (None, FolderOptions()):
+@contextmanager
+def open_model(
+    model: Any,
+    plan: Plan,
+    options: FolderOptions | None = None,
+    python: str | os.PathLike[str] | None = None,
+    timeout: float | None = None,
+) -> Iterator[Model]:
+    """Take a built-in's name, `module:attr`, `file.py:attr`, a checkpoint, a folder, an instance or a factory."""
+    if options not in (None, FolderOptions()) and not is_folder(model):
         raise InputError("--fps, --skip-frames and --allow-missing are for a folder of predictions. Leave them out.")
+    if timeout is not None and (python is None or not 0 < timeout < 1e7):
+        raise InputError("--timeout must be a positive number of seconds, and goes with --python.")
+    if python is not None:
+        if not isinstance(model, str) or ":" not in model:
+            raise InputError("With --python, name the model as file.py:attr or module:attr.")
+        with closing(RemoteModel(str(Path(python).expanduser()), model, timeout or DEFAULT_TIMEOUT)) as remote:
+            yield UserModel(remote, model.rpartition(":")[2], remote.identity)
+    elif is_folder(model):
+        yield PredictionFolder.open(Path(model).expanduser(), plan, options or FolderOptions())
+    else:
+        yield _in_this_process(model)
+
+
+def _in_this_process(model: Any) -> Model:
     if isinstance(model, Model):
         return model
-    if not isinstance(model, str | os.PathLike):
-        instance = instantiate(model)
-        return UserModel(instance, type(instance).__name__)
-    target = str(model)
+    target = str(model) if isinstance(model, str | os.PathLike) else ""
     if target in FLAWS:
         return BuiltinModel(target)
     if target.lower().endswith(".py"):
         raise InputError(f"Name the model inside the file too, as in {target}:MyModel.")
-    if ":" in target:
-        return UserModel(instantiate(import_attribute(target)), target.rpartition(":")[2])
-    raise InputError(
-        f"{unknown('model', target, FLAWS)} For your own, use file.py:attr, module:attr or a folder of predictions."
-    )
+    if target == LATENT or Path(target).expanduser().is_file():
+        return learned(Path(str(assets.find("latent.npz")) if target == LATENT else target).expanduser())
+    if isinstance(model, str | os.PathLike) and ":" not in target:
+        others = "For your own, give file.py:attr, module:attr, a checkpoint or a folder of predictions."
+        raise InputError(f"{unknown('model', target, BUILT_IN)} {others}")
+    with user_code("while being loaded"):
+        instance = instantiate(import_attribute(target) if target else model)
+        return UserModel(instance, target.rpartition(":")[2] or type(instance).__name__, identify(instance, target))
+
+
+def learned(checkpoint: Path) -> UserModel:
+    if not zipfile.is_zipfile(checkpoint):
+        raise InputError(
+            f"{checkpoint} is not a whole checkpoint from `wmladder train`. For your own model, use file.py:attr."
+        )
+    need_extra("torch", "torch")
+    from wmladder.ladder.latent.model import Latent
+
+    network = Latent(checkpoint)
+    return UserModel(network, checkpoint.stem, identify(network))

@@ -1,6 +1,7 @@
 """`wmladder check predictions`: read a whole folder, and list every problem at once."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def check_folder(folder: Path, plan: Plan, options: FolderOptions, workers: int 
 
 def check_predictions(model: PredictionFolder, plan: Plan, workers: Workers, *, progress: bool = True) -> list[str]:
     """Say what would be adapted, or raise `InputError` with a line for each file that cannot be scored."""
-    ids = plan.all_case_ids(model.spec)
+    ids = replace(plan, live=False).all_case_ids(model.spec)
     wanted, notes, problems = Counter[str](), Counter[str](), []
     with progress_bars({"Scenes checked": len(ids)}, show=progress) as advance:
         for queries, done, wrong in workers.map(partial(_check_case, model, plan), ids):

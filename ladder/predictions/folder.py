@@ -10,7 +10,7 @@ import numpy as np
 
 from wmladder.envs.arrays import Array, Frames
 from wmladder.envs.errors import InputError, unknown
-from wmladder.ladder.exchange import Answer, Request
+from wmladder.ladder.exchange import PROBE, Answer, Request
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.predictions import layout
 from wmladder.ladder.predictions.alignment import FPS, Alignment, Glance, settle
@@ -25,7 +25,7 @@ from wmladder.scenarios.files import read_json
 from wmladder.scenarios.store.archive import DAMAGE
 
 GLANCES = 24  # clips, at least, from which a folder's conventions are worked out
-ABOUT_KEYS = ("format", "name", "privileged", "spec", "fps", "skip_frames")
+ABOUT_KEYS = ("format", "name", "privileged", "spec", "fps", "skip_frames", "probe", "identity")
 
 
 @dataclass(frozen=True)
@@ -54,19 +54,24 @@ class PredictionFolder:
     allow_missing: bool = False
     first_sample: int = 0
     has_frames: bool = True
-    has_positions: bool = False
+    tracks: tuple[str, ...] = ()  # that it has beside frames
+    probe_report: dict[str, Any] | None = None
     alignment: Alignment = field(default_factory=Alignment)
     skip_stated: bool = False
 
     @classmethod
     def open(cls, folder: Path, plan: Plan, options: FolderOptions) -> Self:
-        about = _read_about(folder)
+        about, plan = _read_about(folder), replace(plan, live=False)
         options = replace(
             options, **{k: about[k] for k in ("fps", "skip_frames") if k in about and vars(options)[k] is None}
         )
         queries = [path for path in layout.visible_entries(folder) if path.is_dir()]
         numbers = {number for query in queries for number in layout.sample_files(query)}
-        positions = {path.name for query in queries[:GLANCES] for path in query.glob(f"*{layout.POSITIONS_ENDING}")}
+        others = {
+            track: {path.name for query in queries for path in query.glob(f"*{ending}")}
+            for track, ending in layout.TRACK_ENDINGS.items()
+        }
+        positions = max(others.values(), key=len)
         if not numbers and not positions:
             raise InputError(f"{folder} holds no predictions. Lay them out as <query id>/<sample number>.mp4 or .npy.")
         stated = about.get("spec", {})
@@ -80,7 +85,8 @@ class PredictionFolder:
             allow_missing=options.allow_missing,
             first_sample=int(min(numbers, default=0) == 1),
             has_frames=bool(numbers),
-            has_positions=bool(positions),
+            tracks=tuple(track for track, names in others.items() if names),
+            probe_report=about.get("probe"),
             skip_stated=options.skip_frames is not None,
         )
         return model._surveyed(plan, options) if numbers else model
@@ -102,10 +108,10 @@ class PredictionFolder:
         return replace(self, spec=spec, alignment=settle(glances, options.fps, options.skip_frames))
 
     def _some_clips(self, plan: Plan) -> Iterator[tuple[str, Clip, Reference, str]]:
-        ids = plan.all_case_ids()
-        each = -(-GLANCES // len({case_id.scenario for case_id in ids}))
+        ids = plan.all_case_ids(self.spec)
+        each = -(-GLANCES // max(len({case_id.scenario for case_id in ids}), 1))
         for case_id in (case_id for case_id in ids if case_id.index < each):
-            reference = plan.reference(case_id, ModelSpec())
+            reference = plan.reference(case_id, self.spec)
             for request in RUNGS[reference.case.rung].requests(reference.case, plan.setting(self.spec))[:1]:
                 try:
                     path = self._path(reference, request, 0)
@@ -119,8 +125,8 @@ class PredictionFolder:
         """Whatever cannot be used is blank, and so costs the cap, and is named in the answer's problems."""
         truth, query = reference.case.branches[request.branch], self._query(reference, request)
         frames = np.zeros((request.samples * self.has_frames, truth.horizon, *reference.read_size, 3), np.uint8)
-        positions = np.full((request.samples * self.has_positions, *truth.positions.shape[1:]), np.nan)
-        notes, problems, log_prob = [], [], None
+        notes: list[str] = []
+        problems: list[str] = []
         for sample in range(len(frames)):
             path = query / str(sample + self.first_sample)
             try:
@@ -128,20 +134,21 @@ class PredictionFolder:
                 notes += self._fill(frames[sample], self._clip(path, reference, request), reference, request)
             except Unusable as cause:
                 problems.append(f"{path} {cause}")
-        for sample in range(len(positions)):
-            if (
-                found := _numbers(query / f"{sample}{layout.POSITIONS_ENDING}", positions.shape[1:], problems)
-            ) is not None:
-                positions[sample] = found
-        if request.outcomes and (query / layout.LOG_PROB_FILE).exists():
-            log_prob = _numbers(query / layout.LOG_PROB_FILE, (request.outcomes,), problems)
-        return Answer(
-            frames if self.has_frames else None,
-            positions if self.has_positions else None,
-            log_prob,
-            tuple(notes),
-            tuple(problems),
-        )
+        found: dict[str, Any] = {"frames": frames} if self.has_frames else {}
+        for track in self.tracks:
+            paths = (query / f"{sample}{layout.TRACK_ENDINGS[track]}" for sample in range(request.samples))
+            found[track] = np.stack([_numbers(path, truth.positions.shape[1:], problems) for path in paths])
+        if PROBE in self.tracks:
+            shape = (self.spec.context, *truth.positions.shape[2:])
+            found["probe_past"] = _numbers(query / layout.SHARED_FILES["probe_past"], shape, problems)
+        if request.outcomes and (path := query / layout.SHARED_FILES["log_prob"]).exists():
+            found["log_prob"] = _numbers(path, (request.outcomes,), problems)
+        return Answer(**found, notes=tuple(notes), problems=tuple(problems))
+
+    @property
+    def identity(self) -> str:
+        """Stays the same while only files that could not be scored are mended."""
+        return repr(replace(self, folder=self.folder.resolve()))
 
     def _query(self, reference: Reference, request: Request) -> Path:
         return self.folder / layout.query_id(reference.case.id, request.name)
@@ -201,7 +208,7 @@ def _read_about(folder: Path) -> Mapping[str, Any]:
     return about
 
 
-def _numbers(path: Path, shape: tuple[int, ...], problems: list[str]) -> Array | None:
+def _numbers(path: Path, shape: tuple[int, ...], problems: list[str]) -> Array:
     try:
         if not path.exists():
             raise Unusable("is missing")
@@ -213,4 +220,4 @@ def _numbers(path: Path, shape: tuple[int, ...], problems: list[str]) -> Array |
         problems.append(f"{path} {cause}")
     except DAMAGE as error:
         problems.append(f"{path} is cut off or damaged ({error})")
-    return None
+    return np.full(shape, np.nan)

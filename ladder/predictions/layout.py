@@ -1,25 +1,26 @@
 """The layout `<query id>/<sample number>.<extension>`: finding files in it, and writing it."""
 
+import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from wmladder.envs.arrays import Array
 from wmladder.envs.errors import InputError
 from wmladder.ladder.exchange import Answers
-from wmladder.ladder.models.interface import ModelSpec
 from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.files import claim_folder, whole_file, write_json
+from wmladder.scenarios.files import claim_folder, read_json, whole_file, write_json
 from wmladder.scenarios.seeds import derive
 
 FORMAT = 1
 ABOUT_FILE = "model.json"  # optional: the model's name and spec, and how its frames line up
-POSITIONS_ENDING, LOG_PROB_FILE = ".positions.npy", "log_prob.npy"
+TRACK_ENDINGS = {"positions": ".positions.npy", "probe": ".probe.npy"}  # a file a sample, beside its frames
+SHARED_FILES = {"log_prob": "log_prob.npy", "probe_past": "probe_past.npy"}  # a file a query
 VIDEOS, ARRAYS, IMAGES = (".mp4", ".webm", ".mov"), (".npy", ".npz"), (".png", ".jpg", ".jpeg")
 ENDINGS = (*ARRAYS, *VIDEOS, ".gif", *IMAGES)
 
@@ -45,24 +46,26 @@ def sample_files(folder: Path) -> dict[int, list[Path]]:
 
 
 @contextmanager
-def saving(folder: Path, name: str, spec: ModelSpec, *, privileged: bool) -> Iterator[None]:
-    """Claim an empty folder for a model's predictions."""
+def saving(folder: Path, about: Mapping[str, Any]) -> Iterator[None]:
+    """Claim a folder for a model's predictions: an empty one, or one that the same run began."""
+    wanted = json.loads(json.dumps({"format": FORMAT, **about, "skip_frames": 0}))
     with claim_folder(folder):
-        if visible_entries(folder):
+        begun = (folder / ABOUT_FILE).exists() and read_json(folder / ABOUT_FILE, FORMAT, by_hand=True) == wanted
+        if visible_entries(folder) and not begun:
             raise InputError(f"{folder} is not empty. Choose an empty or a new folder for the predictions.")
-        about = {"name": name, "privileged": privileged, "spec": asdict(spec), "skip_frames": 0}
-        write_json(folder / ABOUT_FILE, {"format": FORMAT, **about})
+        write_json(folder / ABOUT_FILE, wanted)
         yield
 
 
 def save_answers(folder: Path, case_id: CaseId, answers: Answers) -> None:
     for request, answer in answers.items():
         query = folder / query_id(case_id, request)
-        for ending, samples in ((".npy", answer.frames), (POSITIONS_ENDING, answer.positions)):
-            for number, sample in enumerate(() if samples is None else samples):
-                _save(query / f"{number}{ending}", sample)
-        if answer.log_prob is not None:
-            _save(query / LOG_PROB_FILE, answer.log_prob)
+        for name, array in answer.outputs.items():
+            if name in SHARED_FILES:
+                _save(query / SHARED_FILES[name], array)
+            else:
+                for number, sample in enumerate(array):
+                    _save(query / f"{number}{TRACK_ENDINGS.get(name, '.npy')}", sample)
 
 
 def _save(path: Path, array: Array) -> None:

@@ -23,7 +23,9 @@ def animation(clip: Mapping[str, Array]) -> bytes:
     tracks = Image.fromarray(faded).resize((PANEL, PANEL), Image.Resampling.BILINEAR).convert("RGB")
     pictures = [_row(frame, frame, tracks, "context") for frame in context]
     for step in range(len(truth)):
-        _extend_tracks(tracks, clip["true_tracks"] * PANEL, clip["predicted_tracks"] * PANEL, colors, step)
+        _extend_tracks(
+            tracks, clip["true_tracks"] * PANEL, clip.get("predicted_tracks", clip["true_tracks"]) * PANEL, colors, step
+        )
         pictures.append(_row(truth[step], predicted[step], tracks, f"+{(step + 1) * FRAME_DT:.1f} s"))
     durations = [round(1000 * FRAME_DT)] * (len(pictures) - 1) + [HOLD_MS]
     file = io.BytesIO()

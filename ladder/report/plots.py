@@ -138,6 +138,7 @@ PLOTS = {
         Plot("One mark a scene, for each change that is judged. A perfect response lies on the line.", _by_change),
         PER_SCENE,
     ),
+    7: (PER_SCENE,),
     6: (
         Plot("Rank histogram. Level is calibrated; high ends mean too little spread.", _ranks),
         Plot("Reliability of declared events, beside a perfect model with as many samples.", _reliability),

@@ -3,28 +3,29 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Iterator
+from dataclasses import asdict, replace
 from typing import Any
 
 from wmladder.envs.scene import FRAME_DT
+from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.resolve import Model
 from wmladder.ladder.predictions.check import describe_notes
+from wmladder.ladder.run.collect import MISSING
 from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.rungs.sheet import Row
+from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.scenarios.case import CONTEXT
 from wmladder.scenarios.provenance import versions
 
 METHOD = 1  # raise it when a change to the readout or to a metric moves the numbers
-MISSING = "frames were missing or unusable, and were scored at the cap"
 
 
-def describe_run(
-    model: Model, name: str, plan: Plan, rows: Mapping[int, Sequence[Row]], notes: Counter[str]
-) -> dict[str, Any]:
-    truth = hashlib.sha256("".join(row.digest for rung in rows.values() for row in rung).encode())
-    compared = {
+def compared(plan: Plan) -> dict[str, Any]:
+    """What must be equal for two runs to be compared. It does not depend on the model."""
+    firsts = (plan.reference(case_id, ModelSpec()) for case_id in replace(plan, scenes=1, live=True).all_case_ids())
+    planning = {"budget": asdict(plan.suite.budget), "episodes": min(plan.played, plan.scenes)}
+    return {
         "suite": plan.suite.name,
         "rungs": list(plan.rungs),
         "scenes": plan.scenes,
@@ -35,37 +36,46 @@ def describe_run(
         "context": CONTEXT,
         "samples": plan.suite.samples,
         "paired_samples": plan.suite.paired_samples,
+        **(planning if any(RUNGS[number].closed_loop for number in plan.rungs) else {}),
         "renderer": "raycast",
         "method": METHOD,
-        "truth": truth.hexdigest()[:16],
+        "truth": hashlib.sha256("".join(first.digest for first in firsts).encode()).hexdigest()[:16],
         "thresholds": asdict(THRESHOLDS),
     }
+
+
+def describe_run(model: Model, name: str, plan: Plan, shared: dict[str, Any], notes: Counter[str]) -> dict[str, Any]:
     return {
-        "fingerprint": hashlib.sha256(json.dumps(compared, sort_keys=True).encode()).hexdigest()[:16],
-        "model": {
-            "name": name,
-            "privileged": model.privileged,
-            "spec": json.loads(json.dumps(asdict(model.spec))),
-        },
-        "adapted": _adaptations(model, plan) + describe_notes(notes),
+        "fingerprint": hashlib.sha256(json.dumps(shared, sort_keys=True).encode()).hexdigest()[:16],
+        "model": {"name": name, "privileged": model.privileged, "spec": json.loads(json.dumps(asdict(model.spec)))},
+        "adapted": [*_adaptations(model.spec, plan), *describe_notes(notes)],
         "missing": notes[MISSING],
-        **compared,
+        "probe": model.probe_report,
+        **shared,
         "versions": versions(),
     }
 
 
-def _adaptations(model: Model, plan: Plan) -> list[str]:
-    spec, notes = model.spec, []
+def _adaptations(spec: ModelSpec, plan: Plan) -> Iterator[str]:
     if spec.size and spec.size != (plan.size, plan.size):
-        notes.append(
+        yield (
             f"Frames were resized from {plan.size}x{plan.size} to {spec.size[0]}x{spec.size[1]} for the model, "
             "and so were those of the baselines and the floor."
         )
-    if spec.context < CONTEXT:
-        notes.append(f"The model got the last {spec.context} of {CONTEXT} context frames; the baselines got all.")
+    if spec.stride > 1:
+        yield (
+            f"The model and the baselines stepped {spec.stride} frames at a time, with each step's actions joined. "
+            "Frames in between, and any left over at the end, were not scored, and a plan's cost was read at the step "
+            "nearest its deadline."
+        )
+    if spec.context < (most := ModelSpec(stride=spec.stride).context):
+        yield f"The model got the last {spec.context} of {most} context frames; the baselines got all."
+    if spec.block:
+        yield f"Blocks of {spec.block} frames were chained from the model's own output, and cut to the horizon."
+    if spec.action_set:
+        yield f"Scenes were simulated again with the nearest of the model's {len(spec.action_set)} actions."
     if not spec.stochastic:
-        notes.append("The model counts as deterministic: it gave one sample a query.")
+        yield "The model counts as deterministic: it gave one sample a query."
     for stratum in plan.strata:
         if stratum.most < plan.scenes:
-            notes.append(f"The training set holds only {stratum.most} scenes for {stratum.scenario}.")
-    return notes
+            yield f"The training set holds only {stratum.most} scenes for {stratum.scenario}."

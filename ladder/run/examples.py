@@ -15,6 +15,7 @@ from wmladder.ladder.run.summary import tracks_of
 from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.ladder.rungs.sheet import Sheet
 
+CONTROL_TASK = "reach"  # nobody needs to watch it
 NEAR_MEDIAN = 15  # candidates kept, since the median moves as scenes arrive
 LEAD_IN = 6  # frames of context in a clip
 MAX_RUNS = 64  # true futures in a stored clip
@@ -39,7 +40,8 @@ class ExamplePicker:
 
     def offer(self, scored: Scored) -> None:
         sheet = Sheet([scored.row], tracks_of([scored.row])[0])
-        for value in self._rung.overall(sheet, self._setting).values(self._rung.rank_by):
+        judged = not self._rung.closed_loop or scored.row.stratum != CONTROL_TASK
+        for value in self._rung.overall(sheet, self._setting).values(self._rung.rank_by) if judged else ():
             key = (float(value), len(self._order))
             insort(self._order, key)
             self._kept[key] = scored
@@ -66,14 +68,19 @@ def _clip(scored: Scored, plan: Plan, spec: ModelSpec) -> dict[str, Array]:
     """Frames, and tracks [runs, K, O, 2] as shares of the image's width and height."""
     reference = plan.reference(scored.row.id, spec)
     truth, size = reference.case.branches[scored.branch], (min(plan.size, MAX_SIDE),) * 2
-    camera = truth.scene.look.camera
+    camera, shown, real = truth.scene.look.camera, reference.future(scored.branch).frames, truth.positions[:MAX_RUNS]
+    if scored.played is not None:
+        shown, real = reference.draw(truth.scene, scored.played[None])[0], truth.scene.positions(scored.played[None])
     arrays: dict[str, Array] = {
         "context": resize(reference.past(scored.branch).frames[-LEAD_IN:], size),
-        "truth": resize(reference.future(scored.branch).frames, size),
-        "true_tracks": camera.project(truth.positions[:MAX_RUNS], (1, 1)).astype(np.float32),
-        "predicted_tracks": camera.project(scored.positions, (1, 1)).astype(np.float32),
+        "truth": resize(shown, size),
+        "true_tracks": camera.project(real, (1, 1)).astype(np.float32),
         "colors": np.array([body.color for body in truth.scene.bodies]),
+        "dt": np.array(truth.dt),
+        "subject": np.array(reference.case.subject_index),
     }
+    if scored.positions is not None:
+        arrays["predicted_tracks"] = camera.project(scored.positions, (1, 1)).astype(np.float32)
     if scored.frames is not None:
         arrays["predicted"] = resize(scored.frames, size)
     return arrays

@@ -1,4 +1,4 @@
-"""Take every case of a plan through a model, and score it.
+"""Take a rung's cases through a model, and score them.
 
 Workers make and score the cases. A user's model stays in this process and answers between the two
 stages; a built-in one, or a folder of predictions, answers inside the workers.
@@ -7,15 +7,17 @@ stages; a built-in one, or a folder of predictions, answers inside the workers.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
+from wmladder.envs.errors import InputError
 from wmladder.ladder.exchange import Answers, Request
 from wmladder.ladder.models.adapter import UserModel
 from wmladder.ladder.models.builtin import BuiltinModel
-from wmladder.ladder.models.interface import ModelSpec
+from wmladder.ladder.models.interface import ModelError, ModelSpec
 from wmladder.ladder.models.queries import Prompt, make_prompt
 from wmladder.ladder.models.resolve import Model
+from wmladder.ladder.planning.episodes import get_ready, run_episode
 from wmladder.ladder.predictions.folder import PredictionFolder
 from wmladder.ladder.predictions.layout import save_answers
 from wmladder.ladder.reference import Reference
@@ -34,33 +36,46 @@ class Question:
     requests: list[Request]
 
 
+Prepared = tuple[Question, list[Prompt]]
+
+
 def run_cases(
-    model: Model, plan: Plan, ids: Iterable[CaseId], workers: Workers, save_to: Path | None = None
+    model: Model, plan: Plan, rung: int, ids: Iterable[CaseId], workers: Workers, save_to: Path | None = None
 ) -> Iterator[Scored]:
-    """Yield the scores in the order of `ids`."""
+    """Yield the scores in the order of `ids`. If the model fails, all that it had answered is yielded first."""
     if not isinstance(model, UserModel):
-        return workers.map(partial(_run_in_worker, model, plan, save_to), ids)
-    prepared = workers.map(partial(prepare, plan, model.spec), ids)
-    answered = chain.from_iterable(ask(model, group) for group in _groups(prepared, model.spec.max_batch))
-    return workers.map(partial(score_answers, plan, model.spec, save_to=save_to), answered)
+        yield from workers.map(partial(run_in_worker, model, plan, save_to), ids)
+    elif RUNGS[rung].closed_loop:
+        for ready in workers.map(partial(get_ready, plan, model.spec), ids):
+            yield run_episode(model.imagine, model.spec, ready)
+    else:
+        failures: list[BaseException] = []
+        answered = _ask(model, workers.map(partial(prepare, plan, model.spec), ids), failures)
+        yield from workers.map(partial(score_answers, plan, model.spec, save_to=save_to), answered)
+        if failures:
+            raise failures[0]
 
 
 def pose_question(plan: Plan, spec: ModelSpec, reference: Reference) -> Question:
     return Question(reference, RUNGS[reference.case.rung].requests(reference.case, plan.setting(spec)))
 
 
-def prepare(plan: Plan, spec: ModelSpec, case_id: CaseId) -> tuple[Question, list[Prompt]]:
+def prepare(plan: Plan, spec: ModelSpec, case_id: CaseId) -> Prepared:
     question = pose_question(plan, spec, plan.reference(case_id, spec))
     return question, [make_prompt(question.reference, request, spec) for request in question.requests]
 
 
-def ask(model: UserModel, group: list[tuple[Question, list[Prompt]]]) -> Iterator[tuple[Question, Answers]]:
-    replies = iter(model.answer([prompt for _, prompts in group for prompt in prompts]))
-    for question, prompts in group:
-        yield (
-            question,
-            dict(zip((prompt.name for prompt in prompts), islice(replies, len(prompts)), strict=True)),
-        )
+def _ask(
+    model: UserModel, prepared: Iterable[Prepared], failures: list[BaseException]
+) -> Iterator[tuple[Question, Answers]]:
+    for group in _groups(prepared, model.spec.max_batch):
+        try:
+            replies = iter(model.answer([prompt for _, prompts in group for prompt in prompts]))
+        except (ModelError, InputError, KeyboardInterrupt) as failure:
+            failures.append(failure)
+            return
+        for question, prompts in group:
+            yield question, dict(zip((prompt.name for prompt in prompts), islice(replies, len(prompts)), strict=True))
 
 
 def score_answers(
@@ -75,20 +90,20 @@ def score_answers(
 def score_reference(
     model: BuiltinModel | PredictionFolder, plan: Plan, reference: Reference, save_to: Path | None = None
 ) -> Scored:
+    if RUNGS[reference.case.rung].closed_loop:
+        return run_episode(model.answer, model.spec, get_ready(plan, model.spec, reference.case.id))
     question = pose_question(plan, model.spec, reference)
     answers = {request.name: model.answer(reference, request) for request in question.requests}
     return score_answers(plan, model.spec, (question, answers), save_to)
 
 
-def _run_in_worker(model: BuiltinModel | PredictionFolder, plan: Plan, save_to: Path | None, case_id: CaseId) -> Scored:
+def run_in_worker(model: BuiltinModel | PredictionFolder, plan: Plan, save_to: Path | None, case_id: CaseId) -> Scored:
     return score_reference(model, plan, plan.reference(case_id, model.spec), save_to)
 
 
-def _groups(
-    prepared: Iterable[tuple[Question, list[Prompt]]], max_batch: int
-) -> Iterator[list[tuple[Question, list[Prompt]]]]:
+def _groups(prepared: Iterable[Prepared], max_batch: int) -> Iterator[list[Prepared]]:
     """Gather cases of one horizon for as long as they fit in one batch."""
-    group: list[tuple[Question, list[Prompt]]] = []
+    group: list[Prepared] = []
     rows, horizon = 0, 0
     for question, prompts in prepared:
         more = sum(request.samples for request in question.requests)

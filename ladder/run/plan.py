@@ -7,17 +7,21 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from wmladder.envs.errors import InputError, unknown
+from wmladder.envs.scene import with_tuples
 from wmladder.ladder.models.interface import ModelSpec
+from wmladder.ladder.planning.planners import REFITS
 from wmladder.ladder.reference import Reference
 from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.rungs.rung import Setting
+from wmladder.ladder.views import thinned, under_action_set
 from wmladder.scenarios import limits
 from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.registry import all_scenarios, get_scenario, make_case
+from wmladder.scenarios.registry import all_scenarios, get_scenario, make_case, training_mix
 from wmladder.scenarios.seeds import Split
 from wmladder.scenarios.store.frozen import read_case
 from wmladder.scenarios.store.manifest import SUITE, TRAINING, read_manifest
-from wmladder.scenarios.suites import Suite, get_suite, suite_names
+from wmladder.scenarios.store.shards import Recipe
+from wmladder.scenarios.suites import Budget, Suite, get_suite, suite_names
 
 DEFAULT_SIZE = 128  # px
 DEFAULT_TRAINING_SEED = 0
@@ -44,6 +48,8 @@ class Plan:
     training_seed: int = DEFAULT_TRAINING_SEED  # of the training set whose scenes count as seen
     store: Path | None = None  # a frozen suite's folder
     fresh_splits: tuple[Split, ...] = ()  # that are made afresh, even so
+    played: int = limits.SCENES[1]  # scenes of each task that are played in closed loop; the rest are only ranked
+    live: bool = True  # whether the model can be asked new questions
 
     @classmethod
     def make(
@@ -61,7 +67,11 @@ class Plan:
         chosen, numbers = get_suite(str(suite)), parse_rungs(rungs)
         return cls(
             chosen,
-            tuple(Stratum(entry.name, entry.rung, entry.split) for entry in all_scenarios() if entry.rung in numbers),
+            tuple(
+                Stratum(entry.name, entry.rung, entry.split)
+                for entry in all_scenarios()
+                if entry.rung in numbers and entry.name not in chosen.omits
+            ),
             limits.whole_number("scenes", chosen.scenes if scenes is None else scenes, limits.SCENES),
             limits.whole_number("size", DEFAULT_SIZE if size is None else size, limits.SIZE),
             limits.whole_number("seed", 0 if seed is None else seed, limits.SEED),
@@ -77,7 +87,10 @@ class Plan:
         seed: int | None,
     ) -> Self:
         stored = read_manifest(folder, SUITE)["settings"]
-        parts = {"suite": Suite(**stored["suite"]), "strata": tuple(Stratum(*entry) for entry in stored["strata"])}
+        parts = {
+            "suite": Suite(**with_tuples(stored["suite"], budget=Budget)),
+            "strata": tuple(Stratum(*entry) for entry in stored["strata"]),
+        }
         plan = cls(**stored | parts, store=folder.absolute())
         for name, asked in (("size", size), ("seed", seed)):
             if asked not in (None, stored[name]):
@@ -92,7 +105,17 @@ class Plan:
 
     def to_dict(self) -> dict[str, Any]:
         """What a frozen suite records."""
-        return {key: value for key, value in asdict(self).items() if key not in ("store", "fresh_splits")}
+        return {
+            key: value for key, value in asdict(self).items() if key not in ("store", "fresh_splits", "played", "live")
+        }
+
+    def planning(self, planner: str | None, episodes: int | None) -> Self:
+        """Apply a user's choices for rung 7."""
+        if planner not in (None, *REFITS):
+            raise unknown("planner", planner, REFITS)
+        suite = replace(self.suite, budget=replace(self.suite.budget, planner=planner or self.suite.budget.planner))
+        played = self.scenes if episodes is None else limits.whole_number("episodes", episodes, (0, limits.SCENES[1]))
+        return replace(self, suite=suite, played=min(played, self.scenes))
 
     def trained_on(self, folder: Path) -> Self:
         """Count the scenes of this training set as seen, in place of the default seed's."""
@@ -121,16 +144,26 @@ class Plan:
     def all_case_ids(self, spec: ModelSpec | None = None) -> list[CaseId]:
         """Of every rung that applies to a model."""
         setting = self.setting(spec or ModelSpec())
-        return [case_id for rung in self.rungs if RUNGS[rung].applies(setting) for case_id in self.case_ids(rung)]
+        return [case_id for rung in self.rungs if not RUNGS[rung].obstacle(setting) for case_id in self.case_ids(rung)]
+
+    def probe_ids(self) -> list[CaseId]:
+        """Scenes of the training mix that no training set's training split, and no suite, holds."""
+        recipe = Recipe(0, self.suite.probe_scenes, self.size, self.seed, False, False, training_mix())
+        return [recipe.case_id("validation", index) for index in range(self.suite.probe_scenes)]
 
     def setting(self, spec: ModelSpec) -> Setting:
         samples = (self.suite.samples, self.suite.paired_samples) if spec.stochastic else (1, 1)
-        return Setting(*samples, context=spec.context, uses_actions=spec.uses_actions)
+        return Setting(*samples, spec.context, spec.uses_actions, exact_actions=spec.action_set is None, live=self.live)
 
     def reference(self, case_id: CaseId, spec: ModelSpec) -> Reference:
         stored = self.store is not None and case_id.split not in self.fresh_splits
         case, footage = read_case(self.store, case_id) if self.store and stored else (make_case(case_id), {})
-        return Reference(case, self.size, spec.size or (self.size, self.size), footage)
+        if spec.action_set is not None:
+            case, footage = under_action_set(case, spec.action_set), {}
+        digest, rung = case.digest(), RUNGS[case.rung]
+        if not rung.closed_loop:
+            case, footage = thinned(case, footage, spec.stride, rung.steps)
+        return Reference(case, self.size, spec.size or (self.size, self.size), footage, digest)
 
 
 def parse_rungs(rungs: str | int | Iterable[int] | None) -> tuple[int, ...]:

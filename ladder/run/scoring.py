@@ -1,7 +1,5 @@
 """Score one case: read the model's answers and each baseline's in the same way, and measure them."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -9,7 +7,7 @@ import numpy as np
 
 from wmladder.envs.arrays import Floats, Frames
 from wmladder.envs.scene import Scene
-from wmladder.ladder.exchange import PIXELS, POSITIONS, Answers, Request
+from wmladder.ladder.exchange import PIXELS, TRACKS, Answers, Request
 from wmladder.ladder.models.baselines import BASELINES, Baseline, true_future
 from wmladder.ladder.reading import Reading
 from wmladder.ladder.readout import read
@@ -18,9 +16,6 @@ from wmladder.ladder.resize import resize
 from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.ladder.rungs.sheet import FLOOR, MODEL, SCENE, Column, Measures, Row
 from wmladder.ladder.trial import Trial
-from wmladder.scenarios.case import Case
-
-DIGEST_STEP = 1e-4  # m; truths that agree to this are the same truth
 
 
 @dataclass(frozen=True)
@@ -30,16 +25,19 @@ class Scored:
     rung: int
     row: Row
     branch: str
-    positions: Floats  # [S, K, O, 3] on the track that decides the verdict
-    frames: Frames | None  # [K, H, W, 3] of the first sample
-    notes: tuple[str, ...]  # of all its answers
-    problems: tuple[str, ...]
+    positions: Floats | None = None  # [S, K, O, 3] on the track that decides the verdict
+    frames: Frames | None = None  # [K, H, W, 3] of the first sample
+    notes: tuple[str, ...] = ()  # of all its answers
+    problems: tuple[str, ...] = ()
+    played: Floats | None = None  # the poses [K, O, 3] of an episode in closed loop
 
 
 def score(rung: Rung, setting: Setting, reference: Reference, requests: list[Request], answers: Answers) -> Scored:
     case, first = reference.case, answers[requests[0].name]
-    tracks = [track for track, given in ((PIXELS, first.frames), (POSITIONS, first.positions)) if given is not None]
+    tracks = [track for track in TRACKS if first.on(track) is not None]
     branches = {request.name: request.branch for request in requests}
+    pasts = {branches[name]: answer.probe_past for name, answer in answers.items() if answer.probe_past is not None}
+    reference = replace(reference, probe_past=pasts) if pasts else reference
     trials = [_read_answers(reference, track, answers, branches) for track in tracks]
     values = {
         Column(trial.track, source, *((key,) if isinstance(key, str) else key)): value
@@ -47,7 +45,7 @@ def score(rung: Rung, setting: Setting, reference: Reference, requests: list[Req
         for source, measures in _measure_sources(rung, setting, trial)
         for key, value in measures.items()
     }
-    row = Row(case.id, case.stratum, values, case.rejected, _digest(case))
+    row = Row(case.id, case.stratum, values, case.rejected, reference.digest)
     shown, name = trials[0], requests[0].name
     frames = shown.frames[name][0].copy() if shown.frames else None
     notes = tuple(note for answer in answers.values() for note in answer.notes)
@@ -90,8 +88,8 @@ def _read_answers(reference: Reference, track: str, answers: Answers, branches: 
         if track == PIXELS and answer.frames is not None:
             frames[name] = resize(answer.frames, reference.read_size)
             readings[name] = _read_samples(reference.case.branches[branches[name]].scene, frames[name])
-        elif answer.positions is not None:
-            readings[name] = Reading.of_positions(answer.positions)
+        elif (positions := answer.positions if answer.on(track) is None else answer.on(track)) is not None:
+            readings[name] = Reading.of_positions(positions)
     return Trial(reference, track, readings, frames, next(iter(answers.values())).log_prob)
 
 
@@ -99,12 +97,3 @@ def _read_samples(scene: Scene, samples: Frames) -> Reading:
     first = read(scene, samples[0])
     rest = [first if np.array_equal(sample, samples[0]) else read(scene, sample) for sample in samples[1:]]
     return Reading.stack([first, *rest])
-
-
-def _digest(case: Case) -> str:
-    digest = hashlib.sha256()
-    for branch in case.branches.values():
-        digest.update(json.dumps(branch.scene.names).encode())
-        for values in (branch.actions, branch.poses, branch.scene.look.camera.origin()):
-            digest.update(np.round(values / DIGEST_STEP).astype("<i8").tobytes())
-    return digest.hexdigest()[:16]

@@ -1,41 +1,56 @@
 """Sum a rung's rows up as its entry in results.json."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from wmladder.ladder.exchange import PIXELS, POSITIONS
+from wmladder.ladder.exchange import PROBE, TRACKS
 from wmladder.ladder.rungs.rung import Rung, Setting, means
 from wmladder.ladder.rungs.sheet import FLOOR, MODEL, SCENE, Row, Sheet
 from wmladder.ladder.rungs.verdict import Judgement, decide
 
-NO_ACTIONS = "The model declares that it uses no actions."
+Record = dict[str, Any]  # a figure, as in results.json
 
 
 def tracks_of(rows: Sequence[Row]) -> list[str]:
     """The tracks that a model answered on. The first decides the verdict."""
-    return [track for track in (PIXELS, POSITIONS) if any(column.track == track for column in rows[0].values)]
+    return [track for track in TRACKS if any(column.track == track for column in rows[0].values)]
 
 
-def summarise(rung: Rung, rows: Sequence[Row], setting: Setting, scenes: int) -> dict[str, Any]:
-    if not rung.applies(setting):
-        verdict = decide(Judgement([], "", untestable=NO_ACTIONS), scenes)
-        return {"title": rung.title, **verdict, "track": None, "metrics": {}}
-    main, *others = (_on_track(rung, Sheet(rows, track), setting, scenes) for track in tracks_of(rows))
+def summarise(
+    rung: Rung, rows: Sequence[Row], setting: Setting, scenes: int, probe_floor: Record | None = None
+) -> dict[str, Any]:
+    if obstacle := rung.obstacle(setting):
+        return {
+            "title": rung.title,
+            **decide(Judgement([], "", untestable=obstacle), scenes),
+            "track": None,
+            "metrics": {},
+        }
+    main, *others = (_on_track(rung, Sheet(rows, track), setting, scenes, probe_floor) for track in tracks_of(rows))
     return {
         "title": rung.title,
         **main,
         "tracks": {entry["track"]: entry for entry in others},
         "draws": {stratum: _draws(Sheet(rows, "").where(stratum).rows) for stratum in main["strata"]},
+        "truth": hashlib.sha256("".join(row.digest for row in rows).encode()).hexdigest()[:16],
     }
 
 
-def _on_track(rung: Rung, sheet: Sheet, setting: Setting, scenes: int) -> dict[str, Any]:
+def _on_track(rung: Rung, sheet: Sheet, setting: Setting, scenes: int, probe_floor: Record | None) -> dict[str, Any]:
     overall = rung.overall(sheet, setting)
+    figures = _by_source(rung, overall)
+    if sheet.track == PROBE and probe_floor:
+        figures["metrics"][FLOOR] = probe_floor
+    floor = figures["metrics"].get(FLOOR, {}).get("value") or 0.0
+    coarse = (
+        f"The readout's own error is {floor:.3f} m, and this rung needs {rung.max_floor:g} m or less to fail a model."
+    )
     return {
-        **decide(rung.judge(sheet, setting), scenes),
+        **decide(rung.judge(sheet, setting), scenes, doubt=coarse * (floor > rung.max_floor)),
         "track": sheet.track,
-        **_by_source(rung, overall),
+        **figures,
         "strata": {stratum: _by_source(rung, sheet.where(stratum)) for stratum in sheet.strata},
         "objects": {
             body: {"error": means(overall, body, error="m")["error"].to_dict()} for body in overall.subjects("error")

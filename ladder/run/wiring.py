@@ -11,13 +11,19 @@ from wmladder.envs.errors import InputError
 from wmladder.ladder.exchange import Answer
 from wmladder.ladder.models.adapter import UserModel
 from wmladder.ladder.models.queries import Prompt
-from wmladder.ladder.models.resolve import is_folder, resolve_model
+from wmladder.ladder.models.resolve import is_folder, open_model
+from wmladder.ladder.planning.control import Arena
+from wmladder.ladder.planning.episodes import workload
+from wmladder.ladder.planning.imagination import Imagination
+from wmladder.ladder.probe.probe import make_lesson
 from wmladder.ladder.reading import FOUND
 from wmladder.ladder.readout import read
 from wmladder.ladder.resize import resize
 from wmladder.ladder.run.loop import prepare
 from wmladder.ladder.run.plan import Plan
 from wmladder.scenarios.case import MAIN, CaseId
+
+PROBE_SCENES = 4
 
 
 @dataclass(frozen=True)
@@ -27,16 +33,29 @@ class Finding:
     text: str
 
 
-def check_model(model: Any) -> list[Finding]:
+def check_model(model: Any, python: str | None = None, timeout: float | None = None) -> list[Finding]:
     """Call a model a few times. Output that cannot be scored raises `InputError`."""
-    plan = Plan.make()
     if is_folder(model):
         raise InputError(f"{model} is a folder. Check it with `wmladder check predictions`.")
-    resolved = resolve_model(model, plan)
-    if not isinstance(resolved, UserModel):
-        return [Finding(True, "model", f"{resolved.name} is built in.")]
+    with open_model(model, Plan.make(), python=python, timeout=timeout) as opened:
+        if not isinstance(opened, UserModel):
+            return [Finding(True, "model", f"{opened.name} is built in.")]
+        return _check(opened, Plan.make())
+
+
+def _check(resolved: UserModel, plan: Plan) -> list[Finding]:
     spec = resolved.spec
+    if resolved.has("encode"):  # a token probe, just to see that the latents pass through one
+        lessons = [make_lesson(plan.size, spec, case_id) for case_id in plan.probe_ids()[:PROBE_SCENES]]
+        resolved.fit_probe(lambda: lessons, PROBE_SCENES)
     resolved.answer(prepare(plan, spec, CaseId("one-step", 0))[1])
+    if resolved.has("log_prob"):
+        resolved.answer(prepare(Plan.make("smoke"), spec, CaseId("fork", 0))[1])
+    if resolved.has("cost"):
+        task = plan.reference(CaseId("strike", 0), spec)
+        Imagination(resolved.imagine, task, spec.stride)(Arena(task.case, plan.suite.budget).begin())(
+            np.zeros((1, task.case.first.horizon, 2))
+        )
     (question, (prompt,)), (_, others) = (prepare(plan, spec, CaseId("pushing", index)) for index in (0, 1))
     start = time.perf_counter()
     answer = resolved.answer([prompt, *others])[0]
@@ -52,16 +71,21 @@ def check_model(model: Any) -> list[Finding]:
         findings.append(
             Finding(True, "readout", text) if found[wanted].all() else Finding(False, "readout", text + advice)
         )
-    rows, frames = _workload(resolved, plan)
-    estimate = f"about {frames * seconds_a_frame / 60:,.1f} minutes in the model at this speed, plus scoring"
-    return [
-        *findings,
-        Finding(True, "time", f"The quick suite asks for {rows:,} rows, {frames:,} frames: {estimate}."),
-    ]
+    loads = {"Rungs 1 to 6": _workload(resolved, plan)}
+    if spec.uses_actions:
+        loads |= {
+            "Rung 7": workload(plan, spec)[1:],
+            "With --episodes 0, rung 7": workload(replace(plan, played=0), spec)[1:],
+        }
+    for part, (rows, frames) in loads.items():
+        minutes = f"about {frames * seconds_a_frame / 60:,.1f} minutes in the model"
+        text = f"{part} of the quick suite: {rows:,} rows, {frames:,} frames, {minutes}."
+        findings.append(Finding(True, "time", text))
+    return findings
 
 
 def _values(answer: Answer) -> Array:
-    return np.concatenate([x.ravel() for x in (answer.frames, answer.positions) if x is not None])
+    return np.concatenate([x.ravel() for x in answer.outputs.values()])
 
 
 def _seeds_and_actions(model: UserModel, prompt: Prompt) -> list[Finding]:
@@ -88,7 +112,7 @@ def _against_spec(topic: str, key: str, observed: bool, declared: bool) -> Findi
 
 def _workload(model: UserModel, plan: Plan) -> tuple[int, int]:
     rows = frames = 0
-    for case_id in (case_id for case_id in plan.all_case_ids(model.spec) if case_id.index == 0):
+    for case_id in (case_id for case_id in replace(plan, live=False).all_case_ids(model.spec) if case_id.index == 0):
         question, _ = prepare(plan, model.spec, case_id)
         count = plan.scenes * sum(request.samples for request in question.requests)
         rows, frames = rows + count, frames + count * question.reference.case.first.horizon

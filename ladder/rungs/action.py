@@ -100,4 +100,5 @@ RUNG = Rung(
     rank_by="scene_response_error",
     controls={"withheld": WITHHELD},
     needs_actions=True,
+    max_floor=THRESHOLDS.coarse_floor,
 )

@@ -173,5 +173,6 @@ RUNG = Rung(
     baselines=("conditional_mean", "subpixel_shifts"),
     facts=facts,
     overall=ambiguous,
+    max_floor=THRESHOLDS.fine_floor,
     floor=tracking.basic_measures,
 )

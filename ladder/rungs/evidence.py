@@ -25,7 +25,7 @@ def identifiable(trial: Trial, setting: Setting) -> bool:
         base, changed = (trial.reference.through_model(trial.reference.past(b).frames[-1]) for b in (BASE, CHANGED))
         return bool((np.abs(base.astype(int) - changed).max(axis=-1) > SEEN_LEVELS).sum() >= SEEN_PIXELS)
     if change.evidence == "action":
-        return setting.uses_actions
+        return setting.uses_actions and setting.exact_actions
     estimate: Callable[[Trial, str, Setting], tuple[float, float]] = _friction if change.evidence == "slide" else _mass
     # Each estimate must fall, by two standard errors, on its own side of the value between the two.
     middle = math.sqrt(change.values[0] * change.values[1])
@@ -48,7 +48,7 @@ def _friction(trial: Trial, branch: str, setting: Setting) -> tuple[float, float
     found = np.flatnonzero(np.isfinite(track[:, 0]))
     if len(found) < 3 or not (course := track[found[-1]] - track[found[0]]).any():
         return math.nan, math.inf
-    weights = np.linalg.pinv(np.vander(found * FRAME_DT, 3))[0] * -2 / GRAVITY
+    weights = np.linalg.pinv(np.vander(found * trial.case.first.dt, 3))[0] * -2 / GRAVITY
     noise = READ_NOISE * trial.reference.pixel
     return float(weights @ track[found] @ course / np.linalg.norm(course)), float(noise * np.linalg.norm(weights))
 
@@ -57,7 +57,8 @@ def _mass(trial: Trial, branch: str, setting: Setting) -> tuple[float, float]:
     """The momentum that the pusher lost, over the speed that the subject gained."""
     pusher, subject = _tracks(trial, branch, setting)
     steps = np.linalg.norm(np.diff(subject, axis=0), axis=-1)
-    if not setting.uses_actions or len(steps) < 3 or not steps[0] < RESTING < steps.max():
+    exact = setting.uses_actions and setting.exact_actions and trial.case.first.stride == 1
+    if not exact or len(steps) < 3 or not steps[0] < RESTING < steps.max():
         return math.nan, math.inf
     truth = trial.case.branches[branch]
     cruise = truth.actions[truth.context - setting.context : truth.context - 1] * PUSHER_FORCE / PUSHER_DRAG

@@ -123,4 +123,5 @@ RUNG = Rung(
     controls={"unchanged": {BASE: BASE, CHANGED: BASE}},
     facts=facts,
     overall=in_range,
+    max_floor=THRESHOLDS.fine_floor,
 )

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from wmladder.envs.arrays import Array, Floats
-from wmladder.envs.scene import FRAME_DT
 from wmladder.ladder.exchange import PIXELS, Request
 from wmladder.ladder.reading import DOUBLED, FOUND, MISSING
 from wmladder.ladder.rungs import tracking
@@ -62,6 +61,8 @@ def facts(trial: Trial, setting: Setting) -> Measures:
         return {}
     name, truth = next(iter(trial.case.branches.items()))
     subject, phases = trial.case.subject_index, Phases.of(trial, name)
+    if not len(phases.after):  # a long stride can step over the return
+        return {"moving": 1.0, "fair": 0.0}
     sightings = trial.reference.past(name).visible[-setting.context :, subject] >= THRESHOLDS.min_visible
     path = truth.poses[: truth.context + phases.after[0] + 1, subject, :2]
     steps = np.diff(path, axis=0)
@@ -91,11 +92,13 @@ def _measure_branch(trial: Trial, branch: str) -> Measures:
         "error_before": phases.before,
         "error_hidden": unscored if trial.track == PIXELS else phases.hidden,
         "error_after": phases.after,
-        "reappearance_error": phases.after[:RETURN_FRAMES],
+        "reappearance_error": phases.after[: max(RETURN_FRAMES // trial.case.first.stride, 1)],
     }
     measures |= {name: float(errors[frames].mean()) for name, frames in spans.items() if len(frames)}
     parts = (phases.before[-PHASE_POINTS:], spans["error_hidden"], phases.after[:PHASE_POINTS])
     measures["phase_curve"] = np.concatenate([_stretched(errors[frames]) for frames in parts])
+    if not len(phases.after):
+        return measures
     return measures | (_sightings if trial.track == PIXELS else _staying)(trial, branch, phases)
 
 
@@ -116,7 +119,7 @@ def _sightings(trial: Trial, branch: str, phases: Phases) -> Measures:
     # Frames in which nothing can be read show bad drawing, not forgetting.
     legible = (reading.status[phases.after, 0] == FOUND).mean() > 0.5
     return {
-        "reappearance_timing_error": FRAME_DT * float(late),
+        "reappearance_timing_error": trial.case.first.dt * float(late),
         "false_reappearance": float(shown[phases.hidden].mean()),
         "forgot": float(legible and not drawn[phases.after].any()),
     }
@@ -179,8 +182,8 @@ def judge(sheet: Sheet, setting: Setting) -> Judgement:
     if not len(fair):
         return Judgement([], "", untestable="The model's context never shows a moving body twice before it hides.")
     short = (
-        f"In {unfair} moving scenes the model's {setting.context} context frames cannot hold the entry. "
-        "They are scored in their strata, and not judged."
+        f"In {unfair} moving scenes the model's {setting.context} context frames cannot hold the entry, "
+        "or its steps miss the return. They are scored in their strata, and not judged."
     )
     text = f"A hidden body never comes back in {forgot.mean():.0%} of the moving scenes."
     return Judgement(
@@ -204,4 +207,5 @@ RUNG = Rung(
     baselines=("freeze", "extrapolate"),
     facts=facts,
     overall=moving,
+    max_floor=THRESHOLDS.coarse_floor,
 )

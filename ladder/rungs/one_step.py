@@ -79,4 +79,5 @@ RUNG = Rung(
     rank_by="error",
     baselines=("repeat", "previous_frame", "mean_frame", "constant_velocity"),
     overall=held_out,
+    steps=1,
 )

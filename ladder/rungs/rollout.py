@@ -42,7 +42,7 @@ def measure(trial: Trial) -> Measures:
         **tracking.basic_measures(trial),
         "error_curve": curve,
         "late_error": float(_quarter(curve, 4).mean()),
-        "valid_horizon": FRAME_DT * float(astray.argmax() if astray.any() else truth.horizon),
+        "valid_horizon": truth.dt * float(astray.argmax() if astray.any() else truth.horizon),
     }
     if trial.frames:
         measures["psnr"] = images.psnr(images.mse(trial.frames[MAIN][0], trial.true_frames(MAIN)))
@@ -79,10 +79,10 @@ def _contact_timing(trial: Trial) -> Measures:
     real, predicted = (np.concatenate([lead_in, x[0]]) for x in (truth.positions, trial.readings[MAIN].positions))
     gaps = []
     for index in range(1, len(truth.scene.bodies)):
-        if (when := timing.first_contact(real[:, index])) is not None:
-            guess = timing.first_contact(predicted[:, index])
+        if (when := timing.first_contact(real[:, index], truth.stride)) is not None:
+            guess = timing.first_contact(predicted[:, index], truth.stride)
             gaps.append(truth.horizon if guess is None else abs(guess - when))
-    return {"contact_timing_error": FRAME_DT * float(np.mean(gaps))} if gaps else {}
+    return {"contact_timing_error": truth.dt * float(np.mean(gaps))} if gaps else {}
 
 
 def _time_scale(trial: Trial) -> Measures:

@@ -1,5 +1,6 @@
 """What a rung consists of."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -19,6 +20,8 @@ class Setting:
     paired_samples: int
     context: int  # frames that the model receives
     uses_actions: bool
+    exact_actions: bool = True  # it takes any action, and not just those of a set
+    live: bool = True  # it can be asked new questions
 
 
 @dataclass(frozen=True)
@@ -55,9 +58,16 @@ class Rung:
     overall: Callable[[Sheet, Setting], Sheet] = lambda sheet, _: sheet  # the scenes behind the headline figures
     floor: Callable[[Trial], Measures] | None = None  # for true frames, where `measure` has no meaning
     needs_actions: bool = False
+    closed_loop: bool = False  # it plays episodes, in place of `requests` and `measure`
+    steps: int | None = None  # that it predicts, if fewer than its scenes have
+    max_floor: float = math.inf  # m; with a coarser readout, a failure says nothing about the model
 
-    def applies(self, setting: Setting) -> bool:
-        return setting.uses_actions or not self.needs_actions
+    def obstacle(self, setting: Setting) -> str:
+        """Why the rung does not apply to a model, if it does not."""
+        if self.needs_actions and not setting.uses_actions:
+            return "The model declares that it uses no actions."
+        stored = "Planning asks new questions as it goes, which a folder of predictions cannot answer."
+        return stored * (self.closed_loop and not setting.live)
 
 
 def means(sheet: Sheet, subject: str = "", /, **units: str) -> dict[str, Estimate]:

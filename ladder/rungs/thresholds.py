@@ -12,6 +12,8 @@ class Thresholds:
     min_visible: float = 0.5  # share of a body that the truth must show for its pixels to be scored
     min_scenes: int = 32  # a stratum, for a verdict or a flag
     flag_level: float = 0.05  # chance of any false flag on a rung
+    coarse_floor: float = 0.04  # m; the most readout error at which rungs 3 and 4 can fail a model
+    fine_floor: float = 0.01  # m; the same for rungs 5 to 7, whose margins are that small
 
     # Rung 1
     seen_gap_ratio: float = 1.25  # held-out error over seen error...
@@ -52,6 +54,13 @@ class Thresholds:
     spread_margin: float = 0.005  # m of spread allowed on a twin, above that of sub-pixel shifts
     least_spread: float = 0.7  # share of the true spread
     odds_margin: float = 0.1  # root mean square error of a declared event's probability
+
+    # Rung 7
+    normalized_score: float = 0.5
+    policy_margin: float = 0.15  # success by which a planner may trail the model-free policy
+    too_easy: float = 0.8  # normalized score of a player without a model
+    exploited_gap: float = 0.05  # m, twice a goal's tolerance
+    cost_tie: float = 0.005  # m within which two plans' costs rank as equal
 
 
 THRESHOLDS = Thresholds()

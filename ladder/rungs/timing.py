@@ -31,9 +31,9 @@ def fit_time_scale(predicted: Floats, reference: Floats, scored: Bools) -> tuple
     return float(SCALES[residuals.argmin()]), float(1 - residuals.min() / unwarped)
 
 
-def first_contact(track: Floats) -> int | None:
+def first_contact(track: Floats, stride: int = 1) -> int | None:
     """The first frame at which a track [2 + K, D] kinks, counted from its third point."""
-    kinks = np.linalg.norm(np.diff(track, 2, axis=0), axis=-1) > THRESHOLDS.contact_kink
+    kinks = np.linalg.norm(np.diff(track, 2, axis=0), axis=-1) > THRESHOLDS.contact_kink * stride**2
     return int(kinks.argmax()) if kinks.any() else None
 
 

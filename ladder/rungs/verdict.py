@@ -94,17 +94,23 @@ def raised_flags(suspicions: Sequence[Suspicion]) -> list[dict[str, Any]]:
     ]
 
 
-def decide(judgement: Judgement, scenes: int) -> dict[str, Any]:
-    """Give the verdict, its reason and the flags, for a run with `scenes` in each stratum."""
+def decide(judgement: Judgement, scenes: int, doubt: str = "") -> dict[str, Any]:
+    """Give the verdict, its reason and the flags, for a run with `scenes` in each stratum.
+
+    A `doubt` says why a failure could be the readout's. Nothing then counts against the model.
+    """
     enough = scenes >= THRESHOLDS.min_scenes
     flags = raised_flags(judgement.suspicions) if enough else []
     against = [flag["text"] for flag in flags if flag["against_model"]]
+    flags = [flag | {"against_model": False} for flag in flags] if doubt else flags
     verdict = combine(judgement.conditions)
     if judgement.untestable:
         verdict, reason = NOT_APPLICABLE, judgement.untestable
     elif not enough:
         verdict = INCONCLUSIVE
         reason = f"Verdicts and flags need {THRESHOLDS.min_scenes} scenes a stratum, and this run has {scenes}."
+    elif doubt and (against or verdict != PASS):
+        verdict, reason = INCONCLUSIVE, doubt
     elif against and verdict != FAIL:
         verdict, reason = FAIL, against[0]
     elif verdict == PASS:

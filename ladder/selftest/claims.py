@@ -78,7 +78,9 @@ _LOST = Expectation((flag(2, "lost_object"),), (_BETTER,))
 _OVER = flag(6, "over_dispersed")
 
 EXPECTATIONS = {
-    ORACLE: Expectation(tuple(verdict(rung, "pass") for rung in RUNGS), tuple(map(any_flag, RUNGS))),
+    ORACLE: Expectation(
+        (*(verdict(rung, "pass") for rung in RUNGS), flag(7, "task_too_easy", "reach")), tuple(map(any_flag, RUNGS))
+    ),
     "persistence": Expectation(
         (verdict(1, "fail"), flag(2, "frozen_object")), (flag(2, "lost_object"), flag(2, "slow_motion"))
     ),
@@ -91,7 +93,7 @@ EXPECTATIONS = {
     "doubling": _LOST,
     "forgetful": Expectation((flag(3, "forgets_hidden"),), (verdict(2, "fail"),)),
     "extrapolating": Expectation((fails_on(3, "rebound"),), (worse(3, "reappearance_error", "constant-long"),)),
-    "action-blind": Expectation((flag(4, "action_blind"),), (worse(2, "error", "passive"),)),
+    "action-blind": Expectation((flag(4, "action_blind"), verdict(7, "fail")), (worse(2, "error", "passive"),)),
     "weak-action": Expectation((verdict(4, "fail"), near(4, "pusher_gain", 0.3, 0.1)), (flag(4, "action_blind"),)),
     "no-contact": Expectation((fails_on(4, "objects"),), (fails_on(4, "pusher"),)),
     "action-shortcut": Expectation((flag(4, "action_shortcut"),), (verdict(1, "fail"), verdict(2, "fail"))),
@@ -105,4 +107,9 @@ EXPECTATIONS = {
     "blob": Expectation((verdict(6, "fail"),), (_OVER,)),
     "wrong-odds": Expectation((verdict(6, "fail"), flag(6, "miscalibrated", "fork")), (_OVER,)),
     "flicker": Expectation((worse(6, "energy_score"),), (worse(6, "crps"),)),
+    "phantom-gap": Expectation((flag(7, "exploited", "detour"),), (verdict(1, "fail"),)),
+    "noisy": Expectation(
+        (Claim(7, "a raw_gap above zero", lambda entry, _: entry["metrics"]["raw_gap"]["low"] > 0),),
+        (flag(7, "exploited"),),
+    ),
 }

@@ -137,3 +137,12 @@ def share(hits: int, n: int) -> Estimate:
     middle = (hits + z2 / 2) / (n + z2)
     half = math.sqrt(z2 * (hits * (n - hits) / n + z2 / 4)) / (n + z2)
     return Estimate(hits / n, middle - half, middle + half, n).within(0, 1)
+
+
+def paired_difference(first: Floats, second: Floats) -> Estimate:
+    """The difference of two paired proportions, given as zeros and ones, with Bonett and Price's interval."""
+    if not (n := len(first)):
+        return Estimate(math.nan, -1.0, 1.0, 0)
+    wins, losses = ((float(hits.sum()) + 1) / (n + 2) for hits in (first > second, first < second))
+    half = float(ndtri((1 + CONFIDENCE) / 2)) * math.sqrt((wins + losses - (wins - losses) ** 2) / (n + 2))
+    return Estimate(float(np.mean(first - second)), wins - losses - half, wins - losses + half, n).within(-1, 1)

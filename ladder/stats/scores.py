@@ -50,6 +50,12 @@ def own_path_score(outcomes: Floats, cap: float = math.inf) -> float:
     return _off_diagonal(_path_distances(outcomes, outcomes, cap, 0.0)) / 2
 
 
+def energy_distance(first: Floats, second: Floats) -> float:
+    """Between the distributions of two sets of points [M, D] and [N, D]."""
+    apart, *among = (distances(a, b, math.inf, 0.0) for a, b in ((first, second), (first, first), (second, second)))
+    return 2 * float(apart.mean()) - sum(map(_off_diagonal, among))
+
+
 def _off_diagonal(pairs: Floats) -> float:
     return float(pairs.sum() - pairs.trace()) / max(pairs.size - len(pairs), 1)
 

@@ -8,6 +8,7 @@ from wmladder.envs.scene import BodyShape
 from wmladder.envs.world import Motion
 from wmladder.scenarios.case import HORIZON, MAIN, Case, require
 from wmladder.scenarios.checks import keeps_moving
+from wmladder.scenarios.limits import MAX_STRIDE
 from wmladder.scenarios.policies import chaser
 from wmladder.scenarios.registry import scenario
 from wmladder.scenarios.seeds import Draw
@@ -44,7 +45,7 @@ def pushing(rng: Draw) -> Case:
     split="train",
 )
 def one_step(rng: Draw) -> Case:
-    """The first predicted frame of a pushing scene."""
+    """The first predicted step of a pushing scene."""
     whole = pushing(rng).first
-    future = Motion(whole.future.poses[:, :1], whole.future.velocities[:, :1])
-    return Case({MAIN: replace(whole, actions=whole.actions[: whole.context], future=future)})
+    future = Motion(whole.future.poses[:, :MAX_STRIDE], whole.future.velocities[:, :MAX_STRIDE])
+    return Case({MAIN: replace(whole, actions=whole.actions[: whole.context - 1 + MAX_STRIDE], future=future)})

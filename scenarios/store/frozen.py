@@ -11,6 +11,7 @@ import numpy as np
 from wmladder.envs.render import Footage
 from wmladder.envs.render.raycast import ray_caster
 from wmladder.envs.scene import FRAME_DT, Scene, with_tuples
+from wmladder.envs.task import Task
 from wmladder.envs.world import Motion, Snapshot
 from wmladder.scenarios.case import Branch, Case, CaseId, Change, Event
 from wmladder.scenarios.registry import make_case
@@ -54,7 +55,11 @@ def _write_case(folder: Path, size: int, case_id: CaseId) -> None:
             }
             for key, value in arrays.items():
                 add(f"{name}/{key}", value)
-        parts = {"change": case.change and asdict(case.change), "events": [asdict(event) for event in case.events]}
+        parts = {
+            "change": case.change and asdict(case.change),
+            "events": [asdict(event) for event in case.events],
+            "task": case.task and asdict(case.task),
+        }
         add("case", vars(case) | parts | {"branches": branches})
 
 
@@ -77,6 +82,7 @@ def read_case(folder: Path, case_id: CaseId) -> tuple[Case, dict[str, Footage]]:
         "branches": branches,
         "id": CaseId(*data["id"]),
         "change": data["change"] and Change(**with_tuples(data["change"])),
+        "task": data["task"] and Task(**with_tuples(data["task"])),
         "events": tuple(Event(**with_tuples(event)) for event in data["events"]),
     }
     return Case(**with_tuples(data) | parts), footage

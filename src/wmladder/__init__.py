@@ -6,16 +6,19 @@ The names in `__all__` are the public API. Everything else may change between re
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import gymnasium
+
 if TYPE_CHECKING:
     from wmladder.envs.errors import InputError
     from wmladder.ladder.data.generate import generate
     from wmladder.ladder.models.interface import ModelError, ModelSpec, Query
+    from wmladder.ladder.models.torch_model import TorchModel
     from wmladder.ladder.results import Results
     from wmladder.ladder.run.evaluate import evaluate
     from wmladder.scenarios.store.dataset import load
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "ModelError", "ModelSpec", "Query", "Results", "evaluate", "generate", "load"]
+__all__ = ["InputError", "ModelError", "ModelSpec", "Query", "Results", "TorchModel", "evaluate", "generate", "load"]
 
 # Each name is imported when first used, so that `import wmladder` loads neither MuJoCo nor Numba.
 _HOMES = {
@@ -24,10 +27,17 @@ _HOMES = {
     "ModelSpec": "ladder.models.interface",
     "Query": "ladder.models.interface",
     "Results": "ladder.results",
+    "TorchModel": "ladder.models.torch_model",
     "evaluate": "ladder.run.evaluate",
     "generate": "ladder.data.generate",
     "load": "scenarios.store.dataset",
 }
+
+
+for _task in ("reach", "strike", "detour", "intercept"):
+    gymnasium.register(
+        f"wmladder/{_task.capitalize()}-v1", "wmladder.scenarios.environments:make_env", kwargs={"task": _task}
+    )
 
 
 def __getattr__(name: str) -> Any:

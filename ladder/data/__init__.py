@@ -1,0 +1,1 @@
+"""Making datasets and exporting them: what `generate` and `export` do."""

@@ -1,0 +1,94 @@
+"""`wmladder.generate`."""
+
+import os
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+from wmladder.envs.errors import InputError, unknown
+from wmladder.ladder.run.plan import DEFAULT_SIZE, Plan
+from wmladder.scenarios import limits
+from wmladder.scenarios.progress import progress_bars
+from wmladder.scenarios.registry import training_mix
+from wmladder.scenarios.store.frozen import freeze
+from wmladder.scenarios.store.layout import SHARD_EPISODES
+from wmladder.scenarios.store.shards import Recipe
+from wmladder.scenarios.store.training import write_training_set
+from wmladder.scenarios.suites import suite_names
+from wmladder.scenarios.workers import Workers, worker_count
+
+TRAIN = "train"
+EPISODES_A_VALIDATION = 20  # training episodes for each validation episode
+
+
+def generate(
+    what: str,
+    out: str | os.PathLike[str],
+    *,
+    episodes: int | None = None,
+    masks: bool = False,
+    depth: bool = False,
+    rungs: str | int | Iterable[int] | None = None,
+    scenes: int | None = None,
+    size: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+) -> Path:
+    """Write a training set, or freeze an evaluation suite. The same call resumes one that was interrupted.
+
+    Args:
+        what: `train`, or a suite's name.
+        out: An empty or new folder.
+        episodes: Training episodes. A twentieth as many are added for validation. For `train` only.
+        masks: Store each body's mask too. For `train` only.
+        depth: Store depth too. For `train` only.
+        rungs: Numbers, or text such as `"1,2"`. Default: all. For a suite only.
+        scenes: Valid scenes a stratum. Default: the suite's. For a suite only.
+        size: Pixels a side. Default: 128.
+        seed: Another seed gives other scenes. Default: 0.
+        workers: Processes. Default: one a core, up to 8. The data do not depend on it.
+        progress: Show progress on standard error.
+
+    Returns:
+        The folder.
+
+    Raises:
+        InputError: An argument cannot be used, or the folder holds something else.
+    """
+    folder = Path(out).expanduser()
+    if what == TRAIN:
+        _refuse("a suite", rungs=rungs, scenes=scenes)
+        recipe = _recipe(episodes, size, seed, masks, depth)
+        total = recipe.episodes + recipe.validation_episodes
+        label, tasks, write = "Episodes", 2 * total // SHARD_EPISODES, partial(write_training_set, folder, recipe)
+    elif what in suite_names():
+        _refuse(TRAIN, episodes=episodes, masks=masks or None, depth=depth or None)
+        plan = Plan.make(what, rungs, scenes, size, seed)
+        ids = plan.all_case_ids()
+        label, total, tasks, write = "Scenes", len(ids), len(ids) // 8, partial(freeze, folder, plan.to_dict(), ids)
+    else:
+        raise unknown("dataset", what, [TRAIN, *suite_names()])
+    with Workers(worker_count(workers, tasks)) as pool, progress_bars({label: total}, show=progress) as advance:
+        write(pool, partial(advance, label))
+    return folder
+
+
+def _refuse(owner: str, **options: object) -> None:
+    if given := [name for name, value in options.items() if value is not None]:
+        raise InputError(f"--{given[0]} is for generating {owner} only. Leave it out.")
+
+
+def _recipe(episodes: int | None, size: int | None, seed: int | None, masks: bool, depth: bool) -> Recipe:
+    if episodes is None:
+        raise InputError("Say how many episodes to generate, as in --episodes 1000.")
+    count = limits.whole_number("episodes", episodes, limits.EPISODES)
+    return Recipe(
+        episodes=count,
+        validation_episodes=-(-count // EPISODES_A_VALIDATION),
+        size=limits.whole_number("size", DEFAULT_SIZE if size is None else size, limits.SIZE),
+        seed=limits.whole_number("seed", seed or 0, limits.SEED),
+        masks=bool(masks),
+        depth=bool(depth),
+        mix=training_mix(),
+    )

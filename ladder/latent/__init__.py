@@ -1,0 +1,1 @@
+"""The learned baseline, `latent`. It needs torch, and imports no renderer, readout or simulator."""

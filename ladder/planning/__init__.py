@@ -1,0 +1,1 @@
+"""Rung 7's closed loop: planners, the episode, and the baselines."""

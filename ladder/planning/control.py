@@ -1,0 +1,86 @@
+"""Play one episode: by model-predictive control, or by a policy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wmladder.envs.arrays import Floats
+from wmladder.envs.episode import Episode, Observation
+from wmladder.envs.world import Snapshot
+from wmladder.ladder.planning.planners import Search, search
+from wmladder.ladder.views import ActionSet, snapped
+from wmladder.scenarios.case import Case
+from wmladder.scenarios.seeds import derive
+from wmladder.scenarios.simulate import resume
+from wmladder.scenarios.suites import Budget
+
+# From the episode so far to a function from plans [N, K, A] to their costs [N].
+Foresight = Callable[[Episode], Callable[[Floats], Floats]]
+
+
+@dataclass(frozen=True)
+class Played:
+    cost: float
+    actions: Floats  # [K, A]
+    poses: Floats  # [K, O, 3]
+    first: Search | None = None  # the search for the first plan
+
+
+@dataclass(frozen=True)
+class Arena:
+    """A task, and the rules that every player of it gets."""
+
+    case: Case
+    budget: Budget
+    action_set: ActionSet | None = None
+
+    def begin(self) -> Episode:
+        branch = self.case.first
+        assert self.case.task is not None
+        return Episode(branch.scene, self.case.task, branch.past, branch.actions[: branch.context - 1], branch.snapshot)
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        return np.random.default_rng(derive(*self.case.id, purpose))
+
+    def real_costs(self, plans: Floats, snapshot: Snapshot | None = None) -> Floats:
+        """Replay plans [N, K, A] in the simulator, from the start unless a later state is given."""
+        branch, plans = self.case.first, snapped(plans, self.action_set)
+        assert self.case.task is not None
+        motion = resume(branch.scene, snapshot or branch.snapshot, plans, [branch.snapshot.seed] * len(plans))
+        return self.case.task.cost(motion.poses[:, -1])
+
+    def rank(self, foresight: Foresight) -> Search:
+        """Score the random candidates that every planner starts with."""
+        opening = replace(self.budget, first_rounds=self.budget.blind_rounds)
+        return self._search(foresight, self.begin(), opening, self.rng("planner"), None)
+
+    def plan(self, foresight: Foresight) -> Played:
+        episode, rng = self.begin(), self.rng("planner")
+        first = self._search(foresight, episode, self.budget, rng, None)
+        plan = first.best
+
+        def act(_: Observation) -> Floats:
+            nonlocal plan
+            if (done := episode.task.steps - episode.steps_left) and done % self.budget.replan == 0:
+                plan = self._search(foresight, episode, self.budget, rng, plan).best
+            action, plan = plan[0], plan[1:]
+            return np.asarray(action)
+
+        return replace(self.follow(act, episode), first=first)
+
+    def follow(self, policy: Callable[[Observation], Floats], episode: Episode | None = None) -> Played:
+        episode, actions, poses = episode or self.begin(), [], []
+        while episode.steps_left:
+            actions.append(snapped(policy(episode.observe()), self.action_set))
+            episode.step(actions[-1])
+            poses.append(episode.past.poses[0, -1])
+        return Played(episode.cost, np.array(actions), np.array(poses))
+
+    def _search(
+        self, foresight: Foresight, episode: Episode, budget: Budget, rng: np.random.Generator, start: Floats | None
+    ) -> Search:
+        cost, edge = foresight(episode), np.ones(episode.actions.shape[1])
+        return search(
+            lambda plans: cost(snapped(plans, self.action_set)), episode.steps_left, (-edge, edge), budget, rng, start
+        )

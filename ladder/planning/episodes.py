@@ -1,0 +1,95 @@
+"""One scene of rung 7, from its case to its row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wmladder.envs.arrays import Floats
+from wmladder.envs.task import WORST_COST
+from wmladder.ladder.exchange import COST
+from wmladder.ladder.models.interface import ModelSpec
+from wmladder.ladder.planning.baselines import baseline_outcomes, opening_costs, outcome
+from wmladder.ladder.planning.control import Arena, Played
+from wmladder.ladder.planning.imagination import Ask, Imagination
+from wmladder.ladder.planning.policy import Policy
+from wmladder.ladder.reference import Reference
+from wmladder.ladder.run.plan import Plan
+from wmladder.ladder.run.scoring import Scored
+from wmladder.ladder.rungs import planning
+from wmladder.ladder.rungs.sheet import MODEL, SCENE, Column, Measures, Row
+from wmladder.scenarios.case import MAIN, CaseId
+
+FRESH_SEEDS = 4  # with which a chosen plan is scored again
+
+
+@dataclass(frozen=True)
+class Ready:
+    """All about an episode that needs no model."""
+
+    reference: Reference
+    arena: Arena
+    opening: Floats  # the real costs of the first candidates
+    baselines: dict[str, dict[str, float]]  # empty where the scene is only ranked
+
+
+def get_ready(plan: Plan, spec: ModelSpec, case_id: CaseId) -> Ready:
+    reference = plan.reference(case_id, spec)
+    arena = Arena(reference.case, plan.suite.budget, spec.action_set)
+    return Ready(
+        reference, arena, opening_costs(arena), baseline_outcomes(arena) if case_id.index < plan.played else {}
+    )
+
+
+def run_episode(ask: Ask, spec: ModelSpec, ready: Ready) -> Scored:
+    arena, case, imagine = ready.arena, ready.arena.case, Imagination(ask, ready.reference, spec.stride)
+    played = arena.plan(imagine) if ready.baselines else None
+    opening = (played.first if played and played.first else arena.rank(imagine)).costs[: len(ready.opening)]
+    sources: dict[str, Measures] = {
+        MODEL: planning.measure_ranking(opening, ready.opening, metres=imagine.track != COST)
+    }
+    if played:
+        sources[MODEL].update(outcome(arena, played).items())
+        sources[MODEL].update(_exploitation(ready, imagine, played, FRESH_SEEDS if spec.stochastic else 1))
+        sources |= {name: Measures(measures.items()) for name, measures in ready.baselines.items()}
+    if (policy := Policy.of(case.id.scenario)) and case.id.index == 0:
+        sources[SCENE] = {
+            "policy_steps": policy.curve[:, 0].astype(float),
+            "policy_success": policy.curve[:, 1].astype(float),
+        }
+    values = {
+        Column(imagine.track, source, str(key)): value
+        for source, found in sources.items()
+        for key, value in found.items()
+    }
+    row = Row(case.id, case.stratum, values, case.rejected, ready.reference.digest)
+    return Scored(planning.RUNG.number, row, MAIN, played=played.poses if played else None)
+
+
+def _exploitation(ready: Ready, imagine: Imagination, played: Played, seeds: int) -> Measures:
+    assert played.first is not None
+    costs, winner, count = played.first.costs, played.first.best[None], len(ready.opening)
+    real = float(ready.arena.real_costs(winner)[0])
+    measures: Measures = {"search_gain": float(ready.opening[costs[:count].argmin()]) - real}
+    read = costs[:count] < WORST_COST
+    if imagine.track != COST and read.any():  # a model's own cost has no unit to compare with metres
+        again = np.concatenate([imagine(ready.arena.begin(), draw)(winner) for draw in range(1, 1 + seeds)])
+        measures |= planning.measure_gap(costs.min(), again, real, costs[:count][read], ready.opening[read])
+    return measures
+
+
+def workload(plan: Plan, spec: ModelSpec) -> tuple[int, int, int]:
+    """The calls, rollouts and frames that rung 7 asks of a model."""
+    budget, calls, rollouts, frames = plan.suite.budget, 0, 0, 0
+    for case_id in (case_id for case_id in plan.case_ids(planning.RUNG.number) if case_id.index == 0):
+        steps, played = plan.reference(case_id, spec).case.first.horizon, min(plan.played, plan.scenes)
+        later = [
+            (played * budget.rounds, budget.candidates, left)
+            for left in range(steps - budget.replan, 0, -budget.replan)
+        ]
+        first = played * budget.first_rounds + (plan.scenes - played) * budget.blind_rounds
+        again = (played * (FRESH_SEEDS if spec.stochastic else 1), 1, steps)
+        for count, rows, left in [(first, budget.candidates, steps), again, *later]:
+            horizon = max(round(left / spec.stride), 1)
+            calls += count * -(-rows // spec.max_batch) * -(-horizon // (spec.block or horizon))
+            rollouts, frames = rollouts + count * rows, frames + count * rows * horizon
+    return calls, rollouts, frames

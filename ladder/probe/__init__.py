@@ -1,0 +1,1 @@
+"""Positions from the latents of a model that has no decoder."""

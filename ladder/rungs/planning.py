@@ -1,0 +1,147 @@
+"""Rung 7: decisions. Its closed loop is in `ladder.planning`; here its episodes are measured and judged."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.stats import rankdata
+
+from wmladder.envs.arrays import Floats
+from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs.sheet import MODEL, Measures, Sheet
+from wmladder.ladder.rungs.thresholds import THRESHOLDS
+from wmladder.ladder.rungs.verdict import Condition, Judgement, Suspicion
+from wmladder.ladder.stats.intervals import Estimate, mean, paired_difference, share, signed_ratio
+from wmladder.ladder.stats.significance import mcnemar, mean_above
+
+BASELINES = ("true_dynamics", "model_free", "scripted", "blind_planner", "random", "nothing")
+WITHOUT_A_MODEL = {
+    "model_free": "the model-free policy",
+    "blind_planner": "a blind planner",
+    "random": "random actions",
+}
+
+ABOUT = About(
+    truth="Success and cost in the simulator, with the model inside a planner that replans as it goes. One body "
+    "must be on a mark when time is up.",
+    baselines="The same planner on true dynamics and on none, a model-free policy trained for a million steps, a "
+    "scripted policy, random actions, and doing nothing.",
+    false_positive="A task that is solved without a model raises task_too_easy, and earns no pass. A planner that "
+    "picks plans for the model's errors raises exploited.",
+    meaning="A pass holds for these tasks, this planner and this budget. Ranking alone never earns one.",
+)
+
+
+def measure_ranking(predicted: Floats, real: Floats, *, metres: bool) -> Measures:
+    """Within one scene, on the same random candidates. Costs nearer than the readout can tell are ties."""
+    guessed = _levels(predicted) if metres else predicted
+    measures: Measures = {"regret": float(real[guessed == guessed.min()].mean() - real.min())}
+    if np.ptp(_levels(real)):
+        ranks = (rankdata(guessed), rankdata(_levels(real)))
+        measures["spearman"] = float(np.corrcoef(ranks)[0, 1]) if np.ptp(guessed) else 0.0
+    return measures
+
+
+def _levels(costs: Floats) -> Floats:
+    """Centred on the median, where the many plans that touch nothing lie."""
+    return np.asarray(np.round((costs - np.median(costs)) / THRESHOLDS.cost_tie))
+
+
+def measure_gap(chosen: float, again: Floats, real: float, others: Floats, others_real: Floats) -> Measures:
+    """Predicted less real return, for a plan that was `chosen` at one cost and scored `again` with fresh seeds."""
+    return {
+        "predicted_cost": float(again.mean()),
+        "replayed_cost": real,
+        "raw_gap": real - float(chosen),
+        "exploitation_gap": real - float(again.mean()) - float((others_real - others).mean()),
+    }
+
+
+def _normalized(sheet: Sheet) -> Estimate:
+    own, random = sheet.against("random", "success")
+    return signed_ratio(own - random, sheet.against("true_dynamics", "success")[1] - random)
+
+
+def _success(sheet: Sheet) -> Estimate:
+    return share(int(sheet.values("success").sum()), len(sheet.values("success")))
+
+
+def figures(sheet: Sheet) -> dict[str, Estimate]:
+    signed = {"spearman": "", "exploitation_gap": "m", "raw_gap": "m", "search_gain": "m", "action_shift": ""}
+    found = {
+        "success": _success(sheet),
+        "normalized_score": _normalized(sheet),
+        **means(sheet, cost="m", regret="m"),
+        **{name: mean(sheet.values(name), unit) for name, unit in signed.items()},
+    }
+    if sheet.source == MODEL:
+        return found | {"random_success": _success(sheet.of("random"))}
+    (theirs, model), costs = sheet.against(MODEL, "success"), sheet.against(MODEL, "cost")
+    p = mcnemar(int((model > theirs).sum()), int((model < theirs).sum()))
+    return found | {
+        "model_success_lead": paired_difference(model, theirs),
+        "mcnemar_p": Estimate(p, -np.inf, np.inf, len(model)),
+        "model_cost_lead": mean(costs[0] - costs[1], "m"),
+    }
+
+
+def _solved_without_a_model(task: Sheet) -> list[str]:
+    best = _success(task.of("true_dynamics"))
+    scores = {name: _normalized(task.of(name)).value for name in WITHOUT_A_MODEL}
+    scores["random"] = _success(task.of("random")).value / best.value if best.value else 0.0  # else zero by definition
+    easy = [WITHOUT_A_MODEL[name] for name, score in scores.items() if score >= THRESHOLDS.too_easy]
+    return easy if best.n >= THRESHOLDS.min_scenes else []
+
+
+def telling(sheet: Sheet, _setting: Setting) -> Sheet:
+    """The tasks that are not too easy."""
+    return sheet.where(*(name for name in sheet.strata if not _solved_without_a_model(sheet.where(name))))
+
+
+def _conditions(name: str, task: Sheet) -> Iterator[Condition]:
+    yield Condition(f"normalized score on {name}", _normalized(task), above=THRESHOLDS.normalized_score)
+    if len(task.of("model_free").values("success")):
+        lead = paired_difference(*task.against("model_free", "success"))
+        yield Condition(f"success beyond the model-free policy's on {name}", lead, above=-THRESHOLDS.policy_margin)
+
+
+def _suspicions(name: str, task: Sheet) -> Iterator[Suspicion]:
+    if easy := _solved_without_a_model(task):
+        text = f"The {name} task is solved by {' and by '.join(easy)}, so it earns no pass."
+        yield Suspicion("task_too_easy", 0.0, text, name, against_model=False)
+    elif len(gaps := task.values("exploitation_gap")) >= THRESHOLDS.min_scenes:
+        text = f"On {name}, chosen plans end {gaps.mean():.2f} m further from the goal than the model foresees."
+        yield Suspicion("exploited", mean_above(gaps, THRESHOLDS.exploited_gap), text, name)
+
+
+def judge(sheet: Sheet, setting: Setting) -> Judgement:
+    tasks = telling(sheet, setting)
+    gain, played = mean(tasks.values("search_gain")), len(sheet.values("success"))
+    ranked = f"{len(sheet) - played} scenes were only ranked, and ranking alone earns no pass."
+    return Judgement(
+        conditions=[condition for name in tasks.strata for condition in _conditions(name, tasks.where(name))],
+        passed="The planner does more than half as well with this model as with the true dynamics.",
+        suspicions=[suspicion for name in sheet.strata for suspicion in _suspicions(name, sheet.where(name))],
+        notes=[ranked] * (played < len(sheet)),
+        findings={"more_search": "helps" if gain.low > 0 else "hurts" if gain.high < 0 else "unclear"}
+        if played
+        else {},
+        untestable="" if len(tasks) else "Every task is solved without a model.",
+    )
+
+
+RUNG = Rung(
+    number=7,
+    title="Planning",
+    about=ABOUT,
+    requests=lambda _case, _setting: [],
+    measure=lambda _trial: {},
+    figures=figures,
+    judge=judge,
+    headline=("success", "normalized_score", "spearman"),
+    rank_by="cost",
+    baselines=BASELINES,
+    overall=telling,
+    needs_actions=True,
+    closed_loop=True,
+    max_floor=THRESHOLDS.fine_floor,
+)
