@@ -48,3 +48,4 @@ bench: $(READY)
 	$(BIN)/python benchmarks/readout.py
 	$(BIN)/python benchmarks/evaluation.py
 	$(BIN)/python benchmarks/datasets.py
+	$(BIN)/python benchmarks/latent_readout.py

@@ -5,6 +5,7 @@ camera and z up. Lengths are metres, angles radians, colours RGB in [0, 1].
 """
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, Self
@@ -47,6 +48,24 @@ class Body:
     mass: float = 0.3  # kg
     friction: float = 0.0  # Coulomb coefficient against the table
     clearance: float = 0.0  # gap between the table and the underside
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[A-Za-z][\w-]{0,39}", self.name) or self.name in ("world", "ground"):
+            raise InputError(
+                f"A body's name must start with a letter, be one word, and not be world or ground; got {self.name!r}."
+            )
+        numbers = (*self.size, *self.position, *self.velocity, self.yaw, self.spin, self.mass, self.friction)
+        if not (all(map(math.isfinite, numbers)) and min(*self.size, self.mass) > 0 and self.friction >= 0):
+            raise InputError(
+                f"The {self.name} needs finite values, a positive size and mass, and no negative friction."
+            )
+
+    def changed(self, **changes: Any) -> Self:
+        """Copy the body with some fields replaced. Lists and arrays become tuples."""
+        for name in changes.keys() - vars(self).keys():
+            raise unknown("field of a body,", name, vars(self))
+        plain: dict[str, Any] = {k: tuple(map(float, v)) if np.ndim(v) else v for k, v in changes.items()}
+        return replace(self, **plain)
 
     @property
     def radius(self) -> float:
@@ -203,7 +222,7 @@ class Scene:
     def with_body(self, name: str, **changes: Any) -> Self:
         """Copy the scene, with some fields of one body replaced."""
         at = self.index(name)
-        changed = replace(self.bodies[at], **changes)
+        changed = self.bodies[at].changed(**changes)
         return replace(self, bodies=(*self.bodies[:at], changed, *self.bodies[at + 1 :]))
 
     def positions(self, poses: Floats) -> Floats:

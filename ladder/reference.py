@@ -30,12 +30,13 @@ class Reference:
     model_size: tuple[int, int]  # at which the model sees and draws
     stored: Mapping[str, Footage] = field(default_factory=dict)  # past and future, from a frozen suite
     digest: str = ""  # of the truth, before it was adapted to the model's stride
+    perceptual: bool = False  # whether frames also get the perceptual score
     probe_past: Mapping[str, Floats] = field(default_factory=dict)  # each context as a probe read it
     _memory: dict[Hashable, Any] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Filming again is cheaper than sending frames between processes."""
-        return Reference, (self.case, self.size, self.model_size, self.stored, self.digest)
+        return Reference, (self.case, self.size, self.model_size, self.stored, self.digest, self.perceptual)
 
     @property
     def read_size(self) -> tuple[int, int]:

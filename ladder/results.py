@@ -1,6 +1,7 @@
 """A run's results, and the files that hold them."""
 
 import csv
+import html
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,12 +11,14 @@ from typing import Any
 import numpy as np
 
 from wmladder.envs.errors import InputError
+from wmladder.ladder.rungs.rung import Setting
 from wmladder.ladder.rungs.sheet import Column, Row, Value
 from wmladder.scenarios.case import CaseId
 from wmladder.scenarios.files import read_json, whole_file
 
 FORMAT = 1  # of the whole folder
 RESULTS, SCENES, REPORT, CLIPS = "results.json", "scenes.csv", "report.html", "clips"
+FIGURES, SUMMARY = "figures", "summary"  # a folder; and the stem of summary.md and summary.tex
 CSV_HEADER = ("rung", "stratum", "scene", "track", "source", "metric", "subject", "step", "value")
 
 
@@ -40,8 +43,33 @@ class Results:
         """The content of results.json."""
         return {"format": FORMAT, "conditions": self.conditions, "rungs": self.rungs}
 
+    def flat(self) -> dict[str, float]:
+        """For a logger: `rung2/late_error`, `rung2/passed` and the like. Undefined figures are left out."""
+        found: dict[str, float] = {}
+        for number, rung in self.rungs.items():
+            flags = sum(flag["against_model"] for flag in rung["flags"])
+            values = {name: record["value"] for name, record in rung["metrics"].items()}
+            values |= {"passed": rung["verdict"] == "pass", "flags": flags}
+            found |= {f"rung{number}/{name}": float(value) for name, value in values.items() if value is not None}
+        return found
+
+    def _repr_html_(self) -> str:
+        from wmladder.ladder.report.tables import summary
+
+        rows = (
+            "".join(f"<{'td' if index else 'th'}>{html.escape(cell)}</{'td' if index else 'th'}>" for cell in row)
+            for index, row in enumerate(summary(self))
+        )
+        return '<table class="tex2jax_ignore mathjax_ignore">' + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
+
     def __repr__(self) -> str:
         return f"Results({self.conditions['model']['name']!r}, {self.verdicts})"
+
+
+def setting_of(results: Results) -> Setting:
+    """What the rungs knew of the model, as far as it picks the scenes that were judged."""
+    conditions, spec = results.conditions, results.conditions["model"]["spec"]
+    return Setting(conditions["samples"], conditions["paired_samples"], spec["context"], spec["uses_actions"])
 
 
 def read_results(folder: Path) -> Results:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from wmladder.envs.arrays import Bools, Floats, Frames
+from wmladder.ladder.perceptual import feature_distance
 from wmladder.ladder.reading import Reading
 from wmladder.ladder.reference import Reference
 from wmladder.scenarios.case import Case
@@ -30,3 +31,9 @@ class Trial:
     def true_frames(self, branch: str) -> Frames:
         """[K, H, W, 3], resized as the prediction was."""
         return self.reference.through_model(self.reference.future(branch).frames)
+
+    def perceptual_distance(self, branch: str) -> float:
+        """Of the first sample, in the last frame of each half of the horizon."""
+        truth = self.true_frames(branch)
+        steps = [(len(truth) - 1) // 2, len(truth) - 1]
+        return feature_distance(self.frames[branch][0, steps], truth[steps])

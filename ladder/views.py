@@ -45,7 +45,7 @@ def thinned(
     frames = slice(first, case.first.context + horizon * stride, stride)
 
     def thin(branch: Branch) -> Branch:
-        later = slice(stride - 1, horizon * stride if steps else None, stride)
+        later = slice(stride - 1, 2 * horizon * stride, stride)  # rung 2 looks twice as far where it can
         return replace(
             branch,
             actions=branch.actions[first : frames.stop - 1].reshape(-1, stride * branch.actions.shape[1]),

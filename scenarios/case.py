@@ -26,7 +26,7 @@ class Rejected(Exception):
 
 
 def require(condition: object, reason: str) -> None:
-    """Reject this draw unless `condition` holds."""
+    """In a scenario, reject this draw unless `condition` holds. Another is made, and the reason is counted."""
     if not condition:
         raise Rejected(reason)
 

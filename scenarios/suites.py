@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from wmladder.envs.errors import unknown
+from wmladder.scenarios import limits
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Suite:
     probe_scenes: int  # for a model without a decoder
     budget: Budget = Budget()
     omits: tuple[str, ...] = ()  # scenarios
+    horizon: int = limits.HORIZON[1]  # frames that rung 2 predicts
 
 
 SUITES = (

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from wmladder.envs.errors import InputError, unknown
 from wmladder.envs.scene import (
     PUSHER_MASS,
     TABLE_HALF,
@@ -30,6 +31,9 @@ PUCK_FRICTIONS = (0.008, 0.025)  # the range in training
 PUCK_MASSES = (0.3, 1.2)  # kg; the range in training
 GAP = 0.015  # m left between things that are scattered
 WALL_HALF_WIDTH = 0.014  # m
+CORRIDOR_RADIUS = 0.04  # m, of the largest body that fits
+ROOF_HEIGHT = 0.088  # m
+PAD_HALF_WIDTH = 0.18  # m
 FIXTURE_HEIGHT = 0.04  # m; low enough that a body behind one stays in view
 
 
@@ -50,7 +54,11 @@ class Lane:
 
 
 class Tabletop:
-    """Builds one scene. Put fixed things down first, then scatter the rest around them."""
+    """Builds one scene from a scenario's random generator. Put fixed things down first, then scatter the rest.
+
+    The table spans -0.5 to 0.5 m both ways. Scenarios of one's own may use `lane`, `add`, `add_wall`, `add_peg`,
+    `add_corridor`, `add_pad`, `spare_color` and `scene`.
+    """
 
     def __init__(self, rng: Draw) -> None:
         self.rng = rng
@@ -73,10 +81,14 @@ class Tabletop:
 
     def spare_color(self) -> Vec3:
         """Take a colour that no body has."""
+        if not self._colors:
+            raise InputError("A scene has colours for five objects. Use fewer.")
         return self._colors.pop()
 
     def add(self, shape: BodyShape, position: Vec2 | None = None, **fields: Any) -> Body:
         """Add a body of random size at `position`, or else on a free spot. `fields` are `Body`'s."""
+        if shape not in MASS:
+            raise unknown("shape", shape, MASS)
         count = sum(body.shape == shape for body in self._bodies)
         body = Body(
             name=f"{shape}{count + 1}" if count else shape,
@@ -88,12 +100,36 @@ class Tabletop:
             mass=MASS[shape],
             friction=FRICTION.get(shape, 0.0),
         )
-        body = replace(body, **fields)
-        body = replace(body, position=self.free_spot(body.reach) if position is None else position)
+        body = body.changed(**fields)
+        body = body.changed(position=self.free_spot(body.reach) if position is None else position)
         require(on_table(body.position, body.reach), "a body starts off the table")
         self.keep_clear(body.position, body.position, body.reach)
         self._bodies.append(body)
         return body
+
+    def add_wall(self, start: Vec2, end: Vec2) -> None:
+        self.add_fixtures(self.wall(start, end))
+
+    def add_peg(self, position: Vec2, radius: float = 0.02) -> None:
+        self.add_fixtures(self.peg(position, radius))
+
+    def add_corridor(self, lane: Lane, start: float, end: float, *, closed: bool = False) -> None:
+        """A roofed corridor along the lane, for a body of radius 0.04. A closed one ends in a wall that shows."""
+        side = CORRIDOR_RADIUS + 0.008 + WALL_HALF_WIDTH
+        for across in (-side, side):
+            self.add_fixtures(self.wall(lane.at(start, across), lane.at(end, across), ROOF_HEIGHT))
+        size = ((end - start) / 2, side + WALL_HALF_WIDTH, 0.004)
+        center = (*lane.at((start + end) / 2), ROOF_HEIGHT + size[2])
+        self.add_fixtures(Fixture("box", center, size, Paint((0.66, 0.66, 0.68)), lane.heading, solid=False))
+        if closed:
+            far, wide = end + WALL_HALF_WIDTH, side + 2 * WALL_HALF_WIDTH
+            wall = self.wall(lane.at(far, -wide), lane.at(far, wide), ROOF_HEIGHT + 0.035)
+            self.add_fixtures(replace(wall, paint=Paint((0.2, 0.2, 0.2))))
+        self.keep_clear(lane.at(start), lane.at(end), side + 0.06)  # or the roof could hide a bystander
+
+    def add_pad(self, lane: Lane, start: float, end: float, *, gust: float) -> None:
+        """A pad across the lane that blows objects about at random, by `gust` m/s^2. It is striped unless that is 0."""
+        self.add_zone(Zone(lane.at((start + end) / 2), ((end - start) / 2, PAD_HALF_WIDTH), lane.heading, gust))
 
     def add_zone(self, zone: Zone) -> None:
         self.keep_clear(zone.center, zone.center, math.hypot(*zone.size))
@@ -115,7 +151,7 @@ class Tabletop:
         self.keep_clear(position, position, radius)
         half = max(FIXTURE_HEIGHT / 2, 1.3 * radius if shape == "capsule" else 0)
         z = 0.0 if shape == "ellipsoid" else half  # an ellipsoid is a dome
-        return Fixture(shape, (*position, z), (radius, radius, half * 2 - z), Paint(self.look.wall))
+        return Fixture(shape, (position[0], position[1], z), (radius, radius, half * 2 - z), Paint(self.look.wall))
 
     def add_obstacles(self, count: int) -> None:
         """Scatter pegs and short walls."""

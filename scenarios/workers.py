@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.context import SpawnContext, SpawnProcess
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from wmladder.envs.errors import InputError
 from wmladder.scenarios import limits
@@ -47,12 +47,19 @@ class _Process(SpawnProcess):
 
 
 class _Context(SpawnContext):
-    Process = _Process
+    def __init__(self) -> None:
+        self.made: list[_Process] = []
+
+    def Process(self, *arguments: Any, **options: Any) -> _Process:  # type: ignore[override]
+        self.made.append(_Process(*arguments, **options))
+        return self.made[-1]
 
 
-def _start_worker() -> None:
+def _start_worker(setup: Callable[[], None] | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    if setup:
+        setup()
 
 
 def _exit_with_parent() -> None:
@@ -62,11 +69,11 @@ def _exit_with_parent() -> None:
 
 
 class Workers:
-    """A pool of `count` processes. With a count of 1, tasks run in this process."""
+    """`count` processes. With a count of 1, tasks run in this process. Each process first calls `setup`."""
 
-    def __init__(self, count: int) -> None:
-        self._count = count
-        self._pool = ProcessPoolExecutor(count, _Context(), _start_worker) if count > 1 else None
+    def __init__(self, count: int, setup: Callable[[], None] | None = None) -> None:
+        self._count, self._context = count, _Context()
+        self._pool = ProcessPoolExecutor(count, self._context, _start_worker, (setup,)) if count > 1 else None
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Like `map`, but working only a few items ahead, so that memory does not grow with the job."""
@@ -89,6 +96,9 @@ class Workers:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, failure: object, *_: object) -> None:
         if self._pool is not None:
+            for process in self._context.made if failure else ():  # nobody will use what they are working on
+                if process.is_alive():
+                    process.kill()
             self._pool.shutdown(wait=True, cancel_futures=True)

@@ -7,7 +7,7 @@ from wmladder.envs.errors import InputError
 
 
 def main() -> None:
-    """Exit with 0 when the work was done, 2 for bad input, and 1 when the user's model raised."""
+    """Exit with 0 when the work was done, 2 for bad input, 1 when the model raised, and 3 for a missed gate."""
     from wmladder.ladder.cli.commands import app
     from wmladder.ladder.models.interface import ModelError
 

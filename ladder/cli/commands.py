@@ -1,13 +1,14 @@
 """The commands and their options. Each imports its work late, so that `--help` is quick."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import wmladder
-from wmladder.envs.errors import need_extra
+from wmladder.envs.errors import InputError, need_extra
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 check = typer.Typer(no_args_is_help=True, help="Find mistakes before they cost a run.", rich_markup_mode=None)
@@ -17,11 +18,17 @@ ModelName = Annotated[
     str, Argument(metavar="MODEL", help="A built-in model, file.py:attr, module:attr, a checkpoint or a folder.")
 ]
 Rungs = Annotated[str | None, Option(metavar="LIST", help="Such as 1,2 or 1-4. Default: all.")]
+ScenarioName = Annotated[
+    str, Argument(metavar="SCENARIO", help="A name from `wmladder list`, file.py:name or module:name.")
+]
+Scenarios = Annotated[
+    list[str] | None, Option("--scenario", metavar="ID", help="Only this scenario, or this scene. It may be repeated.")
+]
 Scenes = Annotated[int | None, Option(help="Valid scenes a stratum. Default: the suite's.")]
 Size = Annotated[int | None, Option(help="Pixels a side. Default: 128.")]
 Seed = Annotated[int | None, Option(help="Another seed gives other scenes. Default: 0.")]
 WorkerCount = Annotated[int | None, Option(help="Processes. Default: one a core, up to 8.")]
-SuiteName = Annotated[str, Option(metavar="NAME|DIR", help="smoke, quick, standard, or a frozen suite's folder.")]
+SuiteName = Annotated[str, Option(metavar="NAME|DIR", help="smoke, quick, standard, a TOML file or a frozen suite.")]
 Fps = Annotated[float | None, Option(help="Of a folder of predictions: frames for each second of the scene.")]
 SkipFrames = Annotated[int | None, Option(help="Of a folder of predictions: frames that precede the future.")]
 Python = Annotated[str | None, Option(metavar="PROGRAM", help="Run the model in this other Python.")]
@@ -54,7 +61,7 @@ def list_names() -> None:
 
 @app.command()
 def preview(
-    scenario: Annotated[str, Argument(metavar="SCENARIO", help="A name from `wmladder list`.")],
+    scenario: ScenarioName,
     out: Annotated[Path, Option(metavar="FILE", help="A .gif or .webp animation, or a .png or .jpg sheet.")],
     scenes: Annotated[int, Option(help="How many scenes to show.")] = 4,
     size: Annotated[int, Option(help="Pixels a side.")] = 192,
@@ -77,6 +84,7 @@ def generate(
     masks: Annotated[bool, Option("--masks", help="For train: store each body's mask too.")] = False,
     depth: Annotated[bool, Option("--depth", help="For train: store depth too.")] = False,
     rungs: Rungs = None,
+    scenarios: Scenarios = None,
     scenes: Scenes = None,
     size: Size = None,
     seed: Seed = None,
@@ -90,6 +98,7 @@ def generate(
         masks=masks,
         depth=depth,
         rungs=rungs,
+        scenarios=scenarios,
         scenes=scenes,
         size=size,
         seed=seed,
@@ -117,6 +126,7 @@ def evaluate(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results and the report.")],
     suite: SuiteName = "quick",
     rungs: Rungs = None,
+    scenarios: Scenarios = None,
     scenes: Scenes = None,
     size: Size = None,
     seed: Seed = None,
@@ -124,6 +134,7 @@ def evaluate(
     name: Annotated[str | None, Option(help="What to call the model in the results.")] = None,
     planner: Annotated[str | None, Option(help="For rung 7: cem, mppi or shooting. Default: cem.")] = None,
     episodes: Annotated[int | None, Option(help="For rung 7: scenes a task to play; the rest are only ranked.")] = None,
+    perceptual: Annotated[bool, Option("--perceptual", help="Add DINOv2 feature distance to rung 2.")] = False,
     python: Python = None,
     timeout: Timeout = None,
     train_data: Annotated[
@@ -135,16 +146,26 @@ def evaluate(
     allow_missing: Annotated[
         bool, Option("--allow-missing", help="Score unusable prediction files at the cap.")
     ] = False,
+    require_pass: Annotated[bool, Option("--require-pass", help="Exit with 3 if a rung fails.")] = False,
+    no_worse_than: Annotated[
+        Path | None, Option(metavar="RUN", help="Exit with 3 if a rung is clearly worse than in this run.")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Score a model on the ladder."""
     from wmladder.ladder.cli.tables import print_results
+    from wmladder.ladder.compare.runs import Run, shortfalls
 
+    if (
+        no_worse_than and Run.read(no_worse_than).folder.resolve() == out.resolve()
+    ):  # also fails now if it is unreadable
+        raise InputError("--no-worse-than must name another folder than --out.")
     results = wmladder.evaluate(
         model,
         out,
         suite=suite,
         rungs=rungs,
+        scenarios=scenarios,
         scenes=scenes,
         size=size,
         seed=seed,
@@ -152,6 +173,7 @@ def evaluate(
         name=name,
         planner=planner,
         episodes=episodes,
+        perceptual=perceptual,
         python=python,
         timeout=timeout,
         train_data=train_data,
@@ -163,6 +185,33 @@ def evaluate(
     )
     print_results(results)
     print(f"Report: {out / 'report.html'}")
+    if found := shortfalls(out.expanduser(), require_pass=require_pass, earlier=no_worse_than):
+        print(*found, sep="\n", file=sys.stderr)
+        raise typer.Exit(3)
+
+
+@app.command()
+def compare(
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the comparison.")],
+    runs: Annotated[list[Path] | None, Argument(metavar="RUN RUN...", help="Folders that eval wrote.")] = None,
+    group: Annotated[
+        list[str] | None, Option(metavar="NAME=RUN,RUN", help="Training seeds of one model. It may be repeated.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Set runs side by side, with paired differences from the first."""
+    from wmladder.ladder.cli.tables import print_table
+    from wmladder.ladder.compare.page import table
+    from wmladder.ladder.compare.runs import name_runs
+
+    named: dict[str, Any] = name_runs(runs or ())
+    for name, _, folders in (text.partition("=") for text in group or ()):
+        if not name or not folders or name in named:
+            raise InputError("Give each --group a name of its own and its runs, as in --group mine=runs/a,runs/b.")
+        named[name] = folders.split(",")
+    header, *rows = table(wmladder.compare(named, out, overwrite=overwrite))
+    print_table(header, rows, wrapping=len(header) - 1)
+    print(f"Comparison: {out / 'comparison.html'}")
 
 
 @app.command()
@@ -177,7 +226,7 @@ def report(run: Annotated[Path, Argument(metavar="RUN", help="A folder that eval
 def train(
     dataset: Annotated[Path, Argument(metavar="DATASET", help="A folder from `wmladder generate train`.")],
     out: Annotated[Path, Option(metavar="FILE", help="The checkpoint to write, such as latent.npz.")],
-    steps: Annotated[int, Option(help="Batches to learn from.")] = 12_000,
+    steps: Annotated[int, Option(help="Batches to learn from.")] = 10_000,
     seed: Annotated[int, Option(help="Of the first weights and the batches.")] = 0,
     no_actions: Annotated[bool, Option("--no-actions", help="Hide the actions from the network.")] = False,
 ) -> None:
@@ -212,6 +261,18 @@ def check_model(model: ModelName, python: Python = None, timeout: Timeout = None
     print_findings(wiring.check_model(model, python, timeout))
 
 
+@check.command("scenario")
+def check_scenario(scenario: ScenarioName) -> None:
+    """Check a scenario's determinism, variety, splits, physics, readout and validity for its rung."""
+    from wmladder.ladder.cli.tables import print_findings
+    from wmladder.ladder.extending import checker, plugins
+
+    findings = checker.check_scenario(plugins.Choice(scenario).load())
+    print_findings(findings)
+    if failed := [finding.topic for finding in findings if not finding.ok]:
+        raise InputError(f"{scenario} fails on {', '.join(failed)}. The table gives each fix.")
+
+
 @check.command("dataset")
 def check_dataset(folder: Annotated[Path, Argument(metavar="DIR", help="A training set or a frozen suite.")]) -> None:
     """Check that a dataset is complete, and that every file matches its checksum."""
@@ -226,6 +287,7 @@ def check_predictions(
     folder: Annotated[Path, Argument(metavar="DIR", help="Laid out as <query id>/<sample number>.<extension>.")],
     suite: SuiteName = "quick",
     rungs: Rungs = None,
+    scenarios: Scenarios = None,
     scenes: Scenes = None,
     size: Size = None,
     seed: Seed = None,
@@ -238,5 +300,7 @@ def check_predictions(
     from wmladder.ladder.predictions.folder import FolderOptions
     from wmladder.ladder.run.plan import Plan
 
-    lines = check_folder(folder, Plan.make(suite, rungs, scenes, size, seed), FolderOptions(fps, skip_frames), workers)
+    lines = check_folder(
+        folder, Plan.make(suite, rungs, scenes, size, seed, scenarios), FolderOptions(fps, skip_frames), workers
+    )
     print(*lines, sep="\n")

@@ -1,5 +1,6 @@
 """What the commands print."""
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -8,14 +9,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from wmladder.ladder.finding import Finding
 from wmladder.ladder.models.flaws import FLAWS
 from wmladder.ladder.models.resolve import LATENT, LATENT_SUMMARY
 from wmladder.ladder.report.text import figure, flag_name
 from wmladder.ladder.results import Results
-from wmladder.ladder.run.wiring import Finding
 from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.selftest.run import Tally
-from wmladder.scenarios.registry import all_scenarios
+from wmladder.scenarios.registry import all_scenarios, load_installed
 from wmladder.scenarios.suites import SUITES
 
 VERDICT_STYLES = {
@@ -30,17 +31,21 @@ def _console() -> Console:
     return Console(markup=False, highlight=False, emoji=False)  # users' text stays text
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[str | Text]], *, spaced: bool = False) -> None:
-    """The last column wraps; the others keep their width."""
+def print_table(
+    headers: Sequence[str], rows: Iterable[Sequence[str | Text]], *, spaced: bool = False, wrapping: int = 1
+) -> None:
+    """The last `wrapping` columns wrap; the others keep their width."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, int(spaced), 0))
-    for header in headers:
-        table.add_column(header, no_wrap=header != headers[-1], overflow="fold")
+    for place, header in enumerate(headers):
+        table.add_column(header, no_wrap=place < len(headers) - wrapping, overflow="fold")
     for row in rows:
         table.add_row(*row)
     _console().print(table, "" if spaced else "\n", end="")
 
 
 def print_catalog() -> None:
+    for failure in load_installed():
+        print(f"Warning: {failure}", file=sys.stderr)
     print_table(("Rung", "Truth"), ((f"{n} {rung.title}", rung.about.truth) for n, rung in RUNGS.items()))
     print_table(("Suite", "Scenes", "Use"), ((s.name, str(s.scenes), s.summary) for s in SUITES))
     print_table(("Scenario", "Rung", "Shows"), ((s.name, str(s.rung), s.summary) for s in all_scenarios()))

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from wmladder.envs.errors import InputError, unknown
-from wmladder.ladder.run.plan import DEFAULT_SIZE, Plan
+from wmladder.ladder.extending.plugins import Choice, workers_for
+from wmladder.ladder.run.plan import DEFAULT_SIZE, Plan, parse_scenarios
 from wmladder.scenarios import limits
 from wmladder.scenarios.progress import progress_bars
 from wmladder.scenarios.registry import training_mix
@@ -15,7 +16,7 @@ from wmladder.scenarios.store.layout import SHARD_EPISODES
 from wmladder.scenarios.store.shards import Recipe
 from wmladder.scenarios.store.training import write_training_set
 from wmladder.scenarios.suites import suite_names
-from wmladder.scenarios.workers import Workers, worker_count
+from wmladder.scenarios.workers import worker_count
 
 TRAIN = "train"
 EPISODES_A_VALIDATION = 20  # training episodes for each validation episode
@@ -29,6 +30,7 @@ def generate(
     masks: bool = False,
     depth: bool = False,
     rungs: str | int | Iterable[int] | None = None,
+    scenarios: str | Iterable[str] | None = None,
     scenes: int | None = None,
     size: int | None = None,
     seed: int | None = None,
@@ -38,12 +40,13 @@ def generate(
     """Write a training set, or freeze an evaluation suite. The same call resumes one that was interrupted.
 
     Args:
-        what: `train`, or a suite's name.
+        what: `train`, a suite's name, or a suite's TOML file.
         out: An empty or new folder.
         episodes: Training episodes. A twentieth as many are added for validation. For `train` only.
         masks: Store each body's mask too. For `train` only.
         depth: Store depth too. For `train` only.
         rungs: Numbers, or text such as `"1,2"`. Default: all. For a suite only.
+        scenarios: In place of the usual ones: names, `file.py:name` or `module:name`.
         scenes: Valid scenes a stratum. Default: the suite's. For a suite only.
         size: Pixels a side. Default: 128.
         seed: Another seed gives other scenes. Default: 0.
@@ -57,19 +60,26 @@ def generate(
         InputError: An argument cannot be used, or the folder holds something else.
     """
     folder = Path(out).expanduser()
+    targets, scene = parse_scenarios(scenarios)
+    if scene is not None:
+        raise InputError("Give a scenario here, and not one scene of it.")
+    choices = tuple(map(Choice, targets))
     if what == TRAIN:
         _refuse("a suite", rungs=rungs, scenes=scenes)
-        recipe = _recipe(episodes, size, seed, masks, depth)
+        recipe = _recipe(episodes, size, seed, masks, depth, choices)
         total = recipe.episodes + recipe.validation_episodes
         label, tasks, write = "Episodes", 2 * total // SHARD_EPISODES, partial(write_training_set, folder, recipe)
-    elif what in suite_names():
+    elif what in suite_names() or str(what).lower().endswith(".toml"):
         _refuse(TRAIN, episodes=episodes, masks=masks or None, depth=depth or None)
-        plan = Plan.make(what, rungs, scenes, size, seed)
-        ids = plan.all_case_ids()
+        plan = Plan.make(what, rungs, scenes, size, seed, targets)
+        ids, choices = plan.all_case_ids(), plan.choices
         label, total, tasks, write = "Scenes", len(ids), len(ids) // 8, partial(freeze, folder, plan.to_dict(), ids)
     else:
         raise unknown("dataset", what, [TRAIN, *suite_names()])
-    with Workers(worker_count(workers, tasks)) as pool, progress_bars({label: total}, show=progress) as advance:
+    with (
+        workers_for(choices, worker_count(workers, tasks)) as pool,
+        progress_bars({label: total}, show=progress) as advance,
+    ):
         write(pool, partial(advance, label))
     return folder
 
@@ -79,7 +89,9 @@ def _refuse(owner: str, **options: object) -> None:
         raise InputError(f"--{given[0]} is for generating {owner} only. Leave it out.")
 
 
-def _recipe(episodes: int | None, size: int | None, seed: int | None, masks: bool, depth: bool) -> Recipe:
+def _recipe(
+    episodes: int | None, size: int | None, seed: int | None, masks: bool, depth: bool, choices: tuple[Choice, ...]
+) -> Recipe:
     if episodes is None:
         raise InputError("Say how many episodes to generate, as in --episodes 1000.")
     count = limits.whole_number("episodes", episodes, limits.EPISODES)
@@ -90,5 +102,5 @@ def _recipe(episodes: int | None, size: int | None, seed: int | None, masks: boo
         seed=limits.whole_number("seed", seed or 0, limits.SEED),
         masks=bool(masks),
         depth=bool(depth),
-        mix=training_mix(),
+        mix={entry.name: max(entry.weight, 1) for entry in map(Choice.load, choices)} or training_mix(),
     )

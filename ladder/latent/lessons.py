@@ -17,7 +17,7 @@ from wmladder.envs.hues import HUES, hue_slots
 from wmladder.envs.scene import Scene
 from wmladder.ladder.latent.model import draw_noise
 from wmladder.ladder.latent.network import Network
-from wmladder.ladder.latent.perception import CORNERS, SHAPES, SIZE, as_images, grid, warp
+from wmladder.ladder.latent.perception import CORNERS, SHAPES, SIZE, as_images, grid, sample, warp
 from wmladder.ladder.resize import resize
 from wmladder.scenarios.store.dataset import Dataset, Episode
 
@@ -93,13 +93,31 @@ class Seeing:
         codes = described.new_zeros(*shown.shape, described.shape[1]).index_put((rows, slots), described)
         used = shown.float().argsort(dim=1, descending=True, stable=True)[:, : int(shown.sum(dim=1).max())]
         every = torch.arange(len(used), device=device)[:, None]
+        layers = see.layers(images)
+        scenery, cover = see.scenery(images, layers)
         painted = see.paint(
-            see.scenery(images), codes[every, used], points[:, 1][every, used], shown[every, used].float()
+            (scenery, cover.detach()), codes[every, used], points[:, 1][every, used], shown[every, used].float()
         )
-        colourful = sum(x.amax(dim=1) - x.amin(dim=1) > 0.35 for x in (images, later)) > 0
+        before, after = (_near_colour(x) for x in (images, later))
         fair = (shown | (visible[:, 1] < 0.1)).all(dim=1)  # no body shows later that was not there to describe
-        painting = ((painted - later).abs().mean(dim=1) * (1 + 4 * colourful))[fair].mean().nan_to_num()
-        return finding + 2 * seeing + surveying + 0.3 * naming + 60 * painting  # type: ignore[no-any-return]
+        painting = ((painted - later).abs() * (0.2 + after))[fair].mean().nan_to_num()
+        # Left to the painting alone, the scenery keeps the bodies: most of them hardly move.
+        filling = ((layers[0] - later).abs() * before * (1 - after)).mean()
+        erasing = functional.binary_cross_entropy_with_logits(layers[1], before)
+        under = sample(layers[2], points.flatten(1, 2)[:, None] - points.new_tensor([0, 1 / SIZE]))[:, 0, 0].view_as(
+            visible
+        )
+        covering = functional.binary_cross_entropy_with_logits(under, 1 - visible, reduction="none")[
+            (radii > 0)[:, None].expand_as(visible)
+        ].mean()
+        drawing = 300 * (painting + filling) + 10 * erasing + 3 * covering
+        return finding + 2 * seeing + surveying + 0.3 * naming + drawing  # type: ignore[no-any-return]
+
+
+def _near_colour(images: Tensor) -> Tensor:
+    """[B, 1, H, W]: 1 on a body, which alone is strongly coloured, and beside it, where its shadow falls."""
+    coloured = (images.amax(dim=1, keepdim=True) - images.amin(dim=1, keepdim=True) > 0.4).float()
+    return functional.max_pool2d(coloured, 5, 1, 2)
 
 
 class Foreseeing:

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from wmladder import assets
 from wmladder.envs.arrays import Array, Frames
 from wmladder.envs.hues import HUES
 from wmladder.ladder.latent.dynamics import NOISE
@@ -28,9 +29,10 @@ class Latent:
 
     def __init__(self, checkpoint: Path) -> None:
         about, tensors = read_checkpoint(checkpoint)
-        self.network, self._action_scale = Network().eval(), float(about["actions"])
+        with torch.random.fork_rng([]):  # building it must not disturb a user's random numbers
+            self.network, self._action_scale = Network().eval(), float(about["actions"])
         self.network.load_state_dict(tensors)
-        self._last: tuple[bytes, Encoded] | None = None
+        self._last: tuple[bytes, Encoded] | None = None  # a planner asks about one context many times
 
     @torch.no_grad()
     def predict(self, query: Query) -> Frames:
@@ -64,6 +66,10 @@ class Latent:
             places, seen, kinds, table, actions * self._action_scale, torch.from_numpy(noise)[:, :, slots]
         )
         return encoded, slots, rolled[:, -query.horizon :]
+
+
+def shipped() -> Latent:
+    return Latent(Path(str(assets.find("latent.npz"))))
 
 
 def _runs_of_equal(frames: Frames) -> list[slice]:

@@ -88,13 +88,16 @@ class Perception(nn.Module):
         """Where the table's corners appear, [B, 4, 2]."""
         return images.new_tensor(CORNERS) * images.new_tensor([1.6, -1.4]) + 0.1 * self.surveyor(images).view(-1, 4, 2)  # type: ignore[no-any-return]
 
-    def scenery(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        """The frame without its bodies [B, 3, H, W], and where something would cover one [B, 1, H, W]."""
+    def layers(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """What lies behind the bodies, and the logits of where they are and of where something would cover one."""
         near = self.near(images)
-        fill, erase, cover = self.scenery_head((near + functional.pixel_shuffle(self.far(near), 2)).relu()).split(
-            (3, 1, 1), 1
-        )
-        return torch.lerp(images, fill, (4 * erase).sigmoid()), (4 * cover - 3).sigmoid()
+        maps = self.scenery_head((near + functional.pixel_shuffle(self.far(near), 2)).relu())
+        return maps[:, :3], 4 * maps[:, 3:4], 4 * maps[:, 4:] - 3
+
+    def scenery(self, images: Tensor, layers: tuple[Tensor, Tensor, Tensor] | None = None) -> tuple[Tensor, Tensor]:
+        """The frame without its bodies [B, 3, H, W], and where something would cover one [B, 1, H, W]."""
+        fill, erase, cover = layers or self.layers(images)
+        return torch.lerp(images, fill, erase.sigmoid()), cover.sigmoid()
 
     def describe(self, images: Tensor, points: Tensor, slots: Tensor) -> Tensor:
         """The appearance [N, CODE] of one slot [N] at one point [N, 2] in each image."""
@@ -105,10 +108,13 @@ class Perception(nn.Module):
         """Draw [B, O] bodies over the scenery, from the furthest to the nearest: [B, 3, H, W]."""
         images, cover = scenery
         order, rows = points[..., 1].argsort(dim=1), torch.arange(len(images), device=images.device)
+        disc = 4 - 1.5 * (grid(PATCH, images) * PATCH / 2).norm(dim=-1).clamp(
+            max=6
+        )  # or sprites start clear, and stay so
         for body in order.T:
             point, shown = points[rows, body], present[rows, body, None, None, None]
             sprite = self.sprite(torch.cat([codes[rows, body], point], dim=1)).view(-1, 4, PATCH, PATCH)
-            alpha = (3 * sprite[:, 3:] - 2).sigmoid() * shown
+            alpha = (3 * sprite[:, 3:] + disc).sigmoid() * shown
             where = (grid(SIZE, images) - point[:, None, None]) * SIZE / PATCH
             layer = sample(torch.cat([sprite[:, :3] * alpha, alpha], dim=1), where, "zeros") * (1 - cover)
             images = images * (1 - layer[:, 3:]) + layer[:, :3]

@@ -1,16 +1,21 @@
 """Simple predictors to set a model beside. On the pixel track they are drawn, resized and read as it is."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
+from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 
 from wmladder.envs.arrays import Floats, Frames
 from wmladder.envs.render.raycast import RayCaster, ray_caster
 from wmladder.envs.render.stage import ROTATED_GRID
-from wmladder.ladder.exchange import PIXELS, PROBE, Answer
+from wmladder.ladder.exchange import PIXELS, PROBE, Answer, Request
 from wmladder.ladder.models.door import keep_on_table
+from wmladder.ladder.models.queries import make_prompt, make_query
 from wmladder.ladder.reference import Reference
+from wmladder.ladder.resize import resize
 from wmladder.scenarios.case import CaseId
 from wmladder.scenarios.registry import make_case
 
@@ -118,6 +123,29 @@ def subpixel_shifts(reference: Reference, branch: str, track: str) -> Answer | N
     return _drawn(reference, branch, track, truth.future.poses[:, : truth.horizon] + shifts[:, None, None])
 
 
+def latent(reference: Reference, branch: str, track: str) -> Answer | None:
+    """The learned baseline, where torch is installed."""
+    if track != PIXELS or reference.case.first.stride > 1 or find_spec("torch") is None:
+        return None
+    import torch
+
+    model, threads = _learned(), torch.get_num_threads()
+    seen = replace(reference, model_size=model.spec.size)
+    torch.set_num_threads(1)  # its sums then round alike in every process
+    try:
+        frames = model.predict(make_query([(make_prompt(seen, Request(branch, branch), model.spec), 0)], model.spec))
+    finally:
+        torch.set_num_threads(threads)
+    return Answer(resize(frames, (reference.size, reference.size)))
+
+
+@lru_cache(maxsize=1)
+def _learned() -> Any:
+    from wmladder.ladder.latent.model import shipped
+
+    return shipped()
+
+
 BASELINES: dict[str, Baseline] = {
     baseline.__name__: baseline
     for baseline in (
@@ -129,5 +157,6 @@ BASELINES: dict[str, Baseline] = {
         freeze,
         conditional_mean,
         subpixel_shifts,
+        latent,
     )
 }

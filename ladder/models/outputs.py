@@ -34,7 +34,7 @@ def check_output(
         if key not in KEYS:
             raise unknown("output key", key, KEYS)
     frames, positions, latents = map(parts.get, KEYS)
-    checked = {}
+    checked: Output = {}
     if frames is not None:
         checked["frames"] = _frames(as_array(frames, "frames"), frames_shape, context)
     if positions is not None:

@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from wmladder import assets
 from wmladder.envs.errors import InputError, need_extra, unknown
 from wmladder.ladder.models.adapter import UserModel
 from wmladder.ladder.models.builtin import BuiltinModel
@@ -62,7 +61,7 @@ def _in_this_process(model: Any) -> Model:
     if target.lower().endswith(".py"):
         raise InputError(f"Name the model inside the file too, as in {target}:MyModel.")
     if target == LATENT or Path(target).expanduser().is_file():
-        return learned(Path(str(assets.find("latent.npz")) if target == LATENT else target).expanduser())
+        return _learned(None if target == LATENT else Path(target).expanduser())
     if isinstance(model, str | os.PathLike) and ":" not in target:
         others = "For your own, give file.py:attr, module:attr, a checkpoint or a folder of predictions."
         raise InputError(f"{unknown('model', target, BUILT_IN)} {others}")
@@ -71,13 +70,11 @@ def _in_this_process(model: Any) -> Model:
         return UserModel(instance, target.rpartition(":")[2] or type(instance).__name__, identify(instance, target))
 
 
-def learned(checkpoint: Path) -> UserModel:
-    if not zipfile.is_zipfile(checkpoint):
-        raise InputError(
-            f"{checkpoint} is not a whole checkpoint from `wmladder train`. For your own model, use file.py:attr."
-        )
+def _learned(checkpoint: Path | None) -> UserModel:
+    if checkpoint and not zipfile.is_zipfile(checkpoint):
+        raise InputError(f"{checkpoint} is not a whole checkpoint from `wmladder train`. Else use file.py:attr.")
     need_extra("torch", "torch")
-    from wmladder.ladder.latent.model import Latent
+    from wmladder.ladder.latent.model import Latent, shipped
 
-    network = Latent(checkpoint)
-    return UserModel(network, checkpoint.stem, identify(network))
+    network = Latent(checkpoint) if checkpoint else shipped()
+    return UserModel(network, checkpoint.stem if checkpoint else LATENT, identify(network))

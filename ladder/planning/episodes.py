@@ -1,6 +1,6 @@
 """One scene of rung 7, from its case to its row."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,7 +36,10 @@ def get_ready(plan: Plan, spec: ModelSpec, case_id: CaseId) -> Ready:
     reference = plan.reference(case_id, spec)
     arena = Arena(reference.case, plan.suite.budget, spec.action_set)
     return Ready(
-        reference, arena, opening_costs(arena), baseline_outcomes(arena) if case_id.index < plan.played else {}
+        reference,
+        arena,
+        opening_costs(arena),
+        baseline_outcomes(arena) if case_id.index - plan.first < plan.played else {},
     )
 
 
@@ -80,7 +83,7 @@ def _exploitation(ready: Ready, imagine: Imagination, played: Played, seeds: int
 def workload(plan: Plan, spec: ModelSpec) -> tuple[int, int, int]:
     """The calls, rollouts and frames that rung 7 asks of a model."""
     budget, calls, rollouts, frames = plan.suite.budget, 0, 0, 0
-    for case_id in (case_id for case_id in plan.case_ids(planning.RUNG.number) if case_id.index == 0):
+    for case_id in replace(plan, scenes=1).case_ids(planning.RUNG.number):
         steps, played = plan.reference(case_id, spec).case.first.horizon, min(plan.played, plan.scenes)
         later = [
             (played * budget.rounds, budget.candidates, left)

@@ -39,7 +39,7 @@ def search(
     """Look for `steps` actions, each held for `budget.hold` frames. `start` is a plan to improve on."""
     middle, half = (bounds[0] + bounds[1]) / 2, (bounds[1] - bounds[0]) / 2
     shape = (-(-steps // budget.hold), len(middle))
-    mean = np.zeros(shape) if start is None else (start[:: budget.hold] - middle) / np.where(half > 0, half, 1)
+    mean: Floats = np.zeros(shape) if start is None else (start[:: budget.hold] - middle) / np.where(half > 0, half, 1)
     mean, spread = mean.ravel(), FIRST_SPREAD if start is None else LATER_SPREAD
     covariance: Floats = np.eye(len(mean)) * spread**2
     points, costs = np.empty((0, len(mean))), np.empty(0)

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from wmladder.envs.errors import InputError
+from wmladder.ladder.extending.plugins import workers_for
 from wmladder.ladder.predictions import layout
 from wmladder.ladder.predictions.folder import FolderOptions, PredictionFolder
 from wmladder.ladder.run.loop import pose_question
@@ -18,7 +19,7 @@ from wmladder.scenarios.workers import Workers, worker_count
 def check_folder(folder: Path, plan: Plan, options: FolderOptions, workers: int | None) -> list[str]:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}. Check the path.")
-    with Workers(worker_count(workers, len(plan.all_case_ids()) // 8)) as pool:
+    with workers_for(plan.choices, worker_count(workers, len(plan.all_case_ids()) // 8)) as pool:
         return check_predictions(PredictionFolder.open(folder, plan, options), plan, pool)
 
 

@@ -110,7 +110,7 @@ class PredictionFolder:
     def _some_clips(self, plan: Plan) -> Iterator[tuple[str, Clip, Reference, str]]:
         ids = plan.all_case_ids(self.spec)
         each = -(-GLANCES // max(len({case_id.scenario for case_id in ids}), 1))
-        for case_id in (case_id for case_id in ids if case_id.index < each):
+        for case_id in (case_id for case_id in ids if case_id.index - plan.first < each):
             reference = plan.reference(case_id, self.spec)
             for request in RUNGS[reference.case.rung].requests(reference.case, plan.setting(self.spec))[:1]:
                 try:

@@ -4,30 +4,35 @@ import io
 from collections.abc import Mapping
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from wmladder.envs.arrays import Array, Floats
-from wmladder.envs.scene import FRAME_DT
 
 PANEL = 256  # px a side
 GUTTER = 4  # px
+FONT = ImageFont.load_default(14)
 HOLD_MS = 900  # on the last frame, before the clip loops
 
 
 def animation(clip: Mapping[str, Array]) -> bytes:
-    """An animated WebP. In the third panel true tracks are dark lines, and predicted ones coloured dots."""
-    context, truth = clip["context"], clip["truth"]
-    predicted = clip.get("predicted", np.full_like(truth, 128))
+    """An animated WebP. In the last panel true tracks are dark lines, and predicted ones coloured dots."""
+    context, truth, dt = clip["context"], clip["truth"], float(clip["dt"])
     colors = [tuple(color) for color in (255 * clip["colors"]).astype(int).tolist()]
     faded = (context[-1].mean(axis=-1) * 0.35 + 160).astype(np.uint8)
     tracks = Image.fromarray(faded).resize((PANEL, PANEL), Image.Resampling.BILINEAR).convert("RGB")
-    pictures = [_row(frame, frame, tracks, "context") for frame in context]
-    for step in range(len(truth)):
-        _extend_tracks(
-            tracks, clip["true_tracks"] * PANEL, clip.get("predicted_tracks", clip["true_tracks"]) * PANEL, colors, step
-        )
-        pictures.append(_row(truth[step], predicted[step], tracks, f"+{(step + 1) * FRAME_DT:.1f} s"))
-    durations = [round(1000 * FRAME_DT)] * (len(pictures) - 1) + [HOLD_MS]
+    dots, pictures = clip.get("predicted_tracks", clip["true_tracks"]) * PANEL, []
+    for step in range(-len(context), len(truth)):
+        panels = {
+            f"truth, +{(step + 1) * dt:.1f} s" if step >= 0 else "truth, context": (context if step < 0 else truth)[
+                step
+            ]
+        }
+        if "predicted" in clip:
+            panels["prediction"] = (context if step < 0 else clip["predicted"])[step]
+        if step >= 0:
+            _extend_tracks(tracks, clip["true_tracks"] * PANEL, dots, colors, step)
+        pictures.append(_row(panels, tracks))
+    durations = [round(1000 * dt)] * (len(pictures) - 1) + [HOLD_MS]
     file = io.BytesIO()
     pictures[0].save(file, "WEBP", save_all=True, append_images=pictures[1:], duration=durations, quality=75, method=0)
     return file.getvalue()
@@ -47,15 +52,14 @@ def _extend_tracks(
             draw.circle(true[0, step, body].tolist(), 5, outline=(30, 30, 30))
 
 
-def _row(truth: Array, predicted: Array, tracks: Image.Image, label: str) -> Image.Image:
-    row = Image.new("RGB", (3 * PANEL + 2 * GUTTER, PANEL), "white")
-    for column, frame in enumerate((truth, predicted)):
-        row.paste(
-            Image.fromarray(frame).resize((PANEL, PANEL), Image.Resampling.NEAREST),
-            (column * (PANEL + GUTTER), 0),
+def _row(panels: Mapping[str, Array], tracks: Image.Image) -> Image.Image:
+    row = Image.new("RGB", (PANEL + len(panels) * (PANEL + GUTTER), PANEL), "white")
+    images = {
+        text: Image.fromarray(frame).resize((PANEL, PANEL), Image.Resampling.NEAREST) for text, frame in panels.items()
+    }
+    for column, (text, image) in enumerate((images | {"tracks": tracks}).items()):
+        row.paste(image, (column * (PANEL + GUTTER), 0))
+        ImageDraw.Draw(row).text(
+            (column * (PANEL + GUTTER) + 8, 6), text, "black" if image is tracks else "white", FONT
         )
-    row.paste(tracks, (2 * (PANEL + GUTTER), 0))
-    draw = ImageDraw.Draw(row)
-    for column, (text, ink) in enumerate(((f"truth, {label}", "white"), ("prediction", "white"), ("tracks", "black"))):
-        draw.text((column * (PANEL + GUTTER) + 8, 6), text, fill=ink, font_size=14)
     return row

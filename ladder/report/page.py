@@ -1,61 +1,76 @@
-"""Build report.html, one file that works offline, from a run's folder."""
+"""Build report.html, one file that works offline, with its figures and tables, from a run's folder alone."""
 
 import base64
-import zipfile
+import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 
 from wmladder import assets
-from wmladder.envs.errors import InputError
-from wmladder.ladder.report import text
+from wmladder.ladder.report import tables, text
 from wmladder.ladder.report.clips import animation
-from wmladder.ladder.report.plots import PLOTS, svg
-from wmladder.ladder.results import REPORT, SCENES, read_results, read_rows
+from wmladder.ladder.report.plots import PLOTS
+from wmladder.ladder.report.plots.style import Material
+from wmladder.ladder.results import FIGURES, REPORT, SCENES, SUMMARY, Results, read_results, read_rows, setting_of
 from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.ladder.rungs.rung import Setting
 from wmladder.ladder.rungs.sheet import Sheet
-from wmladder.scenarios.files import write_text
+from wmladder.scenarios.files import write_bytes, write_text
+from wmladder.scenarios.store.archive import read_archive
 
 
 def write_report(folder: Path) -> Path:
-    results, rows = read_results(folder), read_rows(folder / SCENES)
-    conditions, spec = results.conditions, results.conditions["model"]["spec"]
-    setting = Setting(conditions["samples"], conditions["paired_samples"], spec["context"], spec["uses_actions"])
-    sections = []
+    results, rows, sections = read_results(folder), read_rows(folder / SCENES), {}
     for number, result in results.rungs.items():
-        rung = RUNGS[int(number)]
-        sheet = rung.overall(Sheet(rows.get(rung.number, []), result["track"]), setting)
-        plots = PLOTS[rung.number] if len(sheet) else ()
-        sections.append(
-            {
-                "rung": rung,
-                "result": result,
-                "plots": [(plot.caption, _data_url("svg+xml", svg(plot, rung, sheet))) for plot in plots],
-                "examples": [(example, _clip_url(folder, example)) for example in result["examples"]],
-            }
-        )
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters.update(words=text.words, figure=text.figure, flag_name=text.flag_name)
-    page = environment.from_string(assets.read_text("report.html.jinja"))
+        rung, clips = RUNGS[int(number)], {}
+        for example in result["examples"]:
+            with read_archive(folder / example["clip"]) as archive:
+                clips[example["label"]] = dict(archive)
+        every = Sheet(rows.get(rung.number, []), result["track"])
+        material = Material(rung, result, rung.overall(every, setting_of(results)), every, clips)
+        sections[rung.number] = {
+            "result": result,
+            "plots": _plots(folder, material),
+            "examples": [
+                (example, data_url("webp", animation(clips[example["label"]])), _command(results, example["scene"]))
+                for example in result["examples"]
+            ],
+        }
+    tables.write_tables(folder / SUMMARY, list(tables.summary(results)))
     write_text(
-        folder / REPORT,
-        page.render(conditions=conditions, sections=sections, style=assets.read_text("report.css")),
+        folder / REPORT, fill("report.html.jinja", conditions=results.conditions, sections=sections, rungs=RUNGS)
     )
     return folder / REPORT
 
 
-def _data_url(kind: str, content: bytes) -> str:
+def fill(template: str, **values: Any) -> str:
+    loader = jinja2.FunctionLoader(assets.read_text)
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.filters.update(words=text.words, figure=text.figure, flag_name=text.flag_name)
+    return environment.get_template(template).render(values)
+
+
+def data_url(kind: str, content: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _clip_url(folder: Path, example: dict[str, Any]) -> str:
-    path = folder / example["clip"]
-    try:
-        with np.load(path, allow_pickle=False) as clip:
-            arrays = dict(clip)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"Cannot read {path}: {error}. Copy the run's whole folder.") from None
-    return _data_url("webp", animation(arrays))
+def save_figure(stem: Path, files: Mapping[str, bytes]) -> str:
+    """Write a figure's files, and return it for a page."""
+    for ending, content in files.items():
+        write_bytes(stem.with_suffix(f".{ending}"), content)
+    return data_url("svg+xml", files["svg"])
+
+
+def _plots(folder: Path, material: Material) -> list[tuple[str, str]]:
+    sheet, number = material.every if material.rung.closed_loop else material.judged, material.rung.number
+    plots = [plot for plot in PLOTS[number] if len(sheet.values(plot.needs))]
+    return [(p.caption, save_figure(folder / FIGURES / f"rung{number}-{p.name}", p.files(material))) for p in plots]
+
+
+def _command(results: Results, scene: str) -> str:
+    """What scores one scene again."""
+    again = results.conditions["again"]
+    name, _, index = scene.rpartition("/")
+    scenario = f"{again['scenarios'].get(name, name)}/{index}"
+    return shlex.join(["wmladder", "eval", *again["arguments"], "--scenario", scenario, "--out", f"{name}-{index}"])

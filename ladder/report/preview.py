@@ -9,10 +9,11 @@ from wmladder.envs.arrays import Frames
 from wmladder.envs.errors import InputError, unknown
 from wmladder.envs.render import open_renderer
 from wmladder.envs.scene import FRAME_DT
+from wmladder.ladder.extending.plugins import Choice
 from wmladder.scenarios import limits
 from wmladder.scenarios.case import CONTEXT, CaseId
 from wmladder.scenarios.files import whole_file
-from wmladder.scenarios.registry import get_scenario, make_case
+from wmladder.scenarios.registry import make_case
 
 ENDINGS = (".gif", ".webp", ".png", ".jpg")
 STILLS = 8  # columns of a contact sheet
@@ -26,7 +27,7 @@ def write_preview(
     scenario: str, out: Path, *, scenes: int, size: int, seed: int, renderer: str, overwrite: bool
 ) -> None:
     """Write an animation, or for a still format a sheet with a row for each branch of each scene."""
-    entry, ending = get_scenario(scenario), out.suffix.lower()
+    entry, ending = Choice(scenario).load(), out.suffix.lower()
     limits.whole_number("scenes", scenes, SCENES)
     limits.whole_number("size", size, limits.SIZE)
     limits.whole_number("seed", seed, limits.SEED)
@@ -36,7 +37,7 @@ def write_preview(
         raise InputError(f"{out} exists. Choose another name, or pass --overwrite.")
     clips: dict[str, Frames] = {}
     for index in range(scenes):
-        case = make_case(CaseId(scenario, index, seed, entry.split))
+        case = make_case(CaseId(entry.name, index, seed, entry.split))
         for name, branch in case.branches.items():
             with open_renderer(branch.scene, (size, size), renderer) as camera:
                 for run, future in enumerate(branch.future.poses[:RUNS, : branch.horizon]):

@@ -4,7 +4,12 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-SOURCE_NAMES = {"floor": "floor (true frames)", "repeat": "repeat last frame"}
+SOURCE_NAMES = {
+    "floor": "floor (true frames)",
+    "repeat": "repeat last frame",
+    "model_free": "model-free policy",
+    "nothing": "doing nothing",
+}
 
 
 def words(name: str) -> str:

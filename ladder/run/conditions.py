@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -28,7 +29,10 @@ def compared(plan: Plan) -> dict[str, Any]:
     return {
         "suite": plan.suite.name,
         "rungs": list(plan.rungs),
+        "scenarios": [stratum.scenario for stratum in plan.strata],
         "scenes": plan.scenes,
+        "first_scene": plan.first,
+        "horizon": plan.suite.horizon,
         "seed": plan.seed,
         "training_seed": plan.training_seed,
         "size": plan.size,
@@ -54,6 +58,14 @@ def describe_run(model: Model, name: str, plan: Plan, shared: dict[str, Any], no
         **shared,
         "versions": versions(),
     }
+
+
+def how_to_repeat(model: object, options: Mapping[str, object], plan: Plan) -> dict[str, Any]:
+    """The arguments of `wmladder eval` that score these scenes again, and where its own scenarios come from."""
+    arguments = [str(model) if isinstance(model, str | os.PathLike) else "MODEL"]
+    for name, value in options.items():
+        arguments += [] if value is None else [f"--{name.replace('_', '-')}", str(value)]
+    return {"arguments": arguments, "scenarios": {x.load().name: x.rename or x.target for x in plan.choices}}
 
 
 def _adaptations(spec: ModelSpec, plan: Plan) -> Iterator[str]:

@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 
 from wmladder.envs.errors import InputError
+from wmladder.ladder.extending.plugins import workers_for
 from wmladder.ladder.models.resolve import Model, open_model
+from wmladder.ladder.perceptual import network as perceptual_network
 from wmladder.ladder.predictions.folder import FolderOptions, PredictionFolder
 from wmladder.ladder.predictions.layout import saving
-from wmladder.ladder.results import CLIPS, REPORT, RESULTS, SCENES, Results, write_rows
+from wmladder.ladder.results import CLIPS, FIGURES, REPORT, RESULTS, SCENES, SUMMARY, Results, write_rows
 from wmladder.ladder.run.collect import Collector
-from wmladder.ladder.run.conditions import compared, describe_run
+from wmladder.ladder.run.conditions import compared, describe_run, how_to_repeat
 from wmladder.ladder.run.examples import ExamplePicker
 from wmladder.ladder.run.journal import Journal
 from wmladder.ladder.run.plan import Plan
@@ -25,7 +27,8 @@ from wmladder.ladder.rungs.sheet import Row
 from wmladder.scenarios.files import claim_folder, whole_file, write_json
 from wmladder.scenarios.provenance import versions
 from wmladder.scenarios.seeds import derive
-from wmladder.scenarios.workers import Workers, worker_count
+from wmladder.scenarios.suites import suite_names
+from wmladder.scenarios.workers import worker_count
 
 
 def evaluate(
@@ -34,6 +37,7 @@ def evaluate(
     *,
     suite: str | os.PathLike[str] = "quick",
     rungs: str | int | Iterable[int] | None = None,
+    scenarios: str | Iterable[str] | None = None,
     scenes: int | None = None,
     size: int | None = None,
     seed: int | None = None,
@@ -41,6 +45,7 @@ def evaluate(
     name: str | None = None,
     planner: str | None = None,
     episodes: int | None = None,
+    perceptual: bool = False,
     python: str | os.PathLike[str] | None = None,
     timeout: float | None = None,
     train_data: str | os.PathLike[str] | None = None,
@@ -58,9 +63,10 @@ def evaluate(
             model's name, `"module:attr"`, `"file.py:attr"`, a checkpoint from `wmladder train`, or a
             folder of predictions.
         out: The folder for results.json, scenes.csv and report.html. None writes nothing.
-        suite: `smoke`, `quick` or `standard`, with or without a version such as `-v1`; or the
-            folder of a frozen suite.
+        suite: `smoke`, `quick` or `standard`, with or without a version such as `-v1`; a TOML
+            file; or the folder of a frozen suite.
         rungs: Numbers, or text such as `"1,2"`. Default: all.
+        scenarios: In place of the suite's: names, `file.py:name` or `module:name`; or one scene, as `pushing/17`.
         scenes: Valid scenes a stratum. Default: the suite's. Verdicts need 32.
         size: Pixels a side at which scenes are drawn. Default: 128.
         seed: Another seed gives other scenes. Default: 0.
@@ -70,6 +76,7 @@ def evaluate(
         planner: For rung 7: `cem`, `mppi` or `shooting`. Default: the suite's.
         episodes: For rung 7: scenes of each task to play in closed loop. On the rest, a fixed set of plans is
             only ranked, which is far cheaper. Default: all.
+        perceptual: Add DINOv2 feature distance to rung 2. It needs the `perceptual` extra.
         python: Another Python program in which to run the model. It needs NumPy, and not wmladder.
         timeout: Seconds that one call into that Python may take. Default: 1800.
         train_data: The training set that the model learned from, whose scenes rung 1 counts as seen.
@@ -85,7 +92,11 @@ def evaluate(
         InputError: An argument, or the model's output, cannot be used.
         ModelError: The model raised.
     """
-    plan = Plan.make(suite, rungs, scenes, size, seed).planning(planner, episodes)
+    plan = replace(
+        Plan.make(suite, rungs, scenes, size, seed, scenarios).planning(planner, episodes), perceptual=perceptual
+    )
+    if perceptual:
+        perceptual_network()  # fails now if it cannot be had
     plan = plan if train_data is None else plan.trained_on(Path(train_data).expanduser())
     count = worker_count(
         workers, sum(len(plan.case_ids(n)) * (16 if RUNGS[n].closed_loop else 1) for n in plan.rungs) // 8
@@ -103,9 +114,27 @@ def evaluate(
             opened.name if name is None else str(name),
         )
         setting, shared = plan.setting(opened.spec), compared(plan)
-        collector = Collector(opened, plan, stack.enter_context(Workers(count)), progress, save_to=save_to)
+        stated = {
+            "suite": suite if suite not in suite_names() else plan.suite.name,
+            "size": plan.size,
+            "seed": plan.seed,
+            "planner": planner,
+            "python": python,
+            "fps": fps,
+            "skip_frames": skip_frames,
+        }
+        again = how_to_repeat(model, stated, plan)
+        collector = Collector(
+            opened, plan, stack.enter_context(workers_for(plan.choices, count)), progress, save_to=save_to
+        )
         if folder is not None:
-            same = {"model": opened.identity, "spec": asdict(opened.spec), **shared, "strata": plan.strata}
+            same = {
+                "model": opened.identity,
+                "spec": asdict(opened.spec),
+                **shared,
+                "strata": plan.strata,
+                "perceptual": perceptual,
+            }
             same |= {"folder for predictions": str(save_to and save_to.resolve()), "set of versions": versions()}
             collector.journal = Journal(folder, same, overwrite=overwrite)
             collector.pickers = {number: ExamplePicker(RUNGS[number], setting) for number in plan.rungs}
@@ -120,7 +149,7 @@ def evaluate(
             stack.enter_context(saving(save_to, about | {"identity": f"{derive(opened.identity, shared):x}"}))
         rows, floor = collector.rows(), (opened.probe_report or {}).get("floor")
         results = Results(
-            describe_run(opened, name, plan, shared, collector.notes),
+            describe_run(opened, name, plan, shared, collector.notes) | {"again": again},
             {str(number): summarise(RUNGS[number], rows[number], setting, plan.scenes, floor) for number in plan.rungs},
         )
         if folder is not None and collector.journal is not None:
@@ -130,7 +159,11 @@ def evaluate(
 
 
 def _refuse_to_overwrite(folder: Path, overwrite: bool) -> None:
-    found = [name for name in (RESULTS, SCENES, REPORT, CLIPS) if (folder / name).exists()]
+    found = [
+        name
+        for name in (RESULTS, SCENES, REPORT, CLIPS, FIGURES, f"{SUMMARY}.md", f"{SUMMARY}.tex")
+        if (folder / name).exists()
+    ]
     if found and not overwrite:
         raise InputError(f"{folder} already holds {', '.join(found)}. Choose another folder, or pass --overwrite.")
 
@@ -146,7 +179,12 @@ def _save(
     from wmladder.ladder.report.page import write_report  # matplotlib is slow to import
 
     # With the old summary gone first, an interrupted save cannot pair it with new rows.
-    for stale in (folder / RESULTS, folder / REPORT, *(folder / CLIPS).glob("rung[0-9]-*.npz")):
+    for stale in (
+        folder / RESULTS,
+        folder / REPORT,
+        *(folder / CLIPS).glob("rung[0-9]-*.npz"),
+        *(folder / FIGURES).glob("rung[0-9]-*"),
+    ):
         stale.unlink(missing_ok=True)
     write_rows(folder / SCENES, rows)
     for number, picker in pickers.items():

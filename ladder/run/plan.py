@@ -1,6 +1,7 @@
 """What a run will do, checked before it starts."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any, NamedTuple, Self
 
 from wmladder.envs.errors import InputError, unknown
 from wmladder.envs.scene import with_tuples
+from wmladder.ladder.extending.plugins import Choice
+from wmladder.ladder.extending.suite_file import read_suite
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.planning.planners import REFITS
 from wmladder.ladder.reference import Reference
@@ -33,7 +36,7 @@ class Stratum(NamedTuple):
     scenario: str
     rung: int
     split: Split
-    most: int = limits.SCENES[1]  # scenes that there are
+    most: int = limits.EPISODES[1]  # scenes that there are
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,9 @@ class Plan:
     fresh_splits: tuple[Split, ...] = ()  # that are made afresh, even so
     played: int = limits.SCENES[1]  # scenes of each task that are played in closed loop; the rest are only ranked
     live: bool = True  # whether the model can be asked new questions
+    perceptual: bool = False
+    choices: tuple[Choice, ...] = ()  # the scenarios that a user named, for workers to find
+    first: int = 0  # the index of each stratum's first scene
 
     @classmethod
     def make(
@@ -59,23 +65,43 @@ class Plan:
         scenes: int | None = None,
         size: int | None = None,
         seed: int | None = None,
+        scenarios: str | Iterable[str] | None = None,
     ) -> Self:
-        """Check a user's choices, and fill in the rest. `suite` is a name, or a frozen suite's folder."""
-        folder = Path(suite).expanduser()
-        if suite not in suite_names() and (folder.exists() or len(folder.parts) > 1):
-            return cls._stored(folder, rungs, scenes, size, seed)
-        chosen, numbers = get_suite(str(suite)), parse_rungs(rungs)
+        """Check a user's choices, and fill in the rest. `suite` is a name, a TOML file or a frozen suite's folder."""
+        path, (targets, scene) = Path(suite).expanduser(), parse_scenarios(scenarios)
+        scenes = scenes if scene is None else 1
+        if path.suffix.lower() == ".toml":
+            chosen, choices = read_suite(path)
+        elif suite not in suite_names() and (path.exists() or len(path.parts) > 1):
+            return cls._stored(path, rungs, scenes, size, seed)._narrowed(targets, scene)
+        else:
+            chosen, choices = get_suite(str(suite)), []
+        renamed = {choice.rename: choice for choice in choices}
+        choices = [renamed.get(target, Choice(target)) for target in targets] or choices
+        entries = [choice.load() for choice in choices] or [
+            x for x in all_scenarios() if x.built_in and x.name not in chosen.omits
+        ]
+        strata = tuple(
+            Stratum(entry.name, entry.rung, entry.split) for entry in entries if entry.rung in parse_rungs(rungs)
+        )
+        if not strata or len({stratum.scenario for stratum in strata}) < len(strata):
+            raise InputError("Name each scenario once, and at least one that is on the chosen --rungs.")
         return cls(
             chosen,
-            tuple(
-                Stratum(entry.name, entry.rung, entry.split)
-                for entry in all_scenarios()
-                if entry.rung in numbers and entry.name not in chosen.omits
-            ),
+            strata,
             limits.whole_number("scenes", chosen.scenes if scenes is None else scenes, limits.SCENES),
             limits.whole_number("size", DEFAULT_SIZE if size is None else size, limits.SIZE),
             limits.whole_number("seed", 0 if seed is None else seed, limits.SEED),
+            choices=tuple(choices),
+            first=scene or 0,
         )
+
+    def _narrowed(self, names: list[str], scene: int | None) -> Self:
+        held = {stratum.scenario: stratum for stratum in self.strata}
+        for name in names:
+            if name not in held:
+                raise unknown(f"scenario in {self.store},", name, held)
+        return replace(self, strata=tuple(held[name] for name in names) or self.strata, first=scene or 0)
 
     @classmethod
     def _stored(
@@ -105,9 +131,7 @@ class Plan:
 
     def to_dict(self) -> dict[str, Any]:
         """What a frozen suite records."""
-        return {
-            key: value for key, value in asdict(self).items() if key not in ("store", "fresh_splits", "played", "live")
-        }
+        return {key: asdict(self)[key] for key in ("suite", "strata", "scenes", "size", "seed", "training_seed")}
 
     def planning(self, planner: str | None, episodes: int | None) -> Self:
         """Apply a user's choices for rung 7."""
@@ -138,7 +162,7 @@ class Plan:
             CaseId(entry.scenario, index, self.training_seed if entry.split == "train" else self.seed, entry.split)
             for entry in self.strata
             if entry.rung == rung
-            for index in range(min(self.scenes, entry.most))
+            for index in range(self.first, min(self.first + self.scenes, entry.most))
         ]
 
     def all_case_ids(self, spec: ModelSpec | None = None) -> list[CaseId]:
@@ -162,8 +186,22 @@ class Plan:
             case, footage = under_action_set(case, spec.action_set), {}
         digest, rung = case.digest(), RUNGS[case.rung]
         if not rung.closed_loop:
-            case, footage = thinned(case, footage, spec.stride, rung.steps)
-        return Reference(case, self.size, spec.size or (self.size, self.size), footage, digest)
+            case, footage = thinned(
+                case,
+                footage,
+                spec.stride,
+                rung.steps or (self.suite.horizon // spec.stride if case.rung == 2 else None),
+            )
+        return Reference(case, self.size, spec.size or (self.size, self.size), footage, digest, self.perceptual)
+
+
+def parse_scenarios(scenarios: str | Iterable[str] | None) -> tuple[list[str], int | None]:
+    """The scenarios, and the index if they are one scene's id, such as `pushing/17`."""
+    targets = [scenarios] if isinstance(scenarios, str) else list(scenarios or ())
+    scenes = [found for target in targets if (found := re.fullmatch(r"(.+)/([0-9]{1,8})", target))]
+    if scenes and len(targets) > 1:
+        raise InputError(f"{scenes[0][0]} is one scene, and cannot be given with other scenarios.")
+    return ([scenes[0][1]], int(scenes[0][2])) if scenes else (targets, None)
 
 
 def parse_rungs(rungs: str | int | Iterable[int] | None) -> tuple[int, ...]:

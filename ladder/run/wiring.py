@@ -1,7 +1,7 @@
 """`wmladder check model`: find wiring mistakes in seconds, before a long run."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from wmladder.envs.arrays import Array
 from wmladder.envs.errors import InputError
 from wmladder.ladder.exchange import Answer
+from wmladder.ladder.finding import Finding
 from wmladder.ladder.models.adapter import UserModel
 from wmladder.ladder.models.queries import Prompt
 from wmladder.ladder.models.resolve import is_folder, open_model
@@ -24,13 +25,6 @@ from wmladder.ladder.run.plan import Plan
 from wmladder.scenarios.case import MAIN, CaseId
 
 PROBE_SCENES = 4
-
-
-@dataclass(frozen=True)
-class Finding:
-    ok: bool  # if not, a warning: the model can be evaluated, but perhaps not as its author means
-    topic: str
-    text: str
 
 
 def check_model(model: Any, python: str | None = None, timeout: float | None = None) -> list[Finding]:
@@ -112,7 +106,7 @@ def _against_spec(topic: str, key: str, observed: bool, declared: bool) -> Findi
 
 def _workload(model: UserModel, plan: Plan) -> tuple[int, int]:
     rows = frames = 0
-    for case_id in (case_id for case_id in replace(plan, live=False).all_case_ids(model.spec) if case_id.index == 0):
+    for case_id in replace(plan, live=False, scenes=1).all_case_ids(model.spec):
         question, _ = prepare(plan, model.spec, case_id)
         count = plan.scenes * sum(request.samples for request in question.requests)
         rows, frames = rows + count, frames + count * question.reference.case.first.horizon

@@ -98,6 +98,7 @@ RUNG = Rung(
     judge=judge,
     headline=("pusher_gain", "objects_gain", "response_error"),
     rank_by="scene_response_error",
+    rank_unit="",
     controls={"withheld": WITHHELD},
     needs_actions=True,
     max_floor=THRESHOLDS.coarse_floor,

@@ -157,6 +157,7 @@ def judge(sheet: Sheet, setting: Setting) -> Judgement:
         passed="Samples score nearly as well as the simulator's own, and spread only where the future is open.",
         suspicions=[suspicion for name in sheet.strata for suspicion in _suspicions(name, sheet.where(name))],
         notes=[lone] * (setting.samples == 1),
+        untestable="" if len(ambiguous(sheet, setting)) else "No scene has more than one future.",
     )
 
 
@@ -170,6 +171,7 @@ RUNG = Rung(
     judge=judge,
     headline=("gap_closed", "crps", "spread_skill"),
     rank_by="energy_score",
+    also_shown=("energy_score", "perfect_energy_score", "ece", "perfect_ece", "nll", "unreadable"),
     baselines=("conditional_mean", "subpixel_shifts"),
     facts=facts,
     overall=ambiguous,

@@ -120,6 +120,7 @@ RUNG = Rung(
     judge=judge,
     headline=("gain", "response_error"),
     rank_by="scene_response_error",
+    rank_unit="",
     controls={"unchanged": {BASE: BASE, CHANGED: BASE}},
     facts=facts,
     overall=in_range,

@@ -52,7 +52,7 @@ def figures(sheet: Sheet) -> dict[str, Estimate]:
 
 
 def held_out(sheet: Sheet, _setting: Setting) -> Sheet:
-    return sheet.where("held-out")
+    return sheet.where(*(stratum for stratum in sheet.strata if stratum != "seen"))
 
 
 def judge(sheet: Sheet, setting: Setting) -> Judgement:

@@ -139,6 +139,7 @@ RUNG = Rung(
     judge=judge,
     headline=("success", "normalized_score", "spearman"),
     rank_by="cost",
+    also_shown=("cost", "exploitation_gap", "model_cost_lead"),
     baselines=BASELINES,
     overall=telling,
     needs_actions=True,

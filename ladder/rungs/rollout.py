@@ -21,7 +21,7 @@ from wmladder.scenarios.case import MAIN, Case
 
 ABOUT = About(
     truth="Four seconds of frames and states under held-out actions, with motion that lasts to the end.",
-    baselines="Repeating the last frame, and constant velocity up to the table's edge.",
+    baselines="Repeating the last frame, constant velocity up to the table's edge, and the learned model `latent`.",
     false_positive="A clip can look plausible and have the wrong dynamics. Tracks are checked for a wrong clock "
     "(slow_motion, fast_motion), bodies that stand still (frozen_object) and bodies that vanish or double "
     "(lost_object).",
@@ -32,6 +32,10 @@ ABOUT = About(
 
 def requests(_case: Case, _setting: Setting) -> list[Request]:
     return [Request(MAIN, MAIN)]
+
+
+def facts(trial: Trial, _setting: Setting) -> Measures:
+    return {"passive": float(not trial.case.first.future_actions.any())}
 
 
 def measure(trial: Trial) -> Measures:
@@ -46,6 +50,8 @@ def measure(trial: Trial) -> Measures:
     }
     if trial.frames:
         measures["psnr"] = images.psnr(images.mse(trial.frames[MAIN][0], trial.true_frames(MAIN)))
+        if trial.reference.perceptual:
+            measures["perceptual_distance"] = trial.perceptual_distance(MAIN)
     return measures | _by_body(trial, errors) | _contact_timing(trial) | _time_scale(trial)
 
 
@@ -87,7 +93,7 @@ def _contact_timing(trial: Trial) -> Measures:
 
 def _time_scale(trial: Trial) -> Measures:
     truth = trial.case.first
-    if truth.future.poses.shape[1] < 2 * truth.horizon:
+    if truth.future.poses.shape[1] < 2 * truth.horizon or truth.future_actions.any():
         return {}
     moving = np.linalg.norm(truth.past.velocities[0, -1, :, :2], axis=-1) * FRAME_DT > THRESHOLDS.negligible_error
     reference = np.concatenate([truth.past.poses[0, -1:], truth.future.poses[0]])[:, moving, :2]
@@ -103,6 +109,7 @@ def figures(sheet: Sheet) -> dict[str, Estimate]:
         "time_scale": "",
         "unreadable": "",
         "psnr": "dB",
+        "perceptual_distance": "",
     }
     return {
         **means(sheet, late_error="m", error="m"),
@@ -159,11 +166,13 @@ def _suspicions(sheet: Sheet) -> list[Suspicion]:
 
 
 def predictable(sheet: Sheet, setting: Setting) -> Sheet:
-    return sheet if setting.uses_actions else sheet.where("passive")
+    return sheet if setting.uses_actions else sheet.given("passive")
 
 
 def judge(sheet: Sheet, setting: Setting) -> Judgement:
     sheet = predictable(sheet, setting)
+    if not len(sheet):
+        return Judgement([], "", untestable="The model takes no actions, and every scene has some.")
     late = skill(*sheet.against("repeat", "late_error"))
     return Judgement(
         conditions=[Condition("late skill against repeating the last frame", late, above=0)],
@@ -184,6 +193,7 @@ RUNG = Rung(
     judge=judge,
     headline=("late_error", "skill", "time_scale"),
     rank_by="late_error",
-    baselines=("repeat", "constant_velocity"),
+    baselines=("repeat", "constant_velocity", "latent"),
+    facts=facts,
     overall=predictable,
 )

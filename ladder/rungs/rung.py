@@ -51,6 +51,8 @@ class Rung:
     judge: Callable[[Sheet, Setting], Judgement]
     headline: tuple[str, ...]  # figures for the summary table
     rank_by: str  # the per-scene error that picks the worst, median and best scenes
+    rank_unit: str = "m"
+    also_shown: tuple[str, ...] = ("error", "unreadable")  # in a report's first table, beside the headline
     baselines: tuple[str, ...] = ()  # names in models/baselines.py
     # Baselines made of the model's own answers: for each, which answer stands in for which request.
     controls: Mapping[str, Mapping[str, str]] = field(default_factory=dict)

@@ -12,6 +12,7 @@ class Thresholds:
     min_visible: float = 0.5  # share of a body that the truth must show for its pixels to be scored
     min_scenes: int = 32  # a stratum, for a verdict or a flag
     flag_level: float = 0.05  # chance of any false flag on a rung
+    negligible_share: float = 0.02  # a smaller rise in a unitless error is no regression
     coarse_floor: float = 0.04  # m; the most readout error at which rungs 3 and 4 can fail a model
     fine_floor: float = 0.01  # m; the same for rungs 5 to 7, whose margins are that small
 

@@ -139,6 +139,17 @@ def share(hits: int, n: int) -> Estimate:
     return Estimate(hits / n, middle - half, middle + half, n).within(0, 1)
 
 
+def crossed_difference(first: Floats, second: Floats, unit: str = "") -> Estimate:
+    """The difference of means of two groups [training seeds, scenes], with both scenes and seeds taken as random.
+
+    The half widths due to scenes and to each group's seeds add in squares, which errs on the wide side.
+    """
+    paired = mean(first.mean(axis=0) - second.mean(axis=0), unit)
+    seeds = [_student(len(group)) * standard_error(group.mean(axis=1)) for group in (first, second) if len(group) > 1]
+    half = math.hypot(paired.high - paired.value, *seeds)
+    return replace(paired, low=paired.value - half, high=paired.value + half)
+
+
 def paired_difference(first: Floats, second: Floats) -> Estimate:
     """The difference of two paired proportions, given as zeros and ones, with Bonett and Price's interval."""
     if not (n := len(first)):

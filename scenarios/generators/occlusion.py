@@ -4,7 +4,7 @@ import numpy as np
 
 from wmladder.envs.scene import GRAVITY
 from wmladder.scenarios.case import CONTEXT, MAIN, Case, require
-from wmladder.scenarios.occluders import HIDDEN_FRAMES, HIDING, HORIZON, RADIUS, Timing, add_corridor, require_hidden
+from wmladder.scenarios.occluders import HIDDEN_FRAMES, HIDING, HORIZON, RADIUS, Timing, require_hidden
 from wmladder.scenarios.registry import scenario
 from wmladder.scenarios.seeds import Draw
 from wmladder.scenarios.simulate import idle, play
@@ -30,7 +30,7 @@ def _through(table: Tabletop, lane: Lane, timing: Timing, speed: float, slowing:
     """Put a corridor where a body with this motion should hide, and return where it starts."""
     entry, leave, end = (speed * t - slowing * t * t / 2 for t in (timing.entry, timing.exit, timing.exit + 0.8))
     start = -end / 2
-    add_corridor(table, lane, start + entry - HIDING, start + leave + HIDING)
+    table.add_corridor(lane, start + entry - HIDING, start + leave + HIDING)
     table.keep_clear(lane.at(start), lane.at(0.7), RADIUS)
     return start
 
@@ -56,7 +56,7 @@ def rebound(table: Tabletop, lane: Lane, timing: Timing) -> str:
     speed = table.rng.uniform(0.18, 0.25)
     depth = speed * (timing.exit - timing.entry) / (1 + 1 / RESTITUTION)
     start = -(speed * timing.entry + depth + RADIUS) / 2
-    add_corridor(table, lane, start + speed * timing.entry - HIDING, -start, closed=True)
+    table.add_corridor(lane, start + speed * timing.entry - HIDING, -start, closed=True)
     table.keep_clear(lane.at(-0.7), lane.at(-start), RADIUS)
     table.add("ball", lane.at(start), size=BALL, velocity=lane.vector(speed))
     return "ball"

@@ -4,7 +4,7 @@ import numpy as np
 
 from wmladder.scenarios.case import CONTEXT, MAIN, Case, require
 from wmladder.scenarios.checks import film
-from wmladder.scenarios.occluders import HIDING, HORIZON, RADIUS, Timing, add_corridor, require_hidden
+from wmladder.scenarios.occluders import HIDING, HORIZON, RADIUS, Timing, require_hidden
 from wmladder.scenarios.registry import scenario
 from wmladder.scenarios.seeds import Draw
 from wmladder.scenarios.simulate import idle, play
@@ -20,7 +20,7 @@ def twins(rng: Draw) -> Case:
     lane, entry = table.lane(), rng.uniform(1.12, 1.25)
     timing = Timing("long", True, entry, entry + rng.uniform(1.2, 1.4))
     half = speed * (timing.exit - timing.entry) / 2
-    add_corridor(table, lane, -half - HIDING, half + HIDING)
+    table.add_corridor(lane, -half - HIDING, half + HIDING)
     table.keep_clear(lane.at(-0.7), lane.at(0.7), RADIUS)
     start = half + speed * timing.entry
     table.add("ball", lane.at(-start), size=(RADIUS,) * 3, velocity=lane.vector(speed))
@@ -39,7 +39,7 @@ def empty(rng: Draw) -> Case:
     """A ball passes beside a corridor, from which nothing should come."""
     table, speed, across = Tabletop(rng), rng.uniform(0.14, 0.17), rng.sign() * rng.uniform(0.2, 0.24)
     lane, half = table.lane(), rng.uniform(0.1, 0.2)
-    add_corridor(table, lane, -half, half)
+    table.add_corridor(lane, -half, half)
     table.keep_clear(lane.at(-0.7, across), lane.at(0.7, across), RADIUS)
     table.add("ball", lane.at(-0.33, across), size=(RADIUS,) * 3, velocity=lane.vector(speed))
     branch = play(table.scene(), idle(CONTEXT - 1 + HORIZON))

@@ -9,7 +9,7 @@ from wmladder.envs.furniture import DARK_MARK, MARK_Z
 from wmladder.envs.scene import FRAME_DT, TABLE_HALF, Fixture, Paint, Scene, Vec2
 from wmladder.envs.task import Task
 from wmladder.scenarios.case import CONTEXT, MAIN, Case, require
-from wmladder.scenarios.occluders import HIDING, RADIUS, add_corridor
+from wmladder.scenarios.occluders import HIDING, RADIUS
 from wmladder.scenarios.policies import exploring
 from wmladder.scenarios.registry import scenario
 from wmladder.scenarios.seeds import Draw
@@ -72,7 +72,7 @@ def intercept(rng: Draw) -> tuple[Scene, Task]:
     middle = table.lane(0.02)
     lane = Lane(middle.at(0.02), middle.heading)  # its origin is the corridor's exit
     at_start = -HIDING - speed * rng.uniform(0.1, 0.3)
-    add_corridor(table, lane, at_start - HIDING - speed * 0.2, 0.0)
+    table.add_corridor(lane, at_start - HIDING - speed * 0.2, 0.0)
     start = lane.at(at_start - speed * FRAME_DT * (CONTEXT - 1))
     table.add("ball", start, size=(RADIUS,) * 3, velocity=lane.vector(speed))
     table.add("pusher", lane.at(rng.uniform(0.08, 0.16), -side * rng.uniform(0.15, 0.19)))

@@ -10,15 +10,37 @@ import gymnasium
 
 if TYPE_CHECKING:
     from wmladder.envs.errors import InputError
+    from wmladder.ladder.compare.runs import compare
     from wmladder.ladder.data.generate import generate
     from wmladder.ladder.models.interface import ModelError, ModelSpec, Query
     from wmladder.ladder.models.torch_model import TorchModel
     from wmladder.ladder.results import Results
     from wmladder.ladder.run.evaluate import evaluate
+    from wmladder.scenarios.authoring import branch_pair, intervention, many_runs, rollout, scenario
+    from wmladder.scenarios.case import require
     from wmladder.scenarios.store.dataset import load
+    from wmladder.scenarios.tabletop import Tabletop
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "ModelError", "ModelSpec", "Query", "Results", "TorchModel", "evaluate", "generate", "load"]
+__all__ = [
+    "InputError",
+    "ModelError",
+    "ModelSpec",
+    "Query",
+    "Results",
+    "Tabletop",
+    "TorchModel",
+    "branch_pair",
+    "compare",
+    "evaluate",
+    "generate",
+    "intervention",
+    "load",
+    "many_runs",
+    "require",
+    "rollout",
+    "scenario",
+]
 
 # Each name is imported when first used, so that `import wmladder` loads neither MuJoCo nor Numba.
 _HOMES = {
@@ -28,6 +50,14 @@ _HOMES = {
     "Query": "ladder.models.interface",
     "Results": "ladder.results",
     "TorchModel": "ladder.models.torch_model",
+    "Tabletop": "scenarios.tabletop",
+    "branch_pair": "scenarios.authoring",
+    "intervention": "scenarios.authoring",
+    "many_runs": "scenarios.authoring",
+    "require": "scenarios.case",
+    "rollout": "scenarios.authoring",
+    "scenario": "scenarios.authoring",
+    "compare": "ladder.compare.runs",
     "evaluate": "ladder.run.evaluate",
     "generate": "ladder.data.generate",
     "load": "scenarios.store.dataset",

@@ -241,8 +241,10 @@ def test_fresh_scenes_a_frozen_suite_and_saved_predictions_give_the_same_rows(cl
         ("eval", "saved", "--suite", "suite", "--out", "folder"),
     ):
         assert (done := cli(*words)).returncode == 0, done.stderr
-    for name in ("scenes.csv", "results.json"):
-        assert len({(tmp_path / run / name).read_bytes() for run in ("fresh", "frozen", "folder")}) == 1
+    runs = [tmp_path / run for run in ("fresh", "frozen", "folder")]
+    results = [json.loads((run / "results.json").read_text()) for run in runs]
+    assert len({(run / "scenes.csv").read_bytes() for run in runs}) == 1
+    assert len({json.dumps([x["rungs"], x["conditions"]["fingerprint"]]) for x in results}) == 1
     assert "None of the" in cli("check", "predictions", "saved", "--suite", "smoke", "--rungs", 2, "--seed", 1).stderr
 
 

@@ -1,53 +1,35 @@
 """What every registered scenario must satisfy."""
 
-import json
-
 import numpy as np
 import pytest
 
 from wmladder.envs.errors import InputError
 from wmladder.envs.render.raycast import RayCaster
-from wmladder.envs.scene import TABLE_HALF, Scene
 from wmladder.envs.world import World
+from wmladder.ladder.extending.checker import check_scenario
 from wmladder.ladder.readout import read
 from wmladder.scenarios import registry
 from wmladder.scenarios.case import CONTEXT, CaseId, require
 from wmladder.scenarios.looks import FLOORS, palettes, styles
-from wmladder.scenarios.registry import all_scenarios, make_case
+from wmladder.scenarios.registry import all_scenarios, get_scenario, make_case
 from wmladder.scenarios.seeds import derive
 from wmladder.scenarios.simulate import resume
 
-every_scenario = pytest.mark.parametrize("name", [entry.name for entry in all_scenarios()])
+every_scenario = pytest.mark.parametrize("name", [entry.name for entry in all_scenarios() if entry.built_in])
 
 
 @every_scenario
-def test_an_id_gives_one_case_and_other_ids_give_others(name):
-    first, again = (make_case(CaseId(name, 0)).first for _ in range(2))
-    assert first.scene == again.scene
-    np.testing.assert_array_equal(first.future.poses, again.future.poses)
-    for other in (CaseId(name, 1), CaseId(name, 0, seed=1), CaseId(name, 0, split="train")):
-        scene = make_case(other).first.scene
-        assert scene.bodies != first.scene.bodies and scene.look != first.scene.look
+def test_it_passes_the_checker_that_users_scenarios_get(name):
+    assert [finding for finding in check_scenario(get_scenario(name), scenes=3) if not finding.ok] == []
 
 
 @every_scenario
-def test_the_truth_follows_from_the_stored_scene_and_actions(name):
-    for branch in make_case(CaseId(name, 2)).branches.values():
-        assert branch.context == CONTEXT and branch.actions.dtype == np.float32
-        world = World(Scene.from_dict(json.loads(json.dumps(branch.scene.to_dict()))), [branch.snapshot.seed])
-        np.testing.assert_array_equal(world.run(branch.actions).poses[0], branch.poses[1:])
-        assert np.abs(branch.future.poses[..., :2]).max() < TABLE_HALF
-
-
-@every_scenario
-def test_every_body_that_shows_can_be_read(name):
-    for branch in make_case(CaseId(name, 3)).branches.values():
-        footage = RayCaster(branch.scene, (128, 128)).film(branch.poses)
-        error = np.linalg.norm(
-            read(branch.scene, footage.frames).positions - branch.scene.positions(branch.poses), axis=-1
-        )
-        assert error[footage.visible >= 0.5].max() < 0.006
-        assert np.isnan(error[footage.hidden]).all()
+def test_another_seed_gives_another_scene_and_hidden_bodies_are_not_read(name):
+    branch, other = (make_case(CaseId(name, 3, seed)).first for seed in (0, 1))
+    assert branch.scene.bodies != other.scene.bodies and branch.scene.look != other.scene.look
+    assert branch.context == CONTEXT and branch.actions.dtype == np.float32
+    footage = RayCaster(branch.scene, (128, 128)).film(branch.poses)
+    assert np.isnan(read(branch.scene, footage.frames).positions[footage.hidden]).all()
 
 
 def test_held_out_looks_are_never_trained_on_though_their_parts_are():
@@ -81,7 +63,7 @@ def test_a_generator_that_never_succeeds_stops_with_its_reason(monkeypatch):
 
 
 def test_training_holds_every_generator_and_no_value_beyond_its_range():
-    trained = [entry for entry in all_scenarios() if entry.weight]
+    trained = [entry for entry in all_scenarios() if entry.weight and entry.built_in]
     assert {entry.rung for entry in trained} >= {2, 3, 4, 5, 6}
     assert not any(entry.stratum.endswith("-beyond") for entry in trained)
 

@@ -26,7 +26,7 @@ from wmladder.envs.world import World
 from wmladder.ladder.data.export import export
 from wmladder.scenarios.case import CaseId
 from wmladder.scenarios.files import claim_folder
-from wmladder.scenarios.registry import all_scenarios, make_case
+from wmladder.scenarios.registry import make_case, training_mix
 from wmladder.scenarios.store.manifest import check_dataset
 
 pytestmark = pytest.mark.xdist_group("store")
@@ -68,7 +68,7 @@ def test_episodes_replay_in_the_simulator_and_match_the_flat_file(data):
 
 def test_the_mix_has_every_generator_and_validation_has_other_scenes(data):
     train, validation = wmladder.load(data), wmladder.load(data, "validation")
-    assert {episode.scenario for episode in train} == {entry.name for entry in all_scenarios() if entry.weight}
+    assert {episode.scenario for episode in train} == set(training_mix())
     assert len(validation) == 5 and not any(a.scene == b.scene for a in validation for b in train[:5])
     assert "| train | `episodes.h5` | 100 |" in (data / "README.md").read_text()
 

@@ -1,0 +1,77 @@
+"""A predictor on frozen DINOv2 features. It has no decoder, so wmladder fits a probe on what `encode` gives.
+
+pip install ".[perceptual]"
+wmladder generate train --episodes 60 --out data/small
+wmladder eval examples/dinov2.py:Predictor --episodes 4 --out runs/dinov2
+"""
+
+import os
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch import nn
+from transformers import AutoModel
+
+import wmladder
+
+SIDE, WIDTH = 112, 48  # px, which makes 8 by 8 patches; and the principal components kept of each patch
+MEAN, STD = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
+
+
+@lru_cache(maxsize=1)
+def backbone():
+    return AutoModel.from_pretrained("facebook/dinov2-small").eval()
+
+
+@lru_cache(maxsize=64)  # the rows of a query often share their frames
+@torch.no_grad()
+def patches(frame: bytes, side: int):
+    image = torch.from_numpy(np.frombuffer(frame, np.uint8).copy()).view(1, side, side, 3)
+    image = nn.functional.interpolate(((image / 255 - MEAN) / STD).permute(0, 3, 1, 2), SIDE, mode="area")
+    return backbone()(image).last_hidden_state[0, 1:].view(8, 8, -1)
+
+
+def features(frames):
+    return torch.stack([torch.stack([patches(frame.tobytes(), len(frame)) for frame in row]) for row in frames])
+
+
+class Predictor:
+    spec = {"size": (SIDE, SIDE), "context": 2, "stride": 2, "stochastic": False, "max_batch": 32}
+
+    def __init__(self):
+        torch.manual_seed(0)
+        self.net = nn.Sequential(
+            nn.Conv2d(2 * WIDTH + 4, 64, 3, padding=1), nn.GELU(), nn.Conv2d(64, WIDTH, 3, padding=1)
+        )
+        self.fit(wmladder.load(os.environ.get("DINOV2_EXAMPLE_DATA", "data/small")))
+
+    def encode(self, frames, actions):  # [B, T, H, W, 3] to [B, T, WIDTH, 8, 8]
+        return ((features(frames) - self.centre) @ self.basis).permute(0, 1, 4, 2, 3)
+
+    def step(self, before, now, action):
+        return now + self.net(torch.cat([before, now, action[:, :, None, None].expand(-1, -1, 8, 8)], dim=1))
+
+    @torch.no_grad()
+    def predict(self, query):
+        latents = list(self.encode(query.frames, query.past_actions).unbind(1))
+        for action in torch.from_numpy(query.actions).unbind(1):
+            latents.append(self.step(*latents[-2:], action))
+        return {"latents": torch.stack(latents[2:], dim=1)}
+
+    def fit(self, dataset, steps=600):
+        """A minute's training, in place of loading a checkpoint."""
+        clips = [features([episode.pixels[::2]])[0] for episode in dataset]
+        tokens = torch.cat(clips).flatten(0, 2)
+        self.centre, (_, sizes, axes) = tokens.mean(dim=0), torch.pca_lowrank(tokens, WIDTH)
+        self.basis = axes / sizes * len(tokens) ** 0.5
+        latents = [((clip - self.centre) @ self.basis).permute(0, 3, 1, 2) for clip in clips]
+        before, now, after = (torch.cat([z[i : len(z) - 2 + i] for z in latents]) for i in range(3))
+        actions = [
+            episode.actions[2 : 2 * len(z) - 2].reshape(-1, 4) for episode, z in zip(dataset, latents, strict=True)
+        ]
+        actions, optimizer = torch.from_numpy(np.concatenate(actions)), torch.optim.Adam(self.net.parameters(), 1e-3)
+        for rows in torch.randint(len(now), (steps, 32)):
+            optimizer.zero_grad()
+            nn.functional.mse_loss(self.step(before[rows], now[rows], actions[rows]), after[rows]).backward()
+            optimizer.step()

@@ -1,0 +1,15 @@
+"""One line of what a `check` command found."""
+
+from dataclasses import dataclass
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Finding:
+    ok: bool
+    topic: str
+    text: str
+
+    @classmethod
+    def of(cls, topic: str, ok: bool, text: str, fix: str) -> Self:
+        return cls(ok, topic, text if ok else f"{text} {fix}")

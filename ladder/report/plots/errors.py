@@ -1,0 +1,74 @@
+"""Plots of errors and responses: rungs 1 to 5."""
+
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from wmladder.ladder.report.plots.style import FLOOR_COLOR, MARKS, MODEL_COLOR, PALETTE, Material
+from wmladder.ladder.report.text import words
+from wmladder.ladder.rungs.occlusion import PHASE_POINTS
+from wmladder.ladder.rungs.sheet import Sheet
+
+MAX_CURVES = 128  # single scenes drawn behind a mean
+
+
+def per_scene(axes: Axes, material: Material) -> None:
+    metric = material.rung.rank_by
+    sources = list(material.sources(metric))
+    for place, (source, color, _) in enumerate(sources):
+        values = material.judged.of(source).values(metric)
+        spread = np.random.default_rng(0).uniform(-0.22, 0.22, len(values))
+        axes.plot(values, place + spread, "o", color=color, markersize=3, alpha=0.5, markeredgewidth=0)
+        axes.plot([values.mean()] * 2, [place - 0.35, place + 0.35], color="black")
+    axes.set_yticks(range(len(sources)), [words(source) for source, _, _ in sources])
+    axes.invert_yaxis()
+    axes.set_xscale("symlog", linthresh=0.001)
+    axes.xaxis.set_major_formatter("{x:g}")
+    lowest, highest = axes.dataLim.intervalx
+    axes.set_xlim(min(1.5 * lowest, -0.0001), max(1.5 * highest, 0.002))
+    axes.set_xlabel(
+        f"{words(metric)}{material.rung.rank_unit and f' ({material.rung.rank_unit})'}, logarithmic above 0.001"
+    )
+
+
+def horizon(axes: Axes, material: Material) -> None:
+    curves = material.judged.values("error_curve")
+    seconds = float(next(iter(material.clips.values()))["dt"]) * np.arange(1, curves.shape[1] + 1)
+    axes.plot(seconds, curves[:MAX_CURVES].T, color=MODEL_COLOR, alpha=0.12, linewidth=0.7)
+    for source, color, dashes in material.sources("error_curve"):
+        mean = material.judged.of(source).values("error_curve").mean(axis=0)
+        axes.plot(seconds, mean, color=color, linestyle=dashes, linewidth=2, label=words(source))
+    axes.set(xlabel="seconds predicted", ylabel="error (m)")
+    axes.legend(loc="upper left")
+
+
+def visibility(axes: Axes, material: Material) -> None:
+    for source, color, dashes in material.sources("phase_curve"):
+        mean = np.ma.masked_invalid(material.judged.of(source).values("phase_curve")).mean(axis=0)
+        axes.plot(mean, color=color, linestyle=dashes, marker=".", label=words(source))
+    axes.axvspan(PHASE_POINTS - 0.5, 2 * PHASE_POINTS - 0.5, color="#e6e6e6", zorder=0)
+    axes.set_xticks((np.arange(3) + 0.5) * PHASE_POINTS - 0.5, ["before", "hidden", "after"])
+    axes.set(ylabel="error (m)")
+    axes.legend(loc="upper left")
+
+
+def _responses(axes: Axes, sheets: dict[str, tuple[Sheet, str]]) -> None:
+    for (label, (sheet, group)), color, mark in zip(sheets.items(), cycle(PALETTE), cycle(MARKS)):
+        real = np.sqrt(sheet.values("real", group))
+        along = sheet.values("along", group) / np.maximum(real, 1e-9)
+        axes.plot(real, along, mark, color=color, markersize=3.5, alpha=0.6, markeredgewidth=0, label=label)
+    axes.axline((0, 0), slope=1, color="black", linewidth=0.8)
+    axes.axhline(0, color=FLOOR_COLOR, linewidth=0.8, linestyle=":")
+    axes.set(xlabel="real response (m)", ylabel="predicted response along it (m)")
+    if sheets:
+        axes.legend(loc="upper left")
+
+
+def response_by_group(axes: Axes, material: Material) -> None:
+    _responses(axes, {group: (material.judged, group) for group in material.judged.subjects("real")})
+
+
+def response_by_change(axes: Axes, material: Material, *, beyond: bool) -> None:
+    known = material.every.given("identifiable")
+    _responses(axes, {name: (known.where(name), "") for name in known.strata if name.endswith("-beyond") == beyond})

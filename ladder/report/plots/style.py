@@ -1,0 +1,77 @@
+"""What all plots share: colours, and turning a drawing into files."""
+
+import io
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import cycle
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from wmladder.envs.arrays import Array
+from wmladder.ladder.rungs.rung import Rung
+from wmladder.ladder.rungs.sheet import FLOOR, MODEL, Sheet
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Series also differ in dashes or marks.
+MODEL_COLOR, FLOOR_COLOR = "#0072B2", "#777777"
+BASELINE_COLORS = ("#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+PALETTE = (MODEL_COLOR, *BASELINE_COLORS)
+BASELINE_DASHES = ("--", "-.", (0, (5, 1, 1, 1, 1, 1)), ":")
+MARKS = "o^svDPX"
+STYLE: Any = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "wmladder",
+    "pdf.fonttype": 42,
+    "text.parse_math": False,
+    "text.usetex": False,
+}
+UNDATED: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a rung's plots are drawn from."""
+
+    rung: Rung
+    result: Mapping[str, Any]  # its entry in results.json
+    judged: Sheet  # the scenes behind its headline figures
+    every: Sheet
+    clips: Mapping[str, Mapping[str, Array]]  # of its worst, median and best scenes
+
+    def sources(self, metric: str) -> Iterator[tuple[str, str, Any]]:
+        """The sources that have a metric, each with its colour and dashes."""
+        baselines = zip((*self.rung.baselines, *self.rung.controls), cycle(BASELINE_COLORS), cycle(BASELINE_DASHES))
+        for entry in ((MODEL, MODEL_COLOR, "-"), *baselines, (FLOOR, FLOOR_COLOR, ":")):
+            if len(self.judged.of(entry[0]).values(metric)):
+                yield entry
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    caption: str
+    draw: Callable[[Axes, Material], None]
+    needs: str  # a metric of the model's, without which there is nothing to draw
+
+    def files(self, material: Material) -> dict[str, bytes]:
+        return render(lambda axes: self.draw(axes, material))
+
+
+def render(draw: Callable[[Axes], None], height: float = 3.1) -> dict[str, bytes]:
+    """One figure as SVG and as PDF."""
+    files = {}
+    with mpl.rc_context(STYLE):
+        figure = Figure(figsize=(5, height), layout="constrained")
+        draw(figure.add_subplot())
+        for ending, metadata in UNDATED.items():
+            figure.savefig(file := io.BytesIO(), format=ending, metadata=metadata)
+            figure.set_layout_engine("none")  # once is enough, and it is half of the time
+            files[ending] = file.getvalue()
+    return files

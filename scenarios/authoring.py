@@ -1,0 +1,83 @@
+"""The public helpers for writing a scenario. Each turns scenes into the kind of case that some rungs need.
+
+Actions are [T, 2] in [-1, 1] for the predicted span, and are padded with zeros to its length. During the
+16 frames of history before it, the pusher does nothing.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wmladder.envs.arrays import Floats
+from wmladder.envs.errors import InputError
+from wmladder.envs.scene import ACTION_SIZE, Scene, Vec2
+from wmladder.scenarios import checks, limits, registry
+from wmladder.scenarios.case import BASE, CHANGED, CONTEXT, HORIZON, MAIN, Case, Change, Event
+from wmladder.scenarios.seeds import derive
+from wmladder.scenarios.simulate import branch_off, play
+
+G = TypeVar("G", bound=Callable[..., Any])
+SHORT_HORIZON = 20  # frames
+RUNS = 64
+
+
+def scenario(name: str, *, rung: int, weight: int = 1) -> Callable[[G], G]:
+    """Register a function from a NumPy random generator to a case. A suite file can set its keyword arguments.
+
+    Args:
+        name: Lower-case letters, digits, `-` and `_`. On rung 5, the ending `-beyond` marks a change
+            that lies outside the training range.
+        rung: From 1 to 6.
+        weight: Its share of a training set, among the scenarios that the set is asked to hold.
+    """
+    number = limits.whole_number("A scenario's rung", rung, (1, 6))
+    return registry.scenario(name, rung=number, stratum=name, weight=limits.whole_number("weight", weight, (0, 1000)))
+
+
+def _after_history(actions: ArrayLike | None, horizon: int) -> Floats:
+    given = np.zeros((0, ACTION_SIZE)) if actions is None else np.asarray(actions, dtype=float)
+    if given.ndim != 2 or given.shape[1] != ACTION_SIZE or len(given) > horizon:
+        raise InputError(f"Actions must be [T, {ACTION_SIZE}] with T up to {horizon}; got {list(given.shape)}.")
+    return np.pad(given, ((CONTEXT - 1, horizon - len(given)), (0, 0))).astype(np.float32)
+
+
+def rollout(scene: Scene, actions: ArrayLike | None = None, *, subject: str = "") -> Case:
+    """One future of 40 frames, for rungs 1 to 3. On rung 3, `subject` names the body that hides."""
+    plan = _after_history(actions, HORIZON)
+    return Case({MAIN: play(scene, plan, beyond=0 if plan.any() else HORIZON)}, subject)
+
+
+def branch_pair(scene: Scene, actions: ArrayLike, other_actions: ArrayLike) -> Case:
+    """Two futures of 20 frames from one history, for rung 4."""
+    base = play(scene, _after_history(actions, SHORT_HORIZON))
+    return Case({BASE: base, CHANGED: branch_off(base, _after_history(other_actions, SHORT_HORIZON)[CONTEXT - 1 :])})
+
+
+def intervention(
+    scene: Scene, changed: Scene, actions: ArrayLike | None = None, *, subject: str, null: bool = False
+) -> Case:
+    """A scene with and without a change that can be seen, for rung 5, over 20 frames.
+
+    Both histories must end alike. The change must alter the subject's motion, or if it is `null`, must not.
+    """
+    if scene.names != changed.names:
+        raise InputError(
+            f"Both scenes need the same bodies; got {', '.join(scene.names)} and {', '.join(changed.names)}."
+        )
+    plan = _after_history(actions, SHORT_HORIZON)
+    return checks.intervention(play(scene, plan), play(changed, plan), subject, Change("custom", "sight", null=null))
+
+
+def many_runs(
+    scene: Scene, actions: ArrayLike | None = None, *, subject: str, events: Sequence[tuple[Vec2, float]] = ()
+) -> Case:
+    """64 futures of 20 frames, for rung 6, or one if the scene has no random zone.
+
+    An event `(direction, offset)` is that the subject ends where `direction . (x, y) > offset`.
+    """
+    seeds = [derive(scene, run) for run in range(RUNS if scene.random else 1)]
+    case = Case({MAIN: play(scene, _after_history(actions, SHORT_HORIZON), seeds=seeds)}, subject)
+    return replace(case, events=tuple(Event((float(x), float(y)), float(offset)) for (x, y), offset in events))

@@ -1,0 +1,98 @@
+"""What each rung needs of a case. A wrong kind of case is an error; an unlucky draw is rejected."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from wmladder.envs.errors import InputError
+from wmladder.envs.hues import hue_slots
+from wmladder.scenarios import checks
+from wmladder.scenarios.case import BASE, CHANGED, MAIN, Case, require
+
+MIN_RUNS = 64
+SHOWN = 0.6  # share of a body
+
+
+def validate(case: object, rung: int) -> None:
+    if not isinstance(case, Case):
+        raise InputError(
+            f"A scenario must return what rollout, branch_pair, intervention or many_runs gives; got {case!r:.60}."
+        )
+    check, helper, fits = RULES[rung]
+    if not fits(case):
+        raise InputError(f"A scenario on rung {rung} must return {helper}.")
+    for branch in case.branches.values():
+        if len(set(hue_slots(branch.scene))) < len(branch.scene.bodies):
+            raise InputError("Two bodies have like hues, and the readout could not tell them apart. Use spare_color().")
+        if branch.scene.random and rung != 6:
+            raise InputError("Only rung 6 can score a scene whose future is open. Remove the random zone.")
+    check(case)
+
+
+def _moves(case: Case) -> None:
+    step = case.first.poses[case.first.context] - case.first.poses[case.first.context - 1]
+    require(np.linalg.norm(step[:, :2], axis=-1).max() > 0.005, "nothing moves in the first step")
+
+
+def _lasts(case: Case) -> None:
+    require(checks.keeps_moving(case.first), "motion ends before the last quarter")
+
+
+def _hides(case: Case) -> None:
+    for branch in case.branches.values() if case.subject else ():
+        footage = checks.film(branch)
+        hidden, shown = (
+            np.flatnonzero(footage.hidden[:, case.subject_index]),
+            footage.visible[:, case.subject_index] >= SHOWN,
+        )
+        require(len(hidden) and np.ptp(hidden) + 1 == len(hidden), "the subject does not hide exactly once")
+        require(hidden[-1] >= branch.context, "the subject is back before the context ends")
+        require(shown[: hidden[0]].sum() >= 3 and shown[hidden[-1] :].any(), "the subject is not seen before and after")
+
+
+def _diverges(case: Case) -> None:
+    apart = checks.separation(case.branches[BASE], case.branches[CHANGED])
+    require(min(apart[0], apart[1:].max()) >= 1, "the branches differ by less than a radius")
+
+
+def _changes(case: Case) -> None:
+    assert case.change is not None
+    checks.intervention(case.branches[BASE], case.branches[CHANGED], case.subject, case.change)
+
+
+def _spreads(case: Case) -> None:
+    ends, body = case.first.positions[:, -1, case.subject_index], case.first.scene.bodies[case.subject_index]
+    require(checks.same_past_for_other_seeds(case.first), "the context depends on the seed")
+    require(len(ends) == 1 or np.linalg.norm(ends.std(axis=0)) > body.radius, "the runs hardly differ")
+
+
+def _unsolved(case: Case) -> None:
+    assert case.task is not None
+    require(case.task.cost(case.first.past.poses[0, -1]) > case.task.radius, "the task starts solved")
+
+
+def _single(case: Case) -> bool:
+    return set(case.branches) == {MAIN} and len(case.first.scene.bodies) > 1 and len(case.first.future.poses) == 1
+
+
+def _pair(case: Case) -> bool:
+    return set(case.branches) == {BASE, CHANGED} and len(case.first.scene.bodies) > 1
+
+
+def _many(case: Case) -> bool:
+    return (
+        bool(case.subject)
+        and MAIN in case.branches
+        and (len(case.first.future.poses) >= MIN_RUNS or not case.first.scene.random)
+    )
+
+
+RULES: dict[int, tuple[Callable[[Case], None], str, Callable[[Case], bool]]] = {
+    1: (_moves, "a rollout of a scene with an object", _single),
+    2: (_lasts, "a rollout of a scene with an object", _single),
+    3: (_hides, "a rollout", lambda case: not _pair(case)),
+    4: (_diverges, "a branch_pair of a scene with an object", lambda case: _pair(case) and case.change is None),
+    5: (_changes, "an intervention", lambda case: case.change is not None),
+    6: (_spreads, "many_runs", _many),
+    7: (_unsolved, "a task", lambda case: case.task is not None),
+}
