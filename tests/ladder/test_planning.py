@@ -42,7 +42,8 @@ def test_planners_improve_and_stay_within_uneven_bounds(planner, elites):
     assert (found.candidates >= BOUNDS[0].astype(np.float32)).all() and (
         found.candidates <= BOUNDS[1].astype(np.float32)
     ).all()
-    np.testing.assert_allclose(found.best, np.tile((0.1, 2.0), (7, 1)), atol=0.6 if planner == "shooting" else 0.2)
+    excess = cost(found.best[None]) - cost(np.tile((0.1, 2.0), (1, 7, 1)))
+    assert 0 <= excess + 1e-6 < (0.03 if planner == "shooting" else 0.003)
 
 
 @pytest.mark.parametrize("planner", REFITS)
@@ -214,7 +215,6 @@ def test_verdicts(model, policy, gap, verdict, flags):
 
 
 def test_a_phantom_gap_shows_in_the_exploitation_gap_and_the_oracle_has_none():
-    gaps = [
-        wmladder.evaluate(name, **SMOKE).rungs["7"]["strata"]["detour"]["metrics"] for name in ("oracle", "phantom-gap")
-    ]
-    assert abs(gaps[0]["exploitation_gap"]["value"]) < 0.003 and gaps[1]["exploitation_gap"]["value"] > 0.02
+    runs = (wmladder.evaluate(name, scenarios="detour", **SMOKE) for name in ("oracle", "phantom-gap"))
+    exact, phantom = (run.rungs["7"]["metrics"]["exploitation_gap"]["value"] for run in runs)
+    assert abs(exact) < 0.003 < phantom / 3

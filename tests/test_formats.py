@@ -1,0 +1,42 @@
+"""What a release has stored opens in every later one. Never regenerate the samples in formats/."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import wmladder
+from wmladder.ladder.report.page import write_report
+from wmladder.scenarios.store.manifest import check_dataset
+
+SAMPLES = Path(__file__).parent / "formats"
+
+
+def test_training_set_1():
+    assert check_dataset(SAMPLES / "training-1")["format"] == 1
+    episode = wmladder.load(SAMPLES / "training-1")[0]
+    assert episode.pixels.shape == (len(episode.actions) + 1, 32, 32, 3) and episode.pixels.std() > 20
+    assert episode.masks.max() == episode.positions.shape[1] and np.isfinite(episode.positions).all()
+    assert len(wmladder.load(SAMPLES / "training-1", "validation")) == 1
+
+
+def test_suite_1_with_predictions_1_gives_results_1(tmp_path):
+    check_dataset(SAMPLES / "suite-1")
+    wmladder.evaluate(SAMPLES / "predictions-1", tmp_path, suite=SAMPLES / "suite-1", rungs=1, progress=False)
+    models = wmladder.compare({"then": SAMPLES / "results-1", "now": SAMPLES / "results-1"})["rungs"]["1"]["models"]
+    now = wmladder.evaluate("oracle", suite=SAMPLES / "suite-1", progress=False)
+    assert set(now.verdicts) == {1, 5, 7} and now.rungs["5"]["strata"]["container"]["metrics"]["gain"]["value"] > 0.9
+    stored = models["then"]["runs"][0]["metrics"]["error"]["value"]
+    again = wmladder.compare({"a": tmp_path, "b": tmp_path})["rungs"]["1"]["models"]["a"]["runs"][0]
+    assert again["metrics"]["error"]["value"] == pytest.approx(stored, abs=0.002)
+
+
+def test_results_1_give_a_report(tmp_path):
+    assert "One step" in write_report(shutil.copytree(SAMPLES / "results-1", tmp_path / "run")).read_text()
+
+
+def test_checkpoint_1():
+    """Its weights are all zero, which keeps it small, so it paints no body."""
+    results = wmladder.evaluate(SAMPLES / "checkpoint-1.npz", suite=SAMPLES / "suite-1", rungs=1, progress=False)
+    assert results.rungs["1"]["metrics"]["unreadable"]["value"] == 1
