@@ -12,7 +12,9 @@ import typer
 from wmladder.ladder.cli.commands import app
 
 ROOT = Path(__file__).parent.parent
-every_page = pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name)
+every_page = pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
 
 
 def blocks(page, language):
@@ -34,7 +36,9 @@ def test_commands_parse_and_links_resolve(page):
             while hasattr(command, "commands"):
                 command = command.commands[words.pop(0)]
             assert command.make_context(program, words).params
-    for path, _, anchor in (link.partition("#") for link in re.findall(r"\]\(([^)]+)\)", page.read_text(encoding="utf-8"))):
+    for path, _, anchor in (
+        link.partition("#") for link in re.findall(r"\]\(([^)]+)\)", page.read_text(encoding="utf-8"))
+    ):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

@@ -37,6 +37,6 @@ def test_results_1_give_a_report(tmp_path):
 
 
 def test_checkpoint_1():
-    """Its weights are all zero, which keeps it small, so it paints no body."""
+    """Its weights are all zero, which keeps it small, so it predicts nothing of use."""
     results = wmladder.evaluate(SAMPLES / "checkpoint-1.npz", suite=SAMPLES / "suite-1", rungs=1, progress=False)
-    assert results.rungs["1"]["metrics"]["unreadable"]["value"] == 1
+    assert results.rungs["1"]["metrics"]["skill"]["value"] < 0

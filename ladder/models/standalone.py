@@ -123,7 +123,8 @@ def _numbers(value: Any, depth: int) -> Iterator[Any]:
                 yield array
     elif depth:
         if callable(getattr(value, "state_dict", None)):
-            value = value.state_dict()
+            with suppress(Exception):  # it may want arguments
+                value = value.state_dict()
         inner = value if isinstance(value, (Mapping, list, tuple)) else getattr(value, "__dict__", {})
         for item in list(inner.values()) if isinstance(inner, Mapping) else inner:
             yield from _numbers(item, depth - 1)

@@ -147,8 +147,7 @@ class PredictionFolder:
 
     @property
     def identity(self) -> str:
-        """Stays the same while only files that could not be scored are mended."""
-        return repr(replace(self, folder=self.folder.resolve()))
+        return str(self.folder.resolve())
 
     def _query(self, reference: Reference, request: Request) -> Path:
         return self.folder / layout.query_id(reference.case.id, request.name)

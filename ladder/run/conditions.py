@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.scenarios.case import CONTEXT
 from wmladder.scenarios.provenance import versions
+from wmladder.scenarios.suites import suite_names
 
 METHOD = 1  # raise it when a change to the readout or to a metric moves the numbers
 
@@ -60,9 +61,14 @@ def describe_run(model: Model, name: str, plan: Plan, shared: dict[str, Any], no
     }
 
 
-def how_to_repeat(model: object, options: Mapping[str, object], plan: Plan) -> dict[str, Any]:
+def how_to_repeat(model: object, suite: object, plan: Plan, **options: object) -> dict[str, Any]:
     """The arguments of `wmladder eval` that score these scenes again, and where its own scenarios come from."""
     arguments = [str(model) if isinstance(model, str | os.PathLike) else "MODEL"]
+    options = {
+        "suite": plan.suite.name if suite in suite_names() else suite,
+        "size": plan.size,
+        "seed": plan.seed,
+    } | options
     for name, value in options.items():
         arguments += [] if value is None else [f"--{name.replace('_', '-')}", str(value)]
     return {"arguments": arguments, "scenarios": {x.load().name: x.rename or x.target for x in plan.choices}}

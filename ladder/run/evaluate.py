@@ -1,33 +1,29 @@
 """`wmladder.evaluate`."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from wmladder.envs.errors import InputError
 from wmladder.ladder.extending.plugins import workers_for
-from wmladder.ladder.models.resolve import Model, open_model
+from wmladder.ladder.models.resolve import Model, is_folder, open_model
 from wmladder.ladder.perceptual import network as perceptual_network
-from wmladder.ladder.predictions.folder import FolderOptions, PredictionFolder
+from wmladder.ladder.predictions.folder import FolderOptions
 from wmladder.ladder.predictions.layout import saving
-from wmladder.ladder.results import CLIPS, FIGURES, REPORT, RESULTS, SCENES, SUMMARY, Results, write_rows
+from wmladder.ladder.results import Results
 from wmladder.ladder.run.collect import Collector
 from wmladder.ladder.run.conditions import compared, describe_run, how_to_repeat
 from wmladder.ladder.run.examples import ExamplePicker
 from wmladder.ladder.run.journal import Journal
+from wmladder.ladder.run.output import refuse_to_overwrite, write_run
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.summary import summarise
 from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.ladder.rungs.sheet import Row
-from wmladder.scenarios.files import claim_folder, whole_file, write_json
+from wmladder.scenarios.files import claim_folder
 from wmladder.scenarios.provenance import versions
 from wmladder.scenarios.seeds import derive
-from wmladder.scenarios.suites import suite_names
 from wmladder.scenarios.workers import worker_count
 
 
@@ -92,107 +88,58 @@ def evaluate(
         InputError: An argument, or the model's output, cannot be used.
         ModelError: The model raised.
     """
-    plan = replace(
-        Plan.make(suite, rungs, scenes, size, seed, scenarios).planning(planner, episodes), perceptual=perceptual
-    )
+    plan = Plan.make(suite, rungs, scenes, size, seed, scenarios).planning(planner, episodes)
+    plan = plan if train_data is None else plan.trained_on(Path(train_data).expanduser())
+    plan, count = replace(plan, perceptual=perceptual, live=not is_folder(model)), worker_count(workers, plan.tasks)
     if perceptual:
         perceptual_network()  # fails now if it cannot be had
-    plan = plan if train_data is None else plan.trained_on(Path(train_data).expanduser())
-    count = worker_count(
-        workers, sum(len(plan.case_ids(n)) * (16 if RUNGS[n].closed_loop else 1) for n in plan.rungs) // 8
-    )
     folder, save_to = (None if path is None else Path(path).expanduser() for path in (out, save_predictions))
+    again = how_to_repeat(model, suite, plan, planner=planner, python=python, fps=fps, skip_frames=skip_frames)
     with ExitStack() as stack:
         if folder is not None:
             stack.enter_context(claim_folder(folder))
-            _refuse_to_overwrite(folder, overwrite)
-        opened = stack.enter_context(
-            open_model(model, plan, FolderOptions(fps, skip_frames, allow_missing), python, timeout)
-        )
-        plan, name = (
-            replace(plan, live=not isinstance(opened, PredictionFolder)),
-            opened.name if name is None else str(name),
-        )
-        setting, shared = plan.setting(opened.spec), compared(plan)
-        stated = {
-            "suite": suite if suite not in suite_names() else plan.suite.name,
-            "size": plan.size,
-            "seed": plan.seed,
-            "planner": planner,
-            "python": python,
-            "fps": fps,
-            "skip_frames": skip_frames,
-        }
-        again = how_to_repeat(model, stated, plan)
-        collector = Collector(
-            opened, plan, stack.enter_context(workers_for(plan.choices, count)), progress, save_to=save_to
-        )
+            if not overwrite:
+                refuse_to_overwrite(folder)
+        options = FolderOptions(fps, skip_frames, allow_missing)
+        opened = stack.enter_context(open_model(model, plan, options, python, timeout))
+        name, setting, shared = opened.name if name is None else str(name), plan.setting(opened.spec), compared(plan)
+        pool = stack.enter_context(workers_for(plan.choices, count))
+        collector = Collector(opened, plan, pool, progress, save_to=save_to)
         if folder is not None:
-            same = {
-                "model": opened.identity,
-                "spec": asdict(opened.spec),
-                **shared,
-                "strata": plan.strata,
-                "perceptual": perceptual,
-            }
-            same |= {"folder for predictions": str(save_to and save_to.resolve()), "set of versions": versions()}
-            collector.journal = Journal(folder, same, overwrite=overwrite)
             collector.pickers = {number: ExamplePicker(RUNGS[number], setting) for number in plan.rungs}
+            if plan.live:  # a folder's files may be mended between two tries, and are cheap to read again
+                collector.journal = Journal(folder, _unchanging(opened, plan, save_to) | shared, overwrite=overwrite)
         collector.fit_probe()
         if save_to is not None:
-            about = {
-                "name": name,
-                "privileged": opened.privileged,
-                "spec": asdict(opened.spec),
-                "probe": opened.probe_report,
-            }
-            stack.enter_context(saving(save_to, about | {"identity": f"{derive(opened.identity, shared):x}"}))
+            stack.enter_context(saving(save_to, _about(opened, name, shared)))
         rows, floor = collector.rows(), (opened.probe_report or {}).get("floor")
         results = Results(
             describe_run(opened, name, plan, shared, collector.notes) | {"again": again},
             {str(number): summarise(RUNGS[number], rows[number], setting, plan.scenes, floor) for number in plan.rungs},
         )
-        if folder is not None and collector.journal is not None:
-            _save(folder, results, rows, collector.pickers, plan, opened)
+        if folder is not None:
+            examples = {
+                number: list(picker.examples(plan, opened.spec)) for number, picker in collector.pickers.items()
+            }
+            write_run(folder, results, rows, examples)
+        if collector.journal:
             collector.journal.clear()
     return results
 
 
-def _refuse_to_overwrite(folder: Path, overwrite: bool) -> None:
-    found = [
-        name
-        for name in (RESULTS, SCENES, REPORT, CLIPS, FIGURES, f"{SUMMARY}.md", f"{SUMMARY}.tex")
-        if (folder / name).exists()
-    ]
-    if found and not overwrite:
-        raise InputError(f"{folder} already holds {', '.join(found)}. Choose another folder, or pass --overwrite.")
+def _unchanging(model: Model, plan: Plan, save_to: Path | None) -> dict[str, Any]:
+    """What a resumed run must share with the one that it continues, beside its conditions."""
+    return {
+        "model": model.identity,
+        "spec": asdict(model.spec),
+        "set of strata": plan.strata,
+        "choice of --perceptual": plan.perceptual,
+        "folder for predictions": str(save_to and save_to.resolve()),
+        "set of versions": versions(),
+    }
 
 
-def _save(
-    folder: Path,
-    results: Results,
-    rows: Mapping[int, Sequence[Row]],
-    pickers: Mapping[int, ExamplePicker],
-    plan: Plan,
-    model: Model,
-) -> None:
-    from wmladder.ladder.report.page import write_report  # matplotlib is slow to import
-
-    # With the old summary gone first, an interrupted save cannot pair it with new rows.
-    for stale in (
-        folder / RESULTS,
-        folder / REPORT,
-        *(folder / CLIPS).glob("rung[0-9]-*.npz"),
-        *(folder / FIGURES).glob("rung[0-9]-*"),
-    ):
-        stale.unlink(missing_ok=True)
-    write_rows(folder / SCENES, rows)
-    for number, picker in pickers.items():
-        listed = results.rungs[str(number)]["examples"] = []
-        for example in picker.examples(plan, model.spec):
-            clip = f"{CLIPS}/rung{number}-{example.label}.npz"
-            with whole_file(folder / clip) as partial:
-                np.savez_compressed(partial, allow_pickle=False, **example.arrays)
-            listed.append({key: value for key, value in vars(example).items() if key != "arrays"} | {"clip": clip})
-    write_json(folder / RESULTS, results.to_dict())
-    write_report(folder)
+def _about(model: Model, name: str, shared: Mapping[str, Any]) -> dict[str, Any]:
+    """What saved predictions record of their model."""
+    described = {"name": name, "privileged": model.privileged, "spec": asdict(model.spec), "probe": model.probe_report}
+    return described | {"identity": f"{derive(model.identity, shared):x}"}

@@ -19,6 +19,7 @@ from wmladder.scenarios.store.archive import as_dict, read_archive, write_archiv
 
 FORMAT = 1
 FOLDER = "unfinished"
+INDEX = f"{FOLDER}/run.json"
 ARRAYS = ("positions", "played")
 
 
@@ -27,7 +28,7 @@ class Journal:
 
     def __init__(self, run: Path, settings: Mapping[str, Any], *, overwrite: bool) -> None:
         self._folder, self._settings = run / FOLDER, {"format": FORMAT, **json.loads(json.dumps(settings))}
-        self._index = self._folder / "run.json"
+        self._index = run / INDEX
         if self._index.exists():
             found = read_json(self._index, FORMAT)
             changed = [key for key, value in self._settings.items() if found.get(key) != value]

@@ -157,6 +157,11 @@ class Plan:
     def rungs(self) -> tuple[int, ...]:
         return tuple(sorted({entry.rung for entry in self.strata}))
 
+    @property
+    def tasks(self) -> int:
+        """About how many seconds of work there are to share out."""
+        return self.scenes * sum(16 if RUNGS[entry.rung].closed_loop else 1 for entry in self.strata) // 8
+
     def case_ids(self, rung: int) -> list[CaseId]:
         return [
             CaseId(entry.scenario, index, self.training_seed if entry.split == "train" else self.seed, entry.split)

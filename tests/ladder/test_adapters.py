@@ -55,7 +55,7 @@ def test_a_stride_joins_actions_and_scores_the_frames_that_it_predicts():
 
 @pytest.mark.parametrize("spec", [{"stride": 3}, {"stride": 8, "block": 2}, {"action_set": MOVES, "stride": 2}])
 def test_every_rung_takes_such_a_model(spec, tmp_path):
-    results = wmladder.evaluate(Model(stochastic=False, **spec), tmp_path, **SMOKE)
+    results = wmladder.evaluate(Model(stochastic=False, **spec), tmp_path if "block" in spec else None, **SMOKE)
     assert len(results.rungs) == 7 and results.rungs["4"]["metrics"]["gain"]["value"] == 0
 
 

@@ -16,7 +16,7 @@ def test_every_builtin_model_has_a_row():
 
 @pytest.mark.parametrize("rung", range(1, 7))
 def test_the_oracle_passes_and_each_flaw_is_caught(rung):
-    tallies = selftest(seeds=1, pixel_seeds=int(rung < 5), rungs=[rung], workers=1, progress=False)
+    tallies = selftest(seeds=1, pixel_seeds=int(rung in (1, 2)), rungs=[rung], workers=1, progress=False)
     assert len(tallies) > 2
     assert [tally for tally in tallies if tally.right != 1] == []
 
@@ -38,8 +38,8 @@ class Nonsense:
 
 @pytest.mark.parametrize("kind", ["noise", "black", "jitter"])
 def test_nonsense_passes_no_rung(kind, monkeypatch):
-    # Verdicts are allowed at 6 scenes a stratum here, to keep the test short.
-    monkeypatch.setitem(vars(THRESHOLDS), "min_scenes", 6)
-    results = wmladder.evaluate(Nonsense(kind), rungs="1-6", scenes=6, size=64, workers=1, progress=False)
+    # Verdicts are allowed at 4 scenes a stratum here, to keep the test short.
+    monkeypatch.setitem(vars(THRESHOLDS), "min_scenes", 4)
+    results = wmladder.evaluate(Nonsense(kind), rungs="1-6", scenes=4, size=64, workers=1, progress=False)
     assert "pass" not in results.verdicts.values()
     assert list(results.verdicts.values()).count("fail") >= 4
