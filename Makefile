@@ -47,5 +47,5 @@ bench: $(READY)
 	$(BIN)/python benchmarks/rendering.py
 	$(BIN)/python benchmarks/readout.py
 	$(BIN)/python benchmarks/evaluation.py
-	$(BIN)/python benchmarks/datasets.py
+	$(BIN)/python benchmarks/training_data.py
 	$(BIN)/python benchmarks/latent_readout.py

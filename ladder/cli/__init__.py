@@ -1,5 +1,6 @@
 """The `wmladder` command. It parses and prints; the work is done elsewhere."""
 
+import io
 import sys
 import traceback
 
@@ -11,6 +12,8 @@ def main() -> None:
     from wmladder.ladder.cli.commands import app
     from wmladder.ladder.models.interface import ModelError
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not crash a terminal that cannot show it
     try:
         app(prog_name="wmladder")
     except InputError as error:

@@ -27,7 +27,8 @@ BUDGET = (1, 100_000)
 
 def read_suite(path: Path) -> tuple[Suite, list[Choice]]:
     """The suite, named after its content, and its scenarios if it lists any."""
-    data = _parse(path)
+    if not (data := _parse(path)):
+        raise InputError(f"{path} is empty. Give it at least one key, such as scenes = 32.")
     _known(path, data, ("base", *NUMBERS, "scenarios", "planner"))
     numbers = {
         key: limits.whole_number(f"{key} in {path}", data[key], span) for key, span in NUMBERS.items() if key in data
@@ -89,7 +90,7 @@ def _choice(path: Path, entry: Any) -> Choice:
     if (
         not isinstance(entry.get("use"), str)
         or not isinstance(parameters, dict)
-        or (parameters and "name" not in entry)
+        or (parameters and not entry.get("name"))
     ):
         raise InputError(
             f'Each scenario in {path} needs use = "...", and with a table of parameters also a name of its own.'

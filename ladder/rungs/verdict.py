@@ -120,7 +120,7 @@ def decide(judgement: Judgement, scenes: int, doubt: str = "") -> dict[str, Any]
     return {
         "verdict": verdict,
         "reason": reason,
-        **judgement.findings,
+        **{key: INCONCLUSIVE if doubt and word == FAIL else word for key, word in judgement.findings.items()},
         "flags": flags,
         "checks": [condition.to_dict() for condition in judgement.conditions],
         "notes": list(judgement.notes),

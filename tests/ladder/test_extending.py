@@ -174,6 +174,8 @@ def test_a_suite_files_horizon_and_parameters_reach_the_scenes(tmp_path):
         ("[planner]\nelites = 99", "elites within candidates"),
         ("horizon = 400", "from 8 to 40"),
         ("scenes = ", "not valid TOML"),
+        ("", "is empty"),
+        ('[[scenarios]]\nuse = "mass"\nname = ""\nparameters = {heavy = [1, 2]}', "name of its own"),
         ('scenarios = ["pushin"]', "Did you mean 'pushing'"),
         ('scenarios = ["pushing", "pushing"]', "each scenario once"),
         ('[[scenarios]]\nuse = "mass"\nname = "m"\nparameters = {heavi = [1, 2]}', "Did you mean 'heavy'"),
