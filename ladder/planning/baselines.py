@@ -72,13 +72,14 @@ def _play(arena: Arena) -> dict[str, Any]:
         "random": arena.follow(lambda seen: draws[branch.horizon - int(seen["steps_left"][0])]),
         "nothing": arena.follow(lambda _: 0 * draws[0]),
     }
-    if policy := Policy.of(arena.case.id.scenario):
-        played["model_free"] = arena.follow(policy.act)
     return {name: outcome(arena, result) for name, result in played.items()}
 
 
 def baseline_outcomes(arena: Arena) -> dict[str, dict[str, float]]:
-    return _cached(arena, "outcomes", _play)
+    policy = Policy.of(arena.case.id.scenario)
+    return _cached(arena, "outcomes", _play) | (
+        {"model_free": outcome(arena, arena.follow(policy.act))} if policy else {}
+    )
 
 
 def opening_costs(arena: Arena) -> Floats:
@@ -102,5 +103,5 @@ def _cached(arena: Arena, name: str, work: Callable[[Arena], dict[str, Any]]) ->
 @cache
 def _cache() -> Path:
     root = Path(__file__).parents[2]
-    patterns = ("ladder/planning/*.py", "envs/*.py", "scenarios/**/*.py", "assets/policies/*", "assets/*.xml")
+    patterns = ("ladder/planning/*.py", "envs/*.py", "scenarios/**/*.py", "assets/*.xml")
     return cache_folder(path for pattern in patterns for path in root.glob(pattern))
