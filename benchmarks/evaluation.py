@@ -51,13 +51,12 @@ def main():
     parser.add_argument("--rungs", default="1-6")
     options = {"rungs": parser.parse_args().rungs, "workers": 1, "progress": False}
     wmladder.evaluate(Free(), suite="smoke", **options)  # loads the compiled code
+    calls = defaultdict(list)
+    record_physics(calls)  # its cost, in time and memory, counts against the evaluation
     start, steps = time.process_time(), World.steps_taken
     wmladder.evaluate(Free(), **options)
     ours, steps = time.process_time() - start, World.steps_taken - steps
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1 if sys.platform == "darwin" else 1e-3)
-    calls = defaultdict(list)
-    record_physics(calls)
-    wmladder.evaluate(Free(), **options)
     bare = bare_seconds(calls)
     print(f"evaluation {ours:.1f} CPU-s, bare physics {bare:.1f} s for {steps:,} steps: {ours / bare:.2f} times")
     print(f"peak memory {peak / 1e6:.0f} MB")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wmladder.envs.arrays import Array, Bools, Floats
-from wmladder.envs.render.raycast import ray_caster
+from wmladder.envs.render.raycast import RayCaster
 from wmladder.envs.scene import Scene
 from wmladder.envs.task import WORST_COST, Task
 from wmladder.envs.world import Motion, Snapshot, World
@@ -23,6 +23,9 @@ class Episode:
         self.world = World(scene)
         self.world.restore(snapshot)
         self.past, self.actions = past, actions  # one run of C frames, and the C - 1 actions between them
+        # It keeps a ray caster of its own: a vector of environments would overrun the shared ones.
+        roofed = any(not fixture.solid and fixture.center[2] > fixture.size[2] for fixture in scene.fixtures)
+        self._eye = RayCaster(scene, SIGHT_SIZE) if roofed else None
         self._seen = self._in_sight(past.poses[0])
         layout = [(*fixture.center[:2], *fixture.size[:2], fixture.yaw) for fixture in scene.fixtures]
         self._layout = {
@@ -54,6 +57,4 @@ class Episode:
         }
 
     def _in_sight(self, poses: Floats) -> Bools:
-        if all(fixture.solid or fixture.center[2] <= fixture.size[2] for fixture in self.scene.fixtures):  # no roof
-            return np.ones(poses.shape[:2], bool)
-        return ray_caster(self.scene, SIGHT_SIZE).film(poses).visible > 0
+        return self._eye.film(poses).visible > 0 if self._eye else np.ones(poses.shape[:2], bool)

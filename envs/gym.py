@@ -10,7 +10,7 @@ from gymnasium import spaces
 from wmladder.envs.arrays import Array, Floats, Frames
 from wmladder.envs.episode import Episode, Observation
 from wmladder.envs.errors import InputError, unknown
-from wmladder.envs.render.raycast import ray_caster
+from wmladder.envs.render.raycast import RayCaster
 from wmladder.envs.scene import ACTION_SIZE, FRAME_DT
 
 OBSERVATIONS = ("pixels", "positions")
@@ -60,10 +60,12 @@ class TaskEnv(gymnasium.Env[Observation, Array]):
 
     def _begin(self, seed: int) -> None:
         self._episode = episode = self._draw(seed)
+        self._camera: RayCaster | None = None
         self._goal_image = self._frame(episode.task.solved(episode.past.poses[0, -1])) if self._pixels else None
 
     def _frame(self, poses: Floats) -> Frames:
-        return np.asarray(ray_caster(self._episode.scene, self._size).frames(poses[None])[0])
+        self._camera = self._camera or RayCaster(self._episode.scene, self._size)
+        return np.asarray(self._camera.frames(poses[None])[0])
 
     def _observe(self) -> Observation:
         seen = self._episode.observe()
