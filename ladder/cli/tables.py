@@ -83,7 +83,8 @@ def _details(number: int, rung: Mapping[str, Any]) -> Text:
             lines.append(Text.assemble(f"{name} {value} ", (f"({interval})" * bool(interval), "dim")))
     lines += [Text(f"{key}: {rung[key]}") for key in ("curve", "transfer", "more_search") if key in rung]
     if rung["flags"]:
-        lines.append(Text("flags: " + ", ".join(map(flag_name, rung["flags"])), "red"))
+        style = "red" if any(flag["against_model"] for flag in rung["flags"]) else ""
+        lines.append(Text("flags: " + ", ".join(map(flag_name, rung["flags"])), style))
     return Text("\n").join(lines)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from wmladder.ladder.exchange import PROBE, TRACKS
 from wmladder.ladder.rungs.rung import Rung, Setting, means
-from wmladder.ladder.rungs.sheet import FLOOR, MODEL, SCENE, Row, Sheet
+from wmladder.ladder.rungs.sheet import FLOOR, MODEL, Row, Sheet
 from wmladder.ladder.rungs.verdict import Judgement, decide
 
 Record = dict[str, Any]  # a figure, as in results.json
@@ -59,11 +59,11 @@ def _on_track(rung: Rung, sheet: Sheet, setting: Setting, scenes: int, probe_flo
 
 
 def _by_source(rung: Rung, sheet: Sheet) -> dict[str, Any]:
-    sources = dict.fromkeys(c.source for row in sheet.rows for c in row.values if c.track == sheet.track)
+    found = {c.source for row in sheet.rows for c in row.values if c.track == sheet.track}
+    sources = [source for source in (MODEL, *rung.baselines, *rung.controls, FLOOR) if source in found]
     figures = {
         source: {name: estimate.to_dict() for name, estimate in rung.figures(sheet.of(source)).items() if estimate.n}
         for source in sources
-        if source != SCENE
     }
     metrics = figures.pop(MODEL, {})
     if FLOOR in figures:

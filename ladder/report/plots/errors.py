@@ -10,6 +10,7 @@ from wmladder.ladder.report.text import words
 from wmladder.ladder.rungs.occlusion import PHASE_POINTS
 from wmladder.ladder.rungs.sheet import Sheet
 
+WIDE_RANGE = 20  # the largest error over the smallest, from which an axis is logarithmic
 MAX_CURVES = 128  # single scenes drawn behind a mean
 
 
@@ -23,13 +24,16 @@ def per_scene(axes: Axes, material: Material) -> None:
         axes.plot([values.mean()] * 2, [place - 0.35, place + 0.35], color="black")
     axes.set_yticks(range(len(sources)), [words(source) for source, _, _ in sources])
     axes.invert_yaxis()
-    axes.set_xscale("symlog", linthresh=0.001)
-    axes.xaxis.set_major_formatter("{x:g}")
-    lowest, highest = axes.dataLim.intervalx
-    axes.set_xlim(min(1.5 * lowest, -0.0001), max(1.5 * highest, 0.002))
-    axes.set_xlabel(
-        f"{words(metric)}{material.rung.rank_unit and f' ({material.rung.rank_unit})'}, logarithmic above 0.001"
+    label, (lowest, highest) = (
+        words(metric) + f" ({material.rung.rank_unit})" * bool(material.rung.rank_unit),
+        axes.dataLim.intervalx,
     )
+    if highest > WIDE_RANGE * lowest:
+        axes.set_xscale("symlog", linthresh=0.001)
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.set_xlim(min(1.5 * lowest, -0.0001), max(1.5 * highest, 0.002))
+        label += ", logarithmic above 0.001"
+    axes.set_xlabel(label)
 
 
 def horizon(axes: Axes, material: Material) -> None:
