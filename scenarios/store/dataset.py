@@ -2,6 +2,7 @@
 
 import operator
 import os
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,20 @@ HDF5_DAMAGE: Any = (OSError, RuntimeError, KeyError, ValueError, isal_zlib.error
 def _open(path: Path) -> Any:
     # HDF5 refuses a file that the process has open with other flags, unless the driver differs too.
     return h5py.File(path, "r", driver="stdio", locking=False)
+
+
+_READERS: "weakref.WeakSet[Dataset]" = weakref.WeakSet()  # the datasets that hold their file open
+
+
+def _close_all() -> None:
+    """A forked worker would share its parent's place in the file, so each process opens it afresh."""
+    for dataset in list(_READERS):
+        _READERS.discard(dataset)
+        dataset._pixels.file.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_close_all)
 
 
 @dataclass(frozen=True)
@@ -68,7 +83,7 @@ class Dataset(Sequence[Episode]):
     def __init__(self, folder: Path, split: Split) -> None:
         self.manifest = read_manifest(folder, TRAINING)
         self._folder, self._split, self._path = folder.absolute(), split, folder.absolute() / episodes_file(split)
-        self._opened: tuple[int, Any] = (0, None)
+        self._pixels: Any = None
         try:
             with _open(self._path) as file:
                 self.lengths, self._offsets, self._actions = (file[k][:] for k in ("ep_len", "ep_offset", "action"))
@@ -90,7 +105,7 @@ class Dataset(Sequence[Episode]):
         return Episode(pixels, actions, positions, scenario=about["scenario"], scene=about["scene"], **truth)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_opened": (0, None)}
+        return vars(self) | {"_pixels": None}
 
     def clips(self, length: int, stride: int = 1) -> "Clips":
         """Every run of `length` frames, `stride` apart, that lies inside an episode.
@@ -110,10 +125,11 @@ class Dataset(Sequence[Episode]):
         first, size = int(self._offsets[episode]) + start, self.manifest["settings"]["size"]
         pixels = np.empty((length, size, size, 3), np.uint8)
         try:
-            if self._opened[0] != os.getpid():  # an HDF5 handle must not cross a fork
-                self._opened = (os.getpid(), _open(self._path)["pixels"])
+            if self not in _READERS:
+                self._pixels = _open(self._path)["pixels"]
+                _READERS.add(self)
             # Chunks are read raw: that is faster, and HDF5 would fill in for a lost one with black.
-            read = self._opened[1].id.read_direct_chunk
+            read = self._pixels.id.read_direct_chunk
             for t, frame in enumerate(pixels.reshape(length, -1)):
                 frame.data[:] = isal_zlib.decompress(read((first + t * stride, 0, 0, 0))[1], bufsize=len(frame) + 1)
         except HDF5_DAMAGE as error:

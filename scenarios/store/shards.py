@@ -1,12 +1,12 @@
 """A training set's episodes: which scene each shows, and writing a run of them."""
 
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from isal import isal_zlib
 
 from wmladder.envs.contacts import find_contacts
 from wmladder.envs.render.raycast import ray_caster
@@ -81,8 +81,9 @@ def write_shard(folder: Path, recipe: Recipe, task: tuple[Split, int]) -> int:
                 arrays |= {key: value for key, value in vars(caster.surfaces(poses)).items() if getattr(recipe, key)}
             for key, value in arrays.items():
                 truth(f"{episode}/{key}", value)
-            # These are HDF5's own gzip chunks, made here so that workers share the compressing.
-            chunks = [isal_zlib.compress(frame.data, 1) for frame in footage.frames]
+            # These are HDF5's own gzip chunks, made here so that workers share the compressing. ISA-L is
+            # faster, but its bytes, and so the checksums, differ from run to run.
+            chunks = [zlib.compress(frame.data, 1) for frame in footage.frames]
             staged(f"{episode}/chunks", np.frombuffer(b"".join(chunks), np.uint8))
             staged(f"{episode}/ends", np.cumsum([len(chunk) for chunk in chunks]))
             staged(f"{episode}/actions", branch.actions)

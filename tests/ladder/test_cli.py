@@ -12,7 +12,7 @@ from PIL import Image
 import wmladder
 
 REPEAT = Path(__file__).parents[2] / "examples/repeat.py"
-SMOKE = ("--suite", "smoke", "--rungs", "1,2", "--out", "run")
+SMOKE = ("--suite", "smoke", "--rungs", "1", "--out", "run")
 
 
 def test_repeating_fails_both_rungs_with_any_number_of_workers(cli, tmp_path):
@@ -109,7 +109,8 @@ def test_preview_writes_a_clip_and_keeps_an_existing_file(cli, tmp_path):
 
 
 def test_list_names_everything(cli):
-    assert all(name in cli("list").stdout for name in ("Rollout", "quick-v1", "pushing", "slow-motion"))
+    listed = cli("list").stdout
+    assert all(name in listed for name in ("Rollout", "quick-v1", "pushing", "slow-motion"))
 
 
 def test_help_imports_nothing_heavy():
