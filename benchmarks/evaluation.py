@@ -40,9 +40,9 @@ def bare_seconds(calls):
             for state, action in zip(states, actions, strict=True):
                 mujoco.mj_setState(model, data, state, mujoco.mjtState.mjSTATE_INTEGRATION)
                 data.ctrl[:] = action
-                start = time.perf_counter()
+                start = time.process_time()
                 mujoco.mj_step(model, data, 50)
-                seconds += time.perf_counter() - start
+                seconds += time.process_time() - start
     return seconds
 
 
@@ -58,7 +58,7 @@ def main():
     ours, steps = time.process_time() - start, World.steps_taken - steps
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1 if sys.platform == "darwin" else 1e-3)
     bare = bare_seconds(calls)
-    print(f"evaluation {ours:.1f} CPU-s, bare physics {bare:.1f} s for {steps:,} steps: {ours / bare:.2f} times")
+    print(f"evaluation {ours:.1f} CPU-s, bare physics {bare:.1f} CPU-s for {steps:,} steps: {ours / bare:.2f} times")
     print(f"peak memory {peak / 1e6:.0f} MB")
 
 
