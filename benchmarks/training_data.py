@@ -54,6 +54,7 @@ def main():
     parser.add_argument("--episodes", type=int, default=200)
     episodes = parser.parse_args().episodes
     with tempfile.TemporaryDirectory() as scratch:
+        measured("generate", "train", "--episodes", 1, "--out", f"{scratch}/warm")  # or the first run would compile
         few, many = (
             measured("generate", "train", "--episodes", n * episodes, "--out", f"{scratch}/{n}") for n in (1, 10)
         )

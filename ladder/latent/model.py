@@ -1,5 +1,7 @@
 """The network behind the model interface, like any user's."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +24,17 @@ def draw_noise(rng: np.random.Generator, *shape: int) -> Array:
     return noise
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """More threads would wait on each other beside busy workers, and make sums round differently."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 class Latent:
     """It runs on the CPU: it is too small to gain from anything else."""
 
@@ -35,6 +48,7 @@ class Latent:
         self._last: tuple[bytes, Encoded] | None = None  # a planner asks about one context many times
 
     @torch.no_grad()
+    @_one_thread()
     def predict(self, query: Query) -> Frames:
         frames = np.zeros((len(query.frames), query.horizon, SIZE, SIZE, 3), np.uint8)
         needed = np.arange(query.horizon) if query.needed is None else query.needed

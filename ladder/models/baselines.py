@@ -127,15 +127,9 @@ def latent(reference: Reference, branch: str, track: str) -> Answer | None:
     """The learned baseline, where torch is installed."""
     if track != PIXELS or reference.case.first.stride > 1 or find_spec("torch") is None:
         return None
-    import torch
-
-    model, threads = _learned(), torch.get_num_threads()
+    model = _learned()
     seen = replace(reference, model_size=model.spec.size)
-    torch.set_num_threads(1)  # its sums then round alike in every process
-    try:
-        frames = model.predict(make_query([(make_prompt(seen, Request(branch, branch), model.spec), 0)], model.spec))
-    finally:
-        torch.set_num_threads(threads)
+    frames = model.predict(make_query([(make_prompt(seen, Request(branch, branch), model.spec), 0)], model.spec))
     return Answer(resize(frames, (reference.size, reference.size)))
 
 
