@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from wmladder.envs.arrays import Array, Floats, Frames
-from wmladder.envs.episode import Episode, Observation
+from wmladder.envs.episode import GoalEpisode, Observation
 from wmladder.envs.errors import InputError, unknown
 from wmladder.envs.render.raycast import RayCaster
 from wmladder.envs.scene import ACTION_SIZE, FRAME_DT
@@ -22,7 +22,7 @@ class TaskEnv(gymnasium.Env[Observation, Array]):
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": round(1 / FRAME_DT)}  # noqa: RUF012
 
-    def __init__(self, draw: Callable[[int], Episode], obs_type: str, size: int, render_mode: str | None) -> None:
+    def __init__(self, draw: Callable[[int], GoalEpisode], obs_type: str, size: int, render_mode: str | None) -> None:
         if obs_type not in OBSERVATIONS:
             raise unknown("obs_type", obs_type, OBSERVATIONS)
         if render_mode not in (None, "rgb_array"):

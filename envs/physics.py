@@ -23,11 +23,16 @@ FIRST_BODY_BIT = 4  # of a contact type; tabletop.xml uses the two below it
 AXES = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1), "yaw": (0, 0, 1)}
 
 
+def keep_no_log_file() -> None:
+    """Or a warning drops MUJOCO_LOG.TXT into the user's folder."""
+    config = mujoco.MjLogConfig.get()
+    config.logto_file = False
+    config.set()
+
+
 @cache
 def _base_spec() -> Any:
-    config = mujoco.MjLogConfig.get()
-    config.logto_file = False  # or a warning drops MUJOCO_LOG.TXT into the user's folder
-    config.set()
+    keep_no_log_file()
     spec = mujoco.MjSpec.from_string(assets.read_text("tabletop.xml"))
     side = spec.find_default("side")
     for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1)):

@@ -17,7 +17,7 @@ from wmladder.envs.errors import InputError, unknown
 
 Vec2 = tuple[float, float]
 Vec3 = tuple[float, float, float]
-BodyShape = Literal["pusher", "ball", "puck", "block", "roof"]
+BodyShape = Literal["pusher", "ball", "puck", "block", "roof", "part"]
 FixtureShape = Literal["box", "cylinder", "capsule", "sphere", "ellipsoid", "plane"]
 
 TABLE_HALF = 0.5  # m from the centre to the inside of each wall
@@ -34,7 +34,7 @@ PUSHER_DRAG = 6.0  # N s/m, so an action of 1 settles at 0.5 m/s within a few fr
 class Body:
     """Something that moves. It slides on the table and turns about z; it never tips or rolls.
 
-    A `roof` is a plate that glides above the other bodies and touches nothing.
+    A `roof` is a plate that glides above the other bodies and touches nothing. A `part` belongs to an outside scene.
     """
 
     name: str
@@ -151,6 +151,11 @@ class Camera:
             ]
         )
 
+    @property
+    def width(self) -> float:
+        """Metres across the view, at the target."""
+        return 2 * self.distance * math.tan(self.fov / 2)
+
     def origin(self) -> Floats:
         return np.asarray(np.subtract(self.target, self.distance * self.axes()[2]))
 
@@ -209,6 +214,29 @@ class Scene:
         return tuple(body.name for body in self.bodies)
 
     @property
+    def dt(self) -> float:
+        return FRAME_DT
+
+    @property
+    def scale(self) -> float:
+        """How many times wider the view is than the tabletop's. Every threshold in metres grows by it."""
+        return 1.0
+
+    @property
+    def action_bounds(self) -> tuple[Floats, Floats]:
+        return -np.ones(ACTION_SIZE, np.float32), np.ones(ACTION_SIZE, np.float32)
+
+    @property
+    def objects(self) -> list[int]:
+        """The bodies whose motion makes a scene worth predicting."""
+        return list(range(1, len(self.bodies)))
+
+    @property
+    def groups(self) -> dict[str, list[int]]:
+        """The bodies that actions move directly, and those that they move only through others."""
+        return {"pusher": [0], "objects": self.objects}
+
+    @property
     def random(self) -> bool:
         """Whether two runs with the same actions can differ."""
         return any(zone.random for zone in self.zones)
@@ -245,6 +273,9 @@ class Scene:
             zones=tuple(Zone(**with_tuples(zone)) for zone in data["zones"]),
             look=Look(**with_tuples(look, floor=Paint, camera=Camera)),
         )
+
+
+EMPTY_TABLE = Scene((Body("pusher", "pusher", (0.045, 0.045, 0.032), (0.0, 0.0, 1.0), (0.0, 0.0)),))
 
 
 def with_tuples(fields: Mapping[str, Any], **nested: type) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from scipy.special import ndtr
 from wmladder.envs.arrays import Array, Bools, Floats
 from wmladder.envs.errors import InputError, SimulationError
 from wmladder.envs.physics import compile_scene, joint_ids
-from wmladder.envs.scene import ACTION_SIZE, FRAME_DT, Scene
+from wmladder.envs.scene import FRAME_DT, Scene
 
 NOISE_BLOCK = 64  # frames of gusts drawn at a time
 
@@ -77,11 +77,11 @@ class World:
 
     def step(self, action: ArrayLike) -> None:
         """Hold `action`, [2] or [R, 2] in [-1, 1], for one frame."""
-        self._advance(self._checked(action, frames=False))
+        self._advance(checked_actions(action, self.scene.action_bounds, len(self.seeds), frames=False))
 
     def run(self, actions: ArrayLike) -> Motion:
         """Apply `actions`, [K, 2] or [R, K, 2], and return the K frames that follow."""
-        plan = self._checked(actions, frames=True)
+        plan = checked_actions(actions, self.scene.action_bounds, len(self.seeds), frames=True)
         qpos = np.empty((len(self.seeds), plan.shape[-2], self._qpos.shape[1]))
         qvel = np.empty_like(qpos)
         for k in range(plan.shape[-2]):
@@ -99,17 +99,6 @@ class World:
         self.frame = snapshot.frame
         if not keep_seeds:
             self.seeds = (snapshot.seed,) * len(self.seeds)
-
-    def _checked(self, actions: ArrayLike, *, frames: bool) -> Floats:
-        # Models get float32 actions, so the simulator must act on exactly those.
-        plan = np.asarray(actions, dtype=np.float32)
-        runs = plan.shape[: -2 if frames else -1]
-        if plan.ndim < 1 + frames or plan.shape[-1] != ACTION_SIZE or runs not in ((), (len(self.seeds),)):
-            axes = f"K, {ACTION_SIZE}" if frames else f"{ACTION_SIZE}"
-            raise InputError(f"Actions must be [{axes}] or [{len(self.seeds)}, {axes}]; got {plan.shape}.")
-        if not (np.abs(plan) <= 1).all():  # also false for NaN, which MuJoCo would turn into no force
-            raise InputError("Actions must be finite and within [-1, 1]. Clip them first.")
-        return plan
 
     def _advance(self, action: Floats) -> None:
         self._ctrl[:] = action
@@ -140,6 +129,18 @@ class World:
             acceleration += inside * (zone.gust * gusts[:, z] + swerve)
         acceleration[:, 0] = 0  # the pusher answers to its action alone
         return np.asarray(acceleration * [[body.mass] for body in self.scene.bodies])
+
+
+def checked_actions(actions: ArrayLike, bounds: tuple[Floats, Floats], runs: int, *, frames: bool) -> Floats:
+    """Models get float32 actions, so the simulator must act on exactly those."""
+    plan, (low, high) = np.asarray(actions, dtype=np.float32), bounds
+    if plan.ndim < 1 + frames or plan.shape[-1] != len(low) or plan.shape[: -2 if frames else -1] not in ((), (runs,)):
+        axes = f"K, {len(low)}" if frames else f"{len(low)}"
+        raise InputError(f"Actions must be [{axes}] or [{runs}, {axes}]; got {plan.shape}.")
+    if not ((low <= plan) & (plan <= high)).all():  # also false for NaN, which MuJoCo would turn into no force
+        spans = ", ".join(dict.fromkeys(f"[{a:g}, {b:g}]" for a, b in zip(low, high, strict=True)))
+        raise InputError(f"Actions must be finite and within {spans}. Clip them first.")
+    return plan
 
 
 def _coins(scene: Scene, seeds: tuple[int, ...]) -> Bools:

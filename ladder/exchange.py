@@ -22,7 +22,8 @@ class Request:
     samples: int = 1
     withheld: bool = False  # zeros take the place of the future's actions
     outcomes: int = 0  # true futures for the model's `log_prob`, once it has predicted
-    plans: Floats | None = None  # a planner's candidates [samples, frames, A], of which only the last step is read
+    plans: Floats | None = None  # a planner's candidates [samples, frames, A]
+    spacing: int = 0  # of plans, only the last step is read, and with a spacing every such step before it
     salt: str = ""  # of the seed that all the plans share
 
     def actions(self, case: Case) -> Floats:
@@ -33,6 +34,10 @@ class Request:
         frames = branch.horizon * branch.stride
         fitted = np.pad(self.plans, ((0, 0), (0, branch.stride), (0, 0)))[:, :frames]
         return fitted.reshape(self.samples, branch.horizon, -1)
+
+    def steps(self, horizon: int) -> Array:
+        """The predicted steps that are read."""
+        return np.arange(horizon - 1, -1, -1 if self.plans is None else -(self.spacing or horizon))[::-1].copy()
 
     def seeds(self, case: Case) -> Array:
         """int64 [samples]. Unrelated to each other, shared by all of a case's branches, and small

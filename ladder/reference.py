@@ -1,6 +1,5 @@
 """The truth about a case as pictures: filmed, resized for a model, and read, each when first needed."""
 
-import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
@@ -8,8 +7,9 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from wmladder.envs.arrays import Bools, Floats, Frames
+from wmladder.envs.backends import renderer_of
+from wmladder.envs.outside.scene import OutsideScene
 from wmladder.envs.render import Footage
-from wmladder.envs.render.raycast import ray_caster
 from wmladder.envs.scene import Scene
 from wmladder.ladder.exchange import PIXELS, PROBE
 from wmladder.ladder.reading import Reading
@@ -45,9 +45,8 @@ class Reference:
 
     @property
     def pixel(self) -> float:
-        """Metres across one pixel that is read, at the table's centre."""
-        camera = self.case.first.scene.look.camera
-        return 2 * camera.distance * math.tan(camera.fov / 2) / min(self.read_size)
+        """Metres across one pixel that is read, at the bodies' usual distance."""
+        return self.case.first.scene.look.camera.width / min(self.read_size)
 
     def remember(self, key: Hashable, work: Callable[[], T]) -> T:
         """Do a piece of work on this case once, however many models or baselines need it."""
@@ -61,16 +60,25 @@ class Reference:
     def future(self, branch: str) -> Footage:
         return self._film(branch, future=True)
 
+    def visible_past(self, branch: str) -> Floats:
+        """`past(branch).visible`, without drawing where that is slow."""
+        truth = self.case.branches[branch]
+        return (
+            truth.scene.sight(truth.past.poses[0])[0]
+            if isinstance(truth.scene, OutsideScene)
+            else self.past(branch).visible
+        )
+
     def through_model(self, frames: Frames) -> Frames:
         """Resize the suite's frames just as a perfect model's output would be."""
         return resize(resize(frames, self.model_size), self.read_size)
 
     def draw(self, scene: Scene, poses: Floats) -> Frames:
         """Draw [S, K, O, 3] at the suite's size."""
-        caster = ray_caster(scene, (self.size, self.size))
+        renderer = renderer_of(scene, self.size)
         if all(np.array_equal(sample, poses[0], equal_nan=True) for sample in poses[1:]):
-            return np.broadcast_to(caster.frames(poses[0]), (*poses.shape[:2], self.size, self.size, 3))
-        return caster.frames(poses.reshape(-1, *poses.shape[2:])).reshape(*poses.shape[:2], self.size, self.size, 3)
+            return np.broadcast_to(renderer.frames(poses[0]), (*poses.shape[:2], self.size, self.size, 3))
+        return renderer.frames(poses.reshape(-1, *poses.shape[2:])).reshape(*poses.shape[:2], self.size, self.size, 3)
 
     def scored(self, branch: str, track: str) -> Bools:
         """[K, O]. Pixels answer only for what the truth shows; positions answer for everything."""
@@ -84,11 +92,11 @@ class Reference:
         if track == PROBE:
             read_back = self.probe_past[branch]
             before = np.full((truth.context - len(read_back), *read_back.shape[1:]), np.nan)
-            visible = self.past(branch).visible
+            visible = self.visible_past(branch)
             positions = np.where(visible[..., None] > 0, np.concatenate([before, read_back]), np.nan)
             return replace(Reading.of_positions(positions), visible=visible)
         if track != PIXELS:
-            visible = self.past(branch).visible
+            visible = self.visible_past(branch)
             poses = np.where(visible[..., None] > 0, truth.past.poses[0], np.nan)
             return replace(Reading.of_positions(truth.scene.positions(poses)), yaw=poses[..., 2], visible=visible)
         return self.remember(("read", branch), lambda: read(truth.scene, self.through_model(self.past(branch).frames)))
@@ -98,5 +106,6 @@ class Reference:
         span = slice(truth.context, None) if future else slice(truth.context)
         if branch in self.stored:
             return self.stored[branch][span]
-        size = (self.size, self.size)
-        return self.remember(("film", branch, future), lambda: ray_caster(truth.scene, size).film(truth.poses[span]))
+        return self.remember(
+            ("film", branch, future), lambda: renderer_of(truth.scene, self.size).film(truth.poses[span])
+        )

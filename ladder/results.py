@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from wmladder.envs.errors import InputError
-from wmladder.ladder.rungs.rung import Setting
+from wmladder.ladder.rungs.catalog import rungs_for
+from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.ladder.rungs.sheet import Column, Row, Value
 from wmladder.scenarios.case import CaseId
 from wmladder.scenarios.files import read_json, whole_file
@@ -69,7 +70,17 @@ class Results:
 def setting_of(results: Results) -> Setting:
     """What the rungs knew of the model, as far as it picks the scenes that were judged."""
     conditions, spec = results.conditions, results.conditions["model"]["spec"]
-    return Setting(conditions["samples"], conditions["paired_samples"], spec["context"], spec["uses_actions"])
+    return Setting(
+        conditions["samples"],
+        conditions["paired_samples"],
+        spec["context"],
+        spec["uses_actions"],
+        scale=conditions.get("scale", 1.0),
+    )
+
+
+def ladder_of(results: Results) -> dict[int, Rung]:
+    return rungs_for("task" in results.conditions)
 
 
 def read_results(folder: Path) -> Results:

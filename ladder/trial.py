@@ -7,6 +7,7 @@ from wmladder.envs.arrays import Bools, Floats, Frames
 from wmladder.ladder.perceptual import feature_distance
 from wmladder.ladder.reading import Reading
 from wmladder.ladder.reference import Reference
+from wmladder.ladder.rungs.thresholds import THRESHOLDS, Thresholds
 from wmladder.scenarios.case import Case
 
 
@@ -23,6 +24,10 @@ class Trial:
     @property
     def case(self) -> Case:
         return self.reference.case
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return THRESHOLDS.scaled(self.case.first.scene.scale)
 
     def scored(self, branch: str) -> Bools:
         """[K, O]: which bodies count in which frames. Only the truth decides."""

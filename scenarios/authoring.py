@@ -1,9 +1,10 @@
 """The public helpers for writing a scenario. Each turns scenes into the kind of case that some rungs need.
 
-Actions are [T, 2] in [-1, 1] for the predicted span, and are padded with zeros to its length. During the
-16 frames of history before it, the pusher does nothing.
+Actions are [T, A] for the predicted span, and are padded with zeros to its length. During the
+16 frames of history before it, the actions are zero.
 """
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -13,7 +14,10 @@ from numpy.typing import ArrayLike
 
 from wmladder.envs.arrays import Floats
 from wmladder.envs.errors import InputError
-from wmladder.envs.scene import ACTION_SIZE, Scene, Vec2
+from wmladder.envs.outside.scene import OutsideScene
+from wmladder.envs.outside.simulators import make_rig
+from wmladder.envs.outside.studio import studio_of
+from wmladder.envs.scene import Scene, Vec2
 from wmladder.scenarios import checks, limits, registry
 from wmladder.scenarios.case import BASE, CHANGED, CONTEXT, HORIZON, MAIN, Case, Change, Event
 from wmladder.scenarios.seeds import derive
@@ -37,23 +41,61 @@ def scenario(name: str, *, rung: int, weight: int = 1) -> Callable[[G], G]:
     return registry.scenario(name, rung=number, stratum=name, weight=limits.whole_number("weight", weight, (0, 1000)))
 
 
-def _after_history(actions: ArrayLike | None, horizon: int) -> Floats:
-    given = np.zeros((0, ACTION_SIZE)) if actions is None else np.asarray(actions, dtype=float)
-    if given.ndim != 2 or given.shape[1] != ACTION_SIZE or len(given) > horizon:
-        raise InputError(f"Actions must be [T, {ACTION_SIZE}] with T up to {horizon}; got {list(given.shape)}.")
+def mjcf(
+    path: str | os.PathLike[str],
+    *,
+    qpos: ArrayLike | None = None,
+    qvel: ArrayLike | None = None,
+    camera: str | int = "",
+    action_repeat: int | None = None,
+    action_noise: float = 0.0,
+) -> Scene:
+    """A scene of your own MJCF and meshes, for `rollout`, `branch_pair` or `many_runs`. MuJoCo's renderer draws it.
+
+    Args:
+        path: The file. An action is its actuators' controls.
+        qpos: The first state. Default: the model's own.
+        qvel: Default: at rest.
+        camera: A name or a number. Default: the first, or else the free camera.
+        action_repeat: Physics steps in a frame. Default: those of 0.05 s.
+        action_noise: For rung 6: the standard deviation of hidden noise on the future's actions, in half widths of
+            their bounds.
+    """
+    repeat = (
+        None if action_repeat is None else limits.whole_number("action_repeat", action_repeat, limits.ACTION_REPEAT)
+    )
+    studio = studio_of(make_rig("mjcf", os.fspath(path), repeat, str(camera), draft=False))
+    model, start = studio.model, []
+    for name, given, default in (("qpos", qpos, model.qpos0), ("qvel", qvel, np.zeros(model.nv))):
+        values = np.asarray(default if given is None else given, dtype=float)
+        if values.shape != default.shape or not np.isfinite(values).all():
+            raise InputError(f"{name} must be {len(default)} finite numbers for {path}; got {given!r:.80}.")
+        start += values.tolist()
+    if not 0 <= action_noise <= 10:
+        raise InputError(f"action_noise must be from 0 to 10; got {action_noise!r}.")
+    return replace(studio.blank, start=tuple(start), noise=float(action_noise), noise_from=CONTEXT - 1)
+
+
+def _after_history(scene: Scene, actions: ArrayLike | None, horizon: int) -> Floats:
+    size = len(scene.action_bounds[0])
+    given = np.zeros((0, size)) if actions is None else np.asarray(actions, dtype=float)
+    if given.ndim != 2 or given.shape[1] != size or len(given) > horizon:
+        raise InputError(f"Actions must be [T, {size}] with T up to {horizon}; got {list(given.shape)}.")
     return np.pad(given, ((CONTEXT - 1, horizon - len(given)), (0, 0))).astype(np.float32)
 
 
 def rollout(scene: Scene, actions: ArrayLike | None = None, *, subject: str = "") -> Case:
     """One future of 40 frames, for rungs 1 to 3. On rung 3, `subject` names the body that hides."""
-    plan = _after_history(actions, HORIZON)
+    plan = _after_history(scene, actions, HORIZON)
     return Case({MAIN: play(scene, plan, beyond=0 if plan.any() else HORIZON)}, subject)
 
 
 def branch_pair(scene: Scene, actions: ArrayLike, other_actions: ArrayLike) -> Case:
     """Two futures of 20 frames from one history, for rung 4."""
-    base = play(scene, _after_history(actions, SHORT_HORIZON))
-    return Case({BASE: base, CHANGED: branch_off(base, _after_history(other_actions, SHORT_HORIZON)[CONTEXT - 1 :])})
+    base = play(scene, _after_history(scene, actions, SHORT_HORIZON))
+    return Case(
+        {BASE: base, CHANGED: branch_off(base, _after_history(scene, other_actions, SHORT_HORIZON)[CONTEXT - 1 :])}
+    )
 
 
 def intervention(
@@ -63,11 +105,13 @@ def intervention(
 
     Both histories must end alike. The change must alter the subject's motion, or if it is `null`, must not.
     """
+    if isinstance(scene, OutsideScene) or isinstance(changed, OutsideScene):
+        raise InputError("For changes to the bodies of an MJCF file, use --scenario mjcf:FILE.")
     if scene.names != changed.names:
         raise InputError(
             f"Both scenes need the same bodies; got {', '.join(scene.names)} and {', '.join(changed.names)}."
         )
-    plan = _after_history(actions, SHORT_HORIZON)
+    plan = _after_history(scene, actions, SHORT_HORIZON)
     return checks.intervention(play(scene, plan), play(changed, plan), subject, Change("custom", "sight", null=null))
 
 
@@ -79,5 +123,5 @@ def many_runs(
     An event `(direction, offset)` is that the subject ends where `direction . (x, y) > offset`.
     """
     seeds = [derive(scene, run) for run in range(RUNS if scene.random else 1)]
-    case = Case({MAIN: play(scene, _after_history(actions, SHORT_HORIZON), seeds=seeds)}, subject)
+    case = Case({MAIN: play(scene, _after_history(scene, actions, SHORT_HORIZON), seeds=seeds)}, subject)
     return replace(case, events=tuple(Event((float(x), float(y)), float(offset)) for (x, y), offset in events))

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from wmladder.envs.arrays import Floats
-from wmladder.envs.scene import FRAME_DT, Scene, Vec2
+from wmladder.envs.scene import Scene, Vec2
 from wmladder.envs.task import Task
 from wmladder.envs.world import Motion, Snapshot
 from wmladder.scenarios import limits
@@ -44,7 +44,7 @@ class Branch:
 
     @property
     def dt(self) -> float:
-        return FRAME_DT * self.stride
+        return round(self.scene.dt * self.stride, 9)
 
     @property
     def context(self) -> int:
@@ -86,7 +86,7 @@ class Change:
     """How the branch `changed` differs from the branch `base`."""
 
     kind: str
-    evidence: Literal["sight", "slide", "push", "action"]  # what can reveal it to a model
+    evidence: Literal["sight", "slide", "push", "action", "motion"]  # what can reveal it to a model
     values: tuple[float, float] = (0.0, 0.0)  # before and after, for a slide or a push
     null: bool = False  # it leaves the subject's motion as it was
 
@@ -123,11 +123,11 @@ class Case:
         digest = hashlib.sha256()
         for branch in self.branches.values():
             digest.update("\n".join(branch.scene.names).encode())
-            for values in (branch.actions, branch.poses, branch.scene.look.camera.origin()):
+            for values in (branch.actions, branch.poses[..., :3], branch.scene.look.camera.origin()):
                 digest.update(np.round(values / DIGEST_STEP).astype("<i8").tobytes())
         return digest.hexdigest()[:16]
 
     @property
     def subject_index(self) -> int:
         """The subject's place on the O axis, or else the first object's."""
-        return self.first.scene.index(self.subject) if self.subject else 1
+        return self.first.scene.index(self.subject) if self.subject else self.first.scene.objects[0]

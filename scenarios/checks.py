@@ -2,26 +2,30 @@
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
+from wmladder.envs.arrays import Bools, Floats
+from wmladder.envs.backends import open_world, renderer_of
 from wmladder.envs.render import Footage
-from wmladder.envs.render.raycast import ray_caster
-from wmladder.envs.world import World
+from wmladder.envs.scene import FRAME_DT
 from wmladder.scenarios.case import BASE, CHANGED, Branch, Case, Change, require
 
-CHECK_SIZE = (128, 128)  # fixed, so that a seed gives the same scenes at every size
+CHECK_SIZE = 128  # px; fixed, so that a seed gives the same scenes at every size
 SAME_PLACE = 0.001  # m
 SAME_SPEED = 0.002  # m/s
 
 
 def film(branch: Branch) -> Footage:
-    return ray_caster(branch.scene, CHECK_SIZE).film(branch.poses)
+    return renderer_of(branch.scene, CHECK_SIZE).film(branch.poses)
+
+
+def sight(branch: Branch) -> tuple[Floats, Bools]:
+    return renderer_of(branch.scene, CHECK_SIZE).sight(branch.poses)
 
 
 def keeps_moving(branch: Branch) -> bool:
     """Whether some object other than the pusher travels twice its radius in the last quarter."""
-    late = branch.positions[0, -(branch.horizon // 4) - 1 :, 1:]
+    late = branch.positions[0, -(branch.horizon // 4) - 1 :][:, branch.scene.objects]
     travel = np.linalg.norm(np.diff(late, axis=0), axis=-1).sum(axis=0)
-    return bool((travel > [2 * body.radius for body in branch.scene.bodies[1:]]).any())
+    return bool((travel > [2 * branch.scene.bodies[index].radius for index in branch.scene.objects]).any())
 
 
 def separation(first: Branch, second: Branch) -> Floats:
@@ -31,7 +35,7 @@ def separation(first: Branch, second: Branch) -> Floats:
 
 
 def same_past_for_other_seeds(branch: Branch) -> bool:
-    others = World(branch.scene, [branch.snapshot.seed + 1, branch.snapshot.seed + 2])
+    others = open_world(branch.scene, [branch.snapshot.seed + 1, branch.snapshot.seed + 2])
     return bool((others.run(branch.actions[: branch.context - 1]).poses == branch.past.poses[:, 1:]).all())
 
 
@@ -41,7 +45,9 @@ def intervention(base: Branch, changed: Branch, subject: str, change: Change) ->
     matched = [index] if change.null else slice(None)
     places = (base.past.poses - changed.past.poses)[0, -1, matched, :2]
     speeds = (base.past.velocities - changed.past.velocities)[0, -1, matched, :2]
-    require(np.abs(places).max() < SAME_PLACE and np.abs(speeds).max() < SAME_SPEED, "the histories end differently")
+    # A speed matters by how far it carries a body in a frame.
+    near, slow = SAME_PLACE * base.scene.scale, SAME_SPEED * base.scene.scale * FRAME_DT / base.scene.dt
+    require(np.abs(places).max() < near and np.abs(speeds).max() < slow, "the histories end differently")
     effect = separation(base, changed)[index]
     if change.null:
         require(effect < 1e-6, "the null change has an effect")

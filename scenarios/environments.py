@@ -3,7 +3,7 @@
 from functools import partial
 from typing import get_args
 
-from wmladder.envs.episode import Episode
+from wmladder.envs.episode import GoalEpisode
 from wmladder.envs.errors import unknown
 from wmladder.envs.gym import TaskEnv
 from wmladder.envs.world import Motion, World
@@ -23,11 +23,11 @@ def make_env(
     return TaskEnv(partial(_draw, task, split), obs_type, limits.whole_number("size", size, limits.SIZE), render_mode)
 
 
-def _draw(name: str, split: Split, seed: int) -> Episode:
+def _draw(name: str, split: Split, seed: int) -> GoalEpisode:
     (scene, task), _ = first_valid(LAYOUTS[name], CaseId(name, 0, seed, split), name)
     world, actions = World(scene), idle(CONTEXT - 1)
     if world.velocities.any():
         past = history(world, actions)
     else:  # nothing would move
         past = Motion(*(now[:, None].repeat(CONTEXT, axis=1) for now in (world.poses, world.velocities)))
-    return Episode(scene, task, past, actions, world.snapshot())
+    return GoalEpisode(scene, task, past, actions, world.snapshot())

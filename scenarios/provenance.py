@@ -1,9 +1,11 @@
 """What software made a result. Simulation repeats bit for bit only where all of it is the same."""
 
 import platform
+from functools import cache
 from importlib.metadata import version
 
 
+@cache
 def versions() -> dict[str, str]:
     libraries = {name: version(name) for name in ("wmladder", "mujoco", "numpy", "numba", "scipy", "pillow")}
     return {

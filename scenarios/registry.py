@@ -13,6 +13,7 @@ from importlib.metadata import entry_points
 from typing import Any, TypeVar
 
 from wmladder.envs.errors import InputError, SimulationError, unknown
+from wmladder.envs.outside.scene import Rig
 from wmladder.scenarios import generators
 from wmladder.scenarios.case import Case, CaseId, Rejected
 from wmladder.scenarios.seeds import Draw, Split, derive
@@ -38,6 +39,7 @@ class Scenario:
     scenes_of: str  # the scenario whose random stream it draws from; usually itself
     split: Split  # what a suite takes its scenes from
     built_in: bool  # only these are in the named suites and the default training mix
+    rig: Rig | None = None  # the outside task whose family it belongs to
 
 
 _SCENARIOS: dict[str, Scenario] = {}
@@ -56,17 +58,17 @@ def scenario(
 ) -> Callable[[G], G]:
     """Register a function from a `Draw` to a `Case`. Stack the decorator to give it other `arguments`."""
 
-    def register(function: G) -> G:
+    def decorate(function: G) -> G:
         text = summary or (function.__doc__ or "").strip().partition("\n")[0]
         ours = function.__module__.startswith(generators.__name__)
         if not ours:
             _import_generators()  # so that a clash is blamed on the newcomer
-        _add(
+        register(
             Scenario(name, rung, stratum, text, partial(function, **arguments), weight, scenes_of or name, split, ours)
         )
         return function
 
-    return register
+    return decorate
 
 
 def add_variant(name: str, base: str, parameters: Mapping[str, Any]) -> None:
@@ -77,16 +79,17 @@ def add_variant(name: str, base: str, parameters: Mapping[str, Any]) -> None:
         if key not in accepted:
             raise unknown(f"parameter of {base},", key, accepted)
     generate = partial(entry.generate, **parameters)
-    _add(replace(entry, name=name, stratum=name, generate=generate, built_in=False))
+    register(replace(entry, name=name, stratum=name, generate=generate, built_in=False))
 
 
-def _add(entry: Scenario) -> None:
+def register(entry: Scenario) -> Scenario:
     if not isinstance(entry.name, str) or not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", entry.name):
         raise InputError(f"A scenario's name must be lower-case letters, digits, - and _; got {entry.name!r}.")
     old = _SCENARIOS.get(entry.name)
     if old and (old.built_in or _origin(old) != _origin(entry)):  # running the same code again is no clash
         raise InputError(f"Two scenarios are called {entry.name!r}: {_origin(old)} and {_origin(entry)}. Rename one.")
     _SCENARIOS[entry.name] = entry
+    return entry
 
 
 def _origin(entry: Scenario) -> str:
@@ -134,16 +137,16 @@ def get_scenario(name: str) -> Scenario:
 
 def make_case(case_id: CaseId) -> Case:
     entry = get_scenario(case_id.scenario)
-    generate = entry.generate if entry.built_in else partial(_guarded, entry)
+    generate = entry.generate if entry.built_in else partial(guarded, entry)
     case, rejected = first_valid(generate, case_id, entry.scenes_of)
     return replace(case, id=case_id, rung=entry.rung, stratum=entry.stratum, rejected=rejected)
 
 
-def _guarded(entry: Scenario, rng: Draw) -> Case:
-    """A user's generator, held to its rung's conditions, with its failures named."""
+def guarded(entry: Scenario, rng: Draw) -> Case:
+    """A generator that is not built in, held to its rung's conditions, with its failures named."""
     try:
         case = entry.generate(rng)
-        if rng.split == "test" or not entry.generate.func.__module__.startswith(generators.__name__):
+        if rng.split == "test" or not entry.generate.func.__module__.startswith("wmladder."):
             validate(case, entry.rung)
     except Rejected:
         raise

@@ -6,16 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from wmladder.envs.arrays import Floats
+from wmladder.envs.backends import AnyWorld, open_world
 from wmladder.envs.scene import ACTION_SIZE, Scene, Vec2
-from wmladder.envs.world import Motion, Snapshot, World, distinct_luck
+from wmladder.envs.world import Motion, Snapshot, distinct_luck
 from wmladder.scenarios.case import CONTEXT, Branch
 
 Policy = Callable[[Floats], Floats]  # poses [O, 3] to an action
 
 
-def idle(frames: int) -> Floats:
+def idle(frames: int, size: int = ACTION_SIZE) -> Floats:
     """Actions that do nothing."""
-    return np.zeros((frames, ACTION_SIZE), np.float32)
+    return np.zeros((frames, size), np.float32)
 
 
 def hold(action: Vec2, frames: int, total: int) -> Floats:
@@ -25,7 +26,7 @@ def hold(action: Vec2, frames: int, total: int) -> Floats:
     return actions
 
 
-def history(world: World, actions: Floats) -> Motion:
+def history(world: AnyWorld, actions: Floats) -> Motion:
     """The present frame, and those that follow from the actions."""
     return _join([_now(world), world.run(actions)])
 
@@ -36,17 +37,17 @@ def play(scene: Scene, actions: Floats, *, seeds: Sequence[int] = (0,), beyond: 
     The futures run on for `beyond` idle frames after the horizon.
     """
     actions = np.asarray(actions, np.float32)
-    world = World(scene, seeds[:1])
+    world = open_world(scene, seeds[:1])
     past = history(world, actions[: CONTEXT - 1])
     snapshot = world.snapshot()
-    plan = np.concatenate([actions[CONTEXT - 1 :], idle(beyond)])
+    plan = np.concatenate([actions[CONTEXT - 1 :], idle(beyond, actions.shape[1])])
     future = world.run(plan) if len(seeds) == 1 else resume(scene, snapshot, plan, seeds)
     return Branch(scene, actions, past, future, snapshot)
 
 
 def follow(scene: Scene, policy: Policy, horizon: int) -> Branch:
     """Simulate a policy that watches the bodies."""
-    world = World(scene)
+    world = open_world(scene)
     frames, actions, snapshot = [_now(world)], idle(CONTEXT - 1 + horizon), world.snapshot()
     for t in range(len(actions)):
         if t == CONTEXT - 1:
@@ -65,20 +66,20 @@ def branch_off(branch: Branch, actions: Floats) -> Branch:
 
 def history_end(scene: Scene, actions: Floats) -> tuple[Floats, Floats]:
     """The poses and velocities [O, 3] in the last frame of the context."""
-    motion = World(scene).run(actions[: CONTEXT - 1])
+    motion = open_world(scene).run(actions[: CONTEXT - 1])
     return motion.poses[0, -1], motion.velocities[0, -1]
 
 
 def resume(scene: Scene, snapshot: Snapshot, actions: Floats, seeds: Sequence[int]) -> Motion:
     """Simulate onwards from a snapshot, with fresh randomness from each seed."""
     distinct, which = distinct_luck(scene, seeds) if np.ndim(actions) == 2 else (seeds, slice(None))
-    world = World(scene, distinct)
+    world = open_world(scene, distinct)
     world.restore(snapshot, keep_seeds=True)
     motion = world.run(actions)
     return Motion(motion.poses[which], motion.velocities[which])
 
 
-def _now(world: World) -> Motion:
+def _now(world: AnyWorld) -> Motion:
     return Motion(world.poses[:, None], world.velocities[:, None])
 
 

@@ -6,10 +6,12 @@ import numpy as np
 
 from wmladder.envs.errors import InputError
 from wmladder.envs.hues import hue_slots
+from wmladder.envs.outside.scene import OutsideScene
 from wmladder.scenarios import checks
-from wmladder.scenarios.case import BASE, CHANGED, MAIN, Case, require
+from wmladder.scenarios.case import BASE, CHANGED, MAIN, Branch, Case, require
 
 MIN_RUNS = 64
+MIN_STEP = 0.005  # m
 SHOWN = 0.6  # share of a body
 
 
@@ -22,16 +24,35 @@ def validate(case: object, rung: int) -> None:
     if not fits(case):
         raise InputError(f"A scenario on rung {rung} must return {helper}.")
     for branch in case.branches.values():
-        if len(set(hue_slots(branch.scene))) < len(branch.scene.bodies):
+        if isinstance(branch.scene, OutsideScene):
+            _framed(case, branch, rung)
+        elif len(set(hue_slots(branch.scene))) < len(branch.scene.bodies):
             raise InputError("Two bodies have like hues, and the readout could not tell them apart. Use spare_color().")
         if branch.scene.random and rung != 6:
-            raise InputError("Only rung 6 can score a scene whose future is open. Remove the random zone.")
+            raise InputError("Only rung 6 can score a scene whose future is open. Remove the random zone or the noise.")
     check(case)
+
+
+def _framed(case: Case, branch: Branch, rung: int) -> None:
+    """Nothing keeps an outside scene's bodies in view."""
+    assert isinstance(branch.scene, OutsideScene)
+    shown = branch.scene.sight(branch.future.poses[:, : branch.horizon])[0] > 0
+    if rung == 3:
+        if not branch.scene.screen:
+            raise InputError("Only a passing screen hides the bodies of an MJCF file. Use --scenario mjcf:FILE.")
+    elif case.subject:
+        require(shown[..., case.subject_index].all(), "the subject leaves the view")
+    else:
+        groups = branch.scene.groups.values() if rung == 4 else [branch.scene.objects]
+        require(all(shown[..., group].any(axis=-1).all() for group in groups), "the bodies leave the view")
 
 
 def _moves(case: Case) -> None:
     step = case.first.poses[case.first.context] - case.first.poses[case.first.context - 1]
-    require(np.linalg.norm(step[:, :2], axis=-1).max() > 0.005, "nothing moves in the first step")
+    require(
+        np.linalg.norm(step[:, :2], axis=-1).max() > MIN_STEP * case.first.scene.scale,
+        "nothing moves in the first step",
+    )
 
 
 def _lasts(case: Case) -> None:
@@ -40,11 +61,8 @@ def _lasts(case: Case) -> None:
 
 def _hides(case: Case) -> None:
     for branch in case.branches.values() if case.subject else ():
-        footage = checks.film(branch)
-        hidden, shown = (
-            np.flatnonzero(footage.hidden[:, case.subject_index]),
-            footage.visible[:, case.subject_index] >= SHOWN,
-        )
+        visible, covered = (x[:, case.subject_index] for x in checks.sight(branch))
+        hidden, shown = np.flatnonzero(covered), visible >= SHOWN
         require(len(hidden) and np.ptp(hidden) + 1 == len(hidden), "the subject does not hide exactly once")
         require(hidden[-1] >= branch.context, "the subject is back before the context ends")
         require(shown[: hidden[0]].sum() >= 3 and shown[hidden[-1] :].any(), "the subject is not seen before and after")
@@ -52,7 +70,10 @@ def _hides(case: Case) -> None:
 
 def _diverges(case: Case) -> None:
     apart = checks.separation(case.branches[BASE], case.branches[CHANGED])
-    require(min(apart[0], apart[1:].max()) >= 1, "the branches differ by less than a radius")
+    require(
+        all(apart[group].max() >= 1 for group in case.first.scene.groups.values()),
+        "the branches differ by less than a radius",
+    )
 
 
 def _changes(case: Case) -> None:
@@ -67,16 +88,16 @@ def _spreads(case: Case) -> None:
 
 
 def _unsolved(case: Case) -> None:
-    assert case.task is not None
-    require(case.task.cost(case.first.past.poses[0, -1]) > case.task.radius, "the task starts solved")
+    if case.task:
+        require(case.task.cost(case.first.past.poses[0, -1]) > case.task.radius, "the task starts solved")
 
 
 def _single(case: Case) -> bool:
-    return set(case.branches) == {MAIN} and len(case.first.scene.bodies) > 1 and len(case.first.future.poses) == 1
+    return set(case.branches) == {MAIN} and bool(case.first.scene.objects) and len(case.first.future.poses) == 1
 
 
 def _pair(case: Case) -> bool:
-    return set(case.branches) == {BASE, CHANGED} and len(case.first.scene.bodies) > 1
+    return set(case.branches) == {BASE, CHANGED} and bool(case.first.scene.objects)
 
 
 def _many(case: Case) -> bool:
@@ -94,5 +115,5 @@ RULES: dict[int, tuple[Callable[[Case], None], str, Callable[[Case], bool]]] = {
     4: (_diverges, "a branch_pair of a scene with an object", lambda case: _pair(case) and case.change is None),
     5: (_changes, "an intervention", lambda case: case.change is not None),
     6: (_spreads, "many_runs", _many),
-    7: (_unsolved, "a task", lambda case: case.task is not None),
+    7: (_unsolved, "a task", lambda case: case.task is not None or isinstance(case.first.scene, OutsideScene)),
 }

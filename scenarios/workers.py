@@ -20,7 +20,12 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 DEFAULT_MAX_WORKERS = 8
-THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+THREAD_SETTINGS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "LP_NUM_THREADS",
+)  # the last is software OpenGL's
 
 
 def worker_count(asked: int | None, tasks: int) -> int:

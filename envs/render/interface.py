@@ -40,6 +40,11 @@ class Renderer(ABC):
         """uint8 [T, H, W, 3]"""
         return self.film(poses).frames
 
+    def sight(self, poses: Floats) -> tuple[Floats, Bools]:
+        """`Footage`'s visible and hidden, for which a renderer may not need to draw."""
+        footage = self.film(poses)
+        return footage.visible, footage.hidden
+
     def close(self) -> None:  # noqa: B027 (most renderers hold nothing)
         """Release what the renderer holds."""
 

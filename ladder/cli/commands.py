@@ -19,13 +19,13 @@ ModelName = Annotated[
 ]
 Rungs = Annotated[str | None, Option(metavar="LIST", help="Such as 1,2 or 1-4. Default: all.")]
 ScenarioName = Annotated[
-    str, Argument(metavar="SCENARIO", help="A name from `wmladder list`, file.py:name or module:name.")
+    str, Argument(metavar="SCENARIO", help="A name from `wmladder list`, file.py:name, module:name, or a task.")
 ]
 Scenarios = Annotated[
-    list[str] | None, Option("--scenario", metavar="ID", help="Only this scenario, or this scene. It may be repeated.")
+    list[str] | None, Option("--scenario", metavar="ID", help="Only this scenario, task or scene. It may be repeated.")
 ]
 Scenes = Annotated[int | None, Option(help="Valid scenes a stratum. Default: the suite's.")]
-Size = Annotated[int | None, Option(help="Pixels a side. Default: 128.")]
+Size = Annotated[int | None, Option(help="Pixels a side. Default: 128, or 64 for an outside task.")]
 Seed = Annotated[int | None, Option(help="Another seed gives other scenes. Default: 0.")]
 WorkerCount = Annotated[int | None, Option(help="Processes. Default: one a core, up to 8.")]
 SuiteName = Annotated[str, Option(metavar="NAME|DIR", help="smoke, quick, standard, a TOML file or a frozen suite.")]
@@ -253,12 +253,12 @@ def selftest(
 
 
 @check.command("model")
-def check_model(model: ModelName, python: Python = None, timeout: Timeout = None) -> None:
+def check_model(model: ModelName, scenarios: Scenarios = None, python: Python = None, timeout: Timeout = None) -> None:
     """Check a model's shapes, seeds and actions, and estimate how long a run will take."""
     from wmladder.ladder.cli.tables import print_findings
     from wmladder.ladder.run import wiring
 
-    print_findings(wiring.check_model(model, python, timeout))
+    print_findings(wiring.check_model(model, python, timeout, scenarios))
 
 
 @check.command("scenario")
@@ -267,9 +267,13 @@ def check_scenario(scenario: ScenarioName) -> None:
     from wmladder.ladder.cli.tables import print_findings
     from wmladder.ladder.extending import checker, plugins
 
-    findings = checker.check_scenario(plugins.Choice(scenario).load())
-    print_findings(findings)
-    if failed := [finding.topic for finding in findings if not finding.ok]:
+    choices, failed = plugins.spelt_out([plugins.Choice(scenario)]), list[str]()
+    for entry in (choice.load() for choice in choices):
+        if len(choices) > 1:
+            print(entry.name)
+        print_findings(findings := checker.check_scenario(entry))
+        failed += [finding.topic for finding in findings if not finding.ok and finding.topic not in failed]
+    if failed:
         raise InputError(f"{scenario} fails on {', '.join(failed)}. The table gives each fix.")
 
 

@@ -13,12 +13,17 @@ from wmladder.ladder.finding import Finding
 from wmladder.ladder.models.flaws import FLAWS
 from wmladder.ladder.models.resolve import LATENT, LATENT_SUMMARY
 from wmladder.ladder.report.text import figure, flag_name
-from wmladder.ladder.results import Results
+from wmladder.ladder.results import Results, ladder_of
 from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.selftest.run import Tally
 from wmladder.scenarios.registry import all_scenarios, load_installed
 from wmladder.scenarios.suites import SUITES
 
+TASKS = {
+    "dmc:cheetah-run": "Any task of dm_control's suite. It needs the dmc extra.",
+    "gym:Hopper-v5": "Any MuJoCo environment of Gymnasium's.",
+    "mjcf:robot.xml": "Your own MJCF and meshes.",
+}
 VERDICT_STYLES = {
     "pass": "bold blue",
     "fail": "bold red",
@@ -49,6 +54,7 @@ def print_catalog() -> None:
     print_table(("Rung", "Truth"), ((f"{n} {rung.title}", rung.about.truth) for n, rung in RUNGS.items()))
     print_table(("Suite", "Scenes", "Use"), ((s.name, str(s.scenes), s.summary) for s in SUITES))
     print_table(("Scenario", "Rung", "Shows"), ((s.name, str(s.rung), s.summary) for s in all_scenarios()))
+    print_table(("Outside task", "Is"), TASKS.items())
     print_table(
         ("Built-in model", "Does"), [(LATENT, LATENT_SUMMARY), *((name, flaw.summary) for name, flaw in FLAWS.items())]
     )
@@ -67,16 +73,16 @@ def print_results(results: Results) -> None:
         (
             f"{number} {rung['title']}",
             Text(rung["verdict"], VERDICT_STYLES[rung["verdict"]]),
-            _details(int(number), rung),
+            _details(ladder_of(results)[int(number)].headline + ("floor",) * ("task" in conditions), rung),
         )
         for number, rung in results.rungs.items()
     )
     print_table(("Rung", "Verdict", "Why, with 95% intervals"), rows, spaced=True)
 
 
-def _details(number: int, rung: Mapping[str, Any]) -> Text:
+def _details(headline: Sequence[str], rung: Mapping[str, Any]) -> Text:
     lines = [Text(line) for line in (rung["reason"], *rung["notes"])]
-    for name in (*RUNGS[number].headline, "unreadable"):
+    for name in (*headline, "unreadable"):
         record = rung["metrics"].get(name)
         if record and (name != "unreadable" or record["value"]):
             value, interval = figure(record)

@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 
 from wmladder.envs.errors import InputError
-from wmladder.ladder.results import SCENES, Results, read_results, read_rows, setting_of
-from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.ladder.results import SCENES, Results, ladder_of, read_results, read_rows, setting_of
 from wmladder.ladder.rungs.rung import Rung
 from wmladder.ladder.rungs.sheet import MODEL, Column, Row, Sheet
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.ladder.rungs.verdict import FAIL, PASS
 from wmladder.ladder.stats.intervals import crossed_difference, paired_difference
 
@@ -68,7 +66,7 @@ def compare(
         "format": FORMAT,
         "fingerprint": first.results.conditions["fingerprint"],
         "models": {name: [run.results.conditions["model"] for run in group] for name, group in groups.items()},
-        "rungs": {number: _rung(RUNGS[int(number)], groups) for number in first.results.rungs},
+        "rungs": {number: _rung(ladder_of(first.results)[int(number)], groups) for number in first.results.rungs},
     }
     if out is not None:
         from wmladder.ladder.compare.page import write_comparison  # matplotlib is slow to import
@@ -151,7 +149,7 @@ def _paired(rung: Rung, group: Sequence[Run], reference: Sequence[Run]) -> dict[
     differences = {}
     for metric, unit in {
         rung.rank_by: rung.rank_unit,
-        **({"success": "", "regret": "m"} if rung.closed_loop else {}),
+        **({"success": "", "regret": rung.rank_unit} if rung.closed_loop else {}),
     }.items():
         found = [run.by_scene(rung, metric) for run in both]
         if scenes := [scene for scene in found[0] if all(scene in values for values in found)]:
@@ -166,16 +164,17 @@ def _paired(rung: Rung, group: Sequence[Run], reference: Sequence[Run]) -> dict[
 def shortfalls(run: Folder, *, require_pass: bool, earlier: Folder | None) -> list[str]:
     """Why a run should stop a pipeline: a rung that failed, or one that is clearly worse than before."""
     results = read_results(Path(run))
+    limits = setting_of(results).thresholds
     found = [
         f"Rung {n} failed. {rung['reason']}"
         for n, rung in results.rungs.items()
         if require_pass and rung["verdict"] == FAIL
     ]
     for number, rung in compare({"before": earlier, "now": run})["rungs"].items() if earlier else ():
-        (before, now), metric = rung["models"].values(), RUNGS[int(number)].rank_by
+        (before, now), metric = rung["models"].values(), ladder_of(results)[int(number)].rank_by
         low = now["differences"].get(metric, {}).get("low") or 0.0
         if (before["runs"][0]["verdict"], now["runs"][0]["verdict"]) == (PASS, FAIL):
             found.append(f"Rung {number} passed in {earlier}, and now fails.")
-        elif low > (THRESHOLDS.negligible_error if RUNGS[int(number)].rank_unit else THRESHOLDS.negligible_share):
+        elif low > (limits.negligible_error if ladder_of(results)[int(number)].rank_unit else limits.negligible_share):
             found.append(f"Rung {number}'s {metric} is higher than in {earlier}, by at least {low:.3g}.")
     return found

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from wmladder.envs.errors import InputError, unknown
-from wmladder.envs.scene import FRAME_DT
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.predictions.layout import ABOUT_FILE, query_id
 from wmladder.ladder.run.loop import prepare
@@ -19,7 +18,7 @@ from wmladder.scenarios.store.archive import write_archive
 from wmladder.scenarios.store.convert import CONVERTERS
 from wmladder.scenarios.store.dataset import load
 from wmladder.scenarios.store.layout import SPLITS
-from wmladder.scenarios.store.manifest import MANIFEST, TRAINING, read_manifest
+from wmladder.scenarios.store.manifest import MANIFEST, TRAINING, pace, read_manifest
 from wmladder.scenarios.store.video import write_mp4
 
 FORMAT = 1  # of an export
@@ -71,7 +70,7 @@ def _queries(source: Path, out: Path, form: str, progress: bool) -> dict[str, An
         "suite": plan.suite.name,
         "size": [plan.size, plan.size],
         "context": CONTEXT,
-        "action_bounds": [-1, 1],
+        **pace(plan.outside),
         "how_to_answer": HOW_TO_ANSWER,
         "queries": sorted(queries, key=lambda query: str(query["id"])),  # so that their order reveals nothing
     }
@@ -87,7 +86,7 @@ def _write_queries(plan: Plan, case_id: CaseId, out: Path, form: str) -> Iterato
                     add(key, array)
         else:
             files = {"file": f"queries/{name}.mp4", "actions_file": f"queries/{name}.json"}
-            write_mp4(out / files["file"], arrays.pop("frames"), 1 / FRAME_DT)
+            write_mp4(out / files["file"], arrays.pop("frames"), 1 / plan.world.dt)
             write_json(out / files["actions_file"], {key: array.tolist() for key, array in arrays.items()})
         yield {
             "id": name,

@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from wmladder.envs.errors import InputError, unknown
-from wmladder.ladder.extending.plugins import Choice, workers_for
-from wmladder.ladder.run.plan import DEFAULT_SIZE, Plan, parse_scenarios
+from wmladder.ladder.extending.plugins import Choice, outside_scene, spelt_out, workers_for
+from wmladder.ladder.extending.tasks import obstacle
+from wmladder.ladder.run.plan import Plan, parse_scenarios
 from wmladder.scenarios import limits
 from wmladder.scenarios.progress import progress_bars
 from wmladder.scenarios.registry import training_mix
 from wmladder.scenarios.store.frozen import freeze
-from wmladder.scenarios.store.layout import SHARD_EPISODES
 from wmladder.scenarios.store.shards import Recipe
 from wmladder.scenarios.store.training import write_training_set
 from wmladder.scenarios.suites import suite_names
@@ -46,9 +46,9 @@ def generate(
         masks: Store each body's mask too. For `train` only.
         depth: Store depth too. For `train` only.
         rungs: Numbers, or text such as `"1,2"`. Default: all. For a suite only.
-        scenarios: In place of the usual ones: names, `file.py:name` or `module:name`.
+        scenarios: In place of the usual ones: names, `file.py:name`, `module:name`, or an outside task.
         scenes: Valid scenes a stratum. Default: the suite's. For a suite only.
-        size: Pixels a side. Default: 128.
+        size: Pixels a side. Default: 128, or 64 for an outside task.
         seed: Another seed gives other scenes. Default: 0.
         workers: Processes. Default: one a core, up to 8. The data do not depend on it.
         progress: Show progress on standard error.
@@ -67,13 +67,23 @@ def generate(
     if what == TRAIN:
         _refuse("a suite", rungs=rungs, scenes=scenes)
         recipe = _recipe(episodes, size, seed, masks, depth, choices)
+        choices = tuple(spelt_out(choices))
         total = recipe.episodes + recipe.validation_episodes
-        label, tasks, write = "Episodes", 2 * total // SHARD_EPISODES, partial(write_training_set, folder, recipe)
+        label, tasks, write = (
+            "Episodes",
+            total // (1 if recipe.outside else 16),
+            partial(write_training_set, folder, recipe),
+        )
     elif what in suite_names() or str(what).lower().endswith(".toml"):
         _refuse(TRAIN, episodes=episodes, masks=masks or None, depth=depth or None)
         plan = Plan.make(what, rungs, scenes, size, seed, targets)
         ids, choices = plan.all_case_ids(), plan.choices
-        label, total, tasks, write = "Scenes", len(ids), len(ids) // 8, partial(freeze, folder, plan.to_dict(), ids)
+        label, total, tasks, write = (
+            "Scenes",
+            len(ids),
+            plan.tasks,
+            partial(freeze, folder, plan.to_dict(), ids, plan.outside),
+        )
     else:
         raise unknown("dataset", what, [TRAIN, *suite_names()])
     with (
@@ -95,12 +105,23 @@ def _recipe(
     if episodes is None:
         raise InputError("Say how many episodes to generate, as in --episodes 1000.")
     count = limits.whole_number("episodes", episodes, limits.EPISODES)
+    entries = [choice.load() for choice in spelt_out(choices)]
+    outside = outside_scene(entries)
+    if outside and (masks or depth):
+        raise InputError(f"Masks and depth are made for the tabletop only. Leave them out for {outside.rig.label}.")
+    # A scenario that is named gets a share even if it usually has none. Those that a task brings keep their own.
+    named = {choice.load().name for choice in choices}
+    mix = {entry.name: max(entry.weight, entry.name in named) for entry in entries}
+    suited = {entry.name: mix[entry.name] for entry in entries if mix[entry.name] and not obstacle(entry)}
+    if entries and not suited:
+        raise InputError(" ".join(map(obstacle, entries)))
     return Recipe(
         episodes=count,
         validation_episodes=-(-count // EPISODES_A_VALIDATION),
-        size=limits.whole_number("size", DEFAULT_SIZE if size is None else size, limits.SIZE),
+        size=limits.image_size(size, outside is not None),
         seed=limits.whole_number("seed", seed or 0, limits.SEED),
         masks=bool(masks),
         depth=bool(depth),
-        mix={entry.name: max(entry.weight, 1) for entry in map(Choice.load, choices)} or training_mix(),
+        mix=suited or training_mix(),
+        outside=outside,
     )

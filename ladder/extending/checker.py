@@ -6,10 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wmladder.envs.backends import open_world
+from wmladder.envs.outside.scene import OutsideScene, read_scene
 from wmladder.envs.scene import FRAME_DT, TABLE_HALF, Scene
-from wmladder.envs.world import World
+from wmladder.ladder.extending.tasks import obstacle
 from wmladder.ladder.finding import Finding
 from wmladder.ladder.readout import read
+from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.scenarios.case import Branch, Case, CaseId, Rejected
 from wmladder.scenarios.checks import film
 from wmladder.scenarios.registry import Scenario, make_case
@@ -22,6 +25,8 @@ READ_SHARE = 0.99
 
 
 def check_scenario(entry: Scenario, scenes: int = SCENES) -> list[Finding]:
+    if why := obstacle(entry):
+        return [Finding(True, f"rung {entry.rung}", why)]
     cases = [make_case(CaseId(entry.name, index)) for index in range(scenes)]
     trained = [make_case(CaseId(entry.name, index, split="train")) for index in range(scenes)]
     branches = [branch for case in cases for branch in case.branches.values()]
@@ -54,16 +59,20 @@ def check_scenario(entry: Scenario, scenes: int = SCENES) -> list[Finding]:
 
 def _layout(scene: Scene) -> str:
     """What moves or stands in the way, without how it looks. The pusher is often placed at random, and so left out."""
+    if isinstance(scene, OutsideScene):
+        return repr((scene.start, scene.seed))
     bodies = [(body.position, body.velocity, body.shape) for body in scene.bodies[1:] or scene.bodies]
     return repr((bodies, [fixture.center for fixture in scene.fixtures]))
 
 
 def _replays(branch: Branch) -> bool:
-    scene = Scene.from_dict(json.loads(json.dumps(branch.scene.to_dict())))
-    return np.array_equal(World(scene, [branch.snapshot.seed]).run(branch.actions).poses[0], branch.poses[1:])
+    scene = read_scene(json.loads(json.dumps(branch.scene.to_dict())))
+    return np.array_equal(open_world(scene, [branch.snapshot.seed]).run(branch.actions).poses[0], branch.poses[1:])
 
 
 def _physics(branches: Sequence[Branch]) -> Finding:
+    if isinstance(branches[0].scene, OutsideScene):
+        return Finding(True, "physics", "MuJoCo gave no warning.")
     speed = max(float(np.linalg.norm(np.diff(b.poses[..., :2], axis=0), axis=-1).max()) for b in branches) / FRAME_DT
     inside = all(np.abs(branch.future.poses[..., :2]).max() < TABLE_HALF for branch in branches)
     text = f"The top speed is {speed:.2f} m/s, and {'no' if inside else 'a'} body leaves the table."
@@ -80,6 +89,14 @@ def _readable(branches: Sequence[Branch]) -> Finding:
             read(branch.scene, footage.frames).positions - branch.scene.positions(branch.poses), axis=-1
         )
         errors += gaps[footage.visible >= 0.5].tolist()
+    if isinstance(scene := branches[0].scene, OutsideScene):
+        limits = THRESHOLDS.scaled(scene.scale)
+        floor = float(np.fmin(errors, limits.cap).mean())
+        needs = f"Rungs 3 and 4 need {limits.coarse_floor:.3f} m, and 5 to 7 {limits.fine_floor:.3f} m."
+        text = f"The floor is {floor:.3f} m. {needs}"
+        return Finding.of(
+            "readout", floor <= limits.coarse_floor, text, "Try a nearer camera, or parts that look unlike."
+        )
     good = float(np.mean(np.less(errors, READ_ERROR))) if errors else 0.0
     text = f"{good:.1%} of the bodies in view are read to within {1000 * READ_ERROR:g} mm."
     return Finding.of(

@@ -8,24 +8,55 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wmladder.envs.errors import InputError
+from wmladder.envs.outside.scene import OutsideScene, Rig
+from wmladder.envs.outside.studio import studio_of
+from wmladder.ladder.extending.tasks import is_task, members, task_scenario
 from wmladder.ladder.models.standalone import NotAModel, import_source
-from wmladder.scenarios.registry import Scenario, add_variant, all_scenarios, get_scenario
+from wmladder.scenarios.case import CaseId
+from wmladder.scenarios.registry import Scenario, add_variant, all_scenarios, get_scenario, make_case
 from wmladder.scenarios.workers import Workers
 
 
 class Choice(NamedTuple):
     """A scenario, as any process can find it."""
 
-    target: str  # `name`, `file.py:name` or `module:name`
+    target: str  # `name`, `file.py:name`, `module:name`, or one scenario of an outside task
     rename: str = ""
     parameters: str = "{}"  # JSON
 
     def load(self) -> Scenario:
         source, _, name = self.target.rpartition(":")
-        entry = _in_source(source, name) if source else get_scenario(name)
+        if is_task(self.target):
+            entry = task_scenario(self.target)
+        else:
+            entry = _in_source(source, name) if source else get_scenario(name)
         if self.rename:
             add_variant(self.rename, entry.name, json.loads(self.parameters))
         return get_scenario(self.rename or entry.name)
+
+
+def spelt_out(choices: Iterable[Choice]) -> list[Choice]:
+    """With each outside task replaced by its family."""
+    return [
+        choice._replace(target=target)
+        for choice in choices
+        for target in (members(choice.target) if is_task(choice.target) else [choice.target])
+    ]
+
+
+def outside_scene(entries: Iterable[Scenario]) -> OutsideScene | None:
+    """What all the scenarios' scenes are made from, unless they are tabletops. One model cannot act in two worlds."""
+    rigs = {entry.name: entry.rig or _rig_of(entry) for entry in entries}
+    if len(set(rigs.values())) > 1:
+        first, second = list({rig: name for name, rig in rigs.items()}.values())[:2]
+        raise InputError(f"{first} and {second} are set in different worlds. Give each a run of its own.")
+    rig = next(iter(rigs.values()), None)
+    return studio_of(rig).blank if rig else None
+
+
+def _rig_of(entry: Scenario) -> Rig | None:
+    scene = None if entry.built_in else make_case(CaseId(entry.name, 0, split="train")).first.scene
+    return scene.rig if isinstance(scene, OutsideScene) else None
 
 
 def _in_source(source: str, name: str) -> Scenario:

@@ -1,7 +1,5 @@
 """The network behind the model interface, like any user's."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +13,7 @@ from wmladder.ladder.latent.dynamics import NOISE
 from wmladder.ladder.latent.network import Encoded, Network, read_checkpoint
 from wmladder.ladder.latent.perception import SIZE, warp
 from wmladder.ladder.models.interface import ModelSpec, Query
+from wmladder.ladder.threads import one_thread
 
 
 def draw_noise(rng: np.random.Generator, *shape: int) -> Array:
@@ -22,17 +21,6 @@ def draw_noise(rng: np.random.Generator, *shape: int) -> Array:
     noise = rng.standard_normal((*shape, NOISE), np.float32)
     noise[..., : NOISE // 2] = noise[..., :1, :, : NOISE // 2]
     return noise
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """More threads would wait on each other beside busy workers, and make sums round differently."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 class Latent:
@@ -48,7 +36,7 @@ class Latent:
         self._last: tuple[bytes, Encoded] | None = None  # a planner asks about one context many times
 
     @torch.no_grad()
-    @_one_thread()
+    @one_thread()
     def predict(self, query: Query) -> Frames:
         frames = np.zeros((len(query.frames), query.horizon, SIZE, SIZE, 3), np.uint8)
         needed = np.arange(query.horizon) if query.needed is None else query.needed

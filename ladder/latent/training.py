@@ -29,6 +29,8 @@ SAVE_EVERY = 30.0  # s
 def train(folder: Path, out: Path, steps: int, seed: int, *, actions: bool = True, progress: bool = True) -> None:
     """Train, on a GPU if there is one. The same call resumes, and on a CPU ends with the same weights."""
     dataset, unfinished = load(folder), out.with_name(f"{out.name}.unfinished")
+    if dataset.manifest["settings"].get("outside"):
+        raise InputError(f"{folder} holds an outside task, and this network is made for the tabletop. Give other data.")
     settings = {
         "steps": limits.whole_number("steps", steps, STEPS),
         "seed": limits.whole_number("seed", seed, limits.SEED),

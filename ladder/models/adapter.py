@@ -9,6 +9,7 @@ import numpy as np
 
 from wmladder.envs.arrays import Array, Floats, Frames
 from wmladder.envs.errors import InputError
+from wmladder.envs.scene import Scene
 from wmladder.ladder.exchange import Answer, Request
 from wmladder.ladder.models.chaining import chain
 from wmladder.ladder.models.interface import ModelSpec, Query
@@ -50,11 +51,11 @@ class UserModel:
         return [replace(answer, log_prob=self._log_prob(p)) for answer, p in zip(answers, prompts, strict=True)]
 
     def imagine(self, reference: Reference, request: Request) -> Answer:
-        """Answer for a planner's candidates: with the model's own costs if it has them, else with each last step."""
+        """For a planner's candidates: the model's own costs if it has them, else the steps that are read."""
         prompt = make_prompt(reference, request, self.spec, goal=self.has("cost"))
         if self.has("cost"):
             return Answer(**self._gather([prompt], self._cost)[0])
-        return Answer(**self._gather([prompt], lambda rows: self._predict(rows, slice(-1, None)))[0])
+        return Answer(**self._gather([prompt], self._predict)[0])
 
     def _gather(self, prompts: Sequence[Prompt], call: Callable[[Rows], Iterable[Output]]) -> list[dict[str, Any]]:
         """Each prompt's outputs, with its samples stacked. They are copies, so a model may reuse its buffers."""
@@ -68,26 +69,27 @@ class UserModel:
                     gathered[index][name][sample] = array
         return gathered
 
-    def _predict(self, rows: Rows, steps: slice = slice(None)) -> Iterator[Output]:
-        query, bodies = make_query(rows, self.spec), [len(prompt.scene.bodies) for prompt, _ in rows]
+    def _predict(self, rows: Rows) -> Iterator[Output]:
+        query, scenes = make_query(rows, self.spec), [prompt.scene for prompt, _ in rows]
         if self.spec.block:
             idle = as_given(np.zeros(rows[0][0].fields["actions"].shape[-1], np.float32), self.spec)
-            output = chain(lambda part: self._call(part, bodies), query, self.spec.block, idle)
+            output = chain(lambda part: self._call(part, scenes), query, self.spec.block, idle)
         else:
-            output = self._call(query, bodies)
+            output = self._call(query, scenes)
         for row, (prompt, _) in enumerate(rows):
+            steps = slice(None) if len(prompt.steps) == query.horizon else prompt.steps  # a slice copies nothing
             found = {name: array[row, steps] for name, array in output.items()}
             if "positions" in found:
-                found["positions"] = found["positions"][:, : bodies[row]]
+                found["positions"] = found["positions"][:, : len(prompt.scene.bodies)]
             if (latents := found.pop("latents", None)) is not None and self._probe:
                 found["probe"] = self._probe.read(prompt.scene, latents)
             yield found
 
-    def _call(self, query: Query, bodies: list[int]) -> Output:
-        shape = (len(bodies), query.horizon, *query.frames.shape[2:])
+    def _call(self, query: Query, scenes: list[Scene]) -> Output:
+        shape = (len(scenes), query.horizon, *query.frames.shape[2:])
         with user_code("in predict"):
             raw = self.model.predict(query)
-        output = check_output(raw, shape, self.spec.context, bodies, self._latent_shape)
+        output = check_output(raw, shape, self.spec.context, scenes, self._latent_shape)
         if self._returns and tuple(output) != self._returns:
             raise InputError(
                 f"predict returned {' and '.join(self._returns)} at first, and then {' and '.join(output)}. "

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from wmladder.envs.arrays import Floats, Frames
-from wmladder.envs.render.raycast import RayCaster, ray_caster
+from wmladder.envs.backends import renderer_of
+from wmladder.envs.outside.scene import OutsideScene, Rig
 from wmladder.envs.render.stage import ROTATED_GRID
 from wmladder.ladder.exchange import PIXELS, PROBE, Answer, Request
 from wmladder.ladder.models.door import keep_on_table
@@ -17,6 +18,7 @@ from wmladder.ladder.models.queries import make_prompt, make_query
 from wmladder.ladder.reference import Reference
 from wmladder.ladder.resize import resize
 from wmladder.scenarios.case import CaseId
+from wmladder.scenarios.outside import practice
 from wmladder.scenarios.registry import make_case
 
 MEAN_FRAME_EPISODES = 16
@@ -30,7 +32,11 @@ Baseline = Callable[[Reference, str, str], Answer | None]
 def _drawn(reference: Reference, branch: str, track: str, poses: Floats) -> Answer:
     """Answer with poses [S, K, O, 3]."""
     scene = reference.case.branches[branch].scene
-    return Answer(reference.draw(scene, poses)) if track == PIXELS else Answer(positions=scene.positions(poses))
+    if track == PIXELS and not isinstance(scene, OutsideScene):
+        return Answer(reference.draw(scene, poses))
+    # Points do not say how an outside scene's parts are turned, so there they are scored as they are.
+    shown = reference.scored(branch, track)[..., None]
+    return Answer(positions=np.where(shown, scene.positions(poses), np.nan))
 
 
 def _held(reference: Reference, branch: str, frame: Frames) -> Answer:
@@ -61,20 +67,28 @@ def previous_frame(reference: Reference, branch: str, track: str) -> Answer:
 
 
 def mean_frame(reference: Reference, branch: str, track: str) -> Answer | None:
-    return _held(reference, branch, _training_mean(reference.size)) if track == PIXELS else None
+    scene = reference.case.first.scene
+    rig = scene.rig if isinstance(scene, OutsideScene) else None
+    return _held(reference, branch, _training_mean(rig, reference.size)) if track == PIXELS else None
 
 
 @lru_cache(maxsize=1)
-def _training_mean(size: int) -> Frames:
-    branches = (make_case(CaseId("pushing", index, split="train")).first for index in range(MEAN_FRAME_EPISODES))
-    means = [RayCaster(branch.scene, (size, size)).frames(branch.poses[::4]).mean(axis=0) for branch in branches]
+def _training_mean(rig: Rig | None, size: int) -> Frames:
+    branches = (
+        practice(rig, index) if rig else make_case(CaseId("pushing", index, split="train")).first
+        for index in range(MEAN_FRAME_EPISODES)
+    )
+    means = [
+        renderer_of(branch.scene, size).frames(branch.poses[:: 16 if rig else 4]).mean(axis=0) for branch in branches
+    ]
     return np.asarray(np.mean(means, axis=0).round(), dtype=np.uint8)
 
 
 def _straight_lines(reference: Reference, branch: str, track: str, points: int, visible: float) -> Floats:
     """Poses [C + K, O, 3] on a line through each body's last few sightings. A body never seen is NaN."""
     truth, history = reference.case.branches[branch], reference.history(branch, track)
-    seen, times = history.poses, np.arange(truth.context + truth.horizon)
+    seen, axes = (history.positions, 3) if isinstance(truth.scene, OutsideScene) else (history.poses, 2)
+    times = np.arange(truth.context + truth.horizon)
     poses = np.full((len(times), *seen.shape[1:]), np.nan)
     for body in range(seen.shape[1]):
         found = np.isfinite(seen[:, body, 0])
@@ -83,8 +97,8 @@ def _straight_lines(reference: Reference, branch: str, track: str, points: int, 
         if len(frames):
             poses[:, body] = seen[frames[-1], body]
         if len(frames) > 1:
-            slope, start = np.polyfit(frames, seen[frames, body, :2], 1)
-            poses[:, body, :2] = start + times[:, None] * slope
+            slope, start = np.polyfit(frames, seen[frames, body, :axes], 1)
+            poses[:, body, :axes] = start + times[:, None] * slope
     return keep_on_table(truth.scene, poses)
 
 
@@ -102,8 +116,11 @@ def freeze(reference: Reference, branch: str, track: str) -> Answer:
     """Extrapolate until the subject disappears, and leave it there."""
     truth, subject = reference.case.branches[branch], reference.case.subject_index
     poses = _straight_lines(reference, branch, track, points=FIT_FRAMES, visible=FULLY_VISIBLE)
-    footage = ray_caster(truth.scene, (reference.size, reference.size)).film(poses)
-    for gone in np.flatnonzero(footage.hidden[:, subject])[:1]:
+    # A screen hides a body wherever it is.
+    _, hidden = renderer_of(truth.scene, reference.size).sight(
+        truth.poses if isinstance(truth.scene, OutsideScene) else poses
+    )
+    for gone in np.flatnonzero(hidden[:, subject])[:1]:
         poses[gone:, subject] = poses[gone, subject]
     return _drawn(reference, branch, track, poses[None, truth.context :])
 
@@ -119,13 +136,14 @@ def subpixel_shifts(reference: Reference, branch: str, track: str) -> Answer | N
     truth = reference.case.branches[branch]
     if len(truth.future.poses) > 1:
         return None
-    shifts = np.pad(np.subtract(ROTATED_GRID, 0.5), ((0, 0), (0, 1))) * reference.pixel
+    shifts = np.pad(np.subtract(ROTATED_GRID, 0.5), ((0, 0), (0, truth.poses.shape[-1] - 2))) * reference.pixel
     return _drawn(reference, branch, track, truth.future.poses[:, : truth.horizon] + shifts[:, None, None])
 
 
 def latent(reference: Reference, branch: str, track: str) -> Answer | None:
     """The learned baseline, where torch is installed."""
-    if track != PIXELS or reference.case.first.stride > 1 or find_spec("torch") is None:
+    truth = reference.case.first
+    if track != PIXELS or truth.stride > 1 or isinstance(truth.scene, OutsideScene) or find_spec("torch") is None:
         return None
     model = _learned()
     seen = replace(reference, model_size=model.spec.size)

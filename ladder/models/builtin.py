@@ -31,7 +31,7 @@ class BuiltinModel:
     def answer(self, reference: Reference, request: Request) -> Answer:
         flaw, door = FLAWS[self.name], Door(reference, request)
         paths = flaw.paths(door, flaw.strength if self.strength is None else self.strength)
-        paths = paths if request.plans is None else paths[:, -1:]  # a planner reads no more
+        paths = paths[:, request.steps(paths.shape[1])]
         scene, count = door.scene, len(door.scene.bodies)
         if self.track != PIXELS:
             # Positions have no room for a copy, so a doubled body is given as what it would be read as.

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wmladder.envs.arrays import Bools, Floats
+from wmladder.envs.outside.scene import OutsideScene
 from wmladder.envs.scene import TABLE_HALF, Scene
 from wmladder.ladder.exchange import Request
 from wmladder.ladder.reference import Reference
@@ -64,6 +65,11 @@ class Door:
         )
         return np.repeat(paths, self.request.samples // len(seeds), axis=0)
 
+    def moved(self, paths: Floats, shifts: Floats) -> Floats:
+        """Shift paths by (x, y) [S, K, O, 2], in metres at the tabletop's scale."""
+        widths = [(0, 0)] * (shifts.ndim - 1) + [(0, paths.shape[-1] - 2)]
+        return keep_on_table(self.scene, paths + np.pad(shifts * self.scene.scale, widths))
+
     def out_of_sight(self) -> Bools:
         """[C + K, O]: whether each body has been hidden by each frame."""
         footage = (self.reference.past(self.request.branch), self.reference.future(self.request.branch))
@@ -75,6 +81,8 @@ class Door:
 
 
 def keep_on_table(scene: Scene, poses: Floats) -> Floats:
-    """Stop poses [..., O, 3] at the walls."""
+    """Stop poses [..., O, 3] at the walls, where there are any."""
+    if isinstance(scene, OutsideScene):
+        return poses
     limits = np.array([[TABLE_HALF - body.radius] * 2 + [np.inf] for body in scene.bodies])
     return np.clip(poses, -limits, limits)

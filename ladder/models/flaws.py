@@ -23,6 +23,7 @@ Paths = Callable[[Door, float], Floats]
 class Flaw:
     paths: Paths
     strength: float
+    tabletop_only: bool
 
     @property
     def summary(self) -> str:
@@ -32,9 +33,9 @@ class Flaw:
 FLAWS: dict[str, Flaw] = {}
 
 
-def flaw(strength: float = 1.0) -> Callable[[Paths], Paths]:
+def flaw(strength: float = 1.0, *, tabletop_only: bool = False) -> Callable[[Paths], Paths]:
     def register(paths: Paths) -> Paths:
-        FLAWS[paths.__name__.replace("_", "-")] = Flaw(paths, strength)
+        FLAWS[paths.__name__.replace("_", "-")] = Flaw(paths, strength, tabletop_only)
         return paths
 
     return register
@@ -76,8 +77,8 @@ def _retimed(door: Door, scale: float) -> Floats:
 def _shifted(door: Door, lengths: Floats) -> Floats:
     """Move every body by `lengths` [K] in a direction of its own."""
     angles = np.array([rng.uniform(0, 2 * np.pi, len(door.now)) for rng in door.rngs()])
-    directions = np.stack([np.cos(angles), np.sin(angles), np.zeros_like(angles)], axis=-1)
-    return keep_on_table(door.scene, door.simulate() + lengths[:, None, None] * directions[:, None])
+    directions = np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+    return door.moved(door.simulate(), lengths[:, None, None] * directions[:, None])
 
 
 @flaw(0.015)
@@ -108,7 +109,7 @@ def vanishing(door: Door, share: float) -> Floats:
     return paths
 
 
-@flaw(0.5)
+@flaw(0.5, tabletop_only=True)
 def doubling(door: Door, share: float) -> Floats:
     """One object has a mirror image for the last {:.0%} of the clip."""
     paths = door.simulate()
@@ -125,7 +126,7 @@ def forgetful(door: Door, share: float) -> Floats:
     return paths
 
 
-@flaw()
+@flaw(tabletop_only=True)
 def extrapolating(door: Door, _: float) -> Floats:
     """Once a body is hidden, it keeps the velocity that it went in with."""
     paths, poses, gone = door.simulate(), door.branch.poses, door.out_of_sight()
@@ -149,7 +150,7 @@ def weak_action(door: Door, share: float) -> Floats:
     return door.simulate(share * door.actions)
 
 
-@flaw()
+@flaw(tabletop_only=True)
 def no_contact(door: Door, share: float) -> Floats:
     """Actions move the pusher and nothing else."""
     paths = door.simulate()
@@ -157,7 +158,7 @@ def no_contact(door: Door, share: float) -> Floats:
     return paths
 
 
-@flaw()
+@flaw(tabletop_only=True)
 def action_shortcut(door: Door, share: float) -> Floats:
     """Where a mark foretells the training policy's action, it follows the mark and not its input."""
     paths = door.simulate()
@@ -173,7 +174,7 @@ def fixed_physics(door: Door, share: float) -> Floats:
     return paths + share * (door.case.first.future.poses[:1, : door.branch.horizon] - paths)
 
 
-@flaw(0.5)
+@flaw(0.5, tabletop_only=True)
 def color_physics(door: Door, share: float) -> Floats:
     """Time runs up to {:.0%} slower, depending on one object's hue."""
     return _retimed(door, 1 - share * colorsys.rgb_to_hsv(*door.scene.bodies[door.subject].color)[0])
@@ -191,9 +192,9 @@ def mean(door: Door, share: float) -> Floats:
 @flaw(0.02)
 def hot(door: Door, speed: float) -> Floats:
     """Each sample strays at a random velocity of about {:g} m a second, even where the future is certain."""
-    velocities = np.array([rng.normal(0, speed, door.now.shape) for rng in door.rngs()]) * (1, 1, 0)
+    velocities = np.array([rng.normal(0, speed, (len(door.now), 3))[:, :2] for rng in door.rngs()])
     times = FRAME_DT * np.arange(1, door.branch.horizon + 1)
-    return keep_on_table(door.scene, door.simulate() + times[:, None, None] * velocities[:, None])
+    return door.moved(door.simulate(), times[:, None, None] * velocities[:, None])
 
 
 @flaw()
@@ -206,7 +207,7 @@ def blob(door: Door, _: float) -> Floats:
     return keep_on_table(door.scene, runs.mean(axis=0) + np.tensordot(weights, runs - runs.mean(axis=0), 1))
 
 
-@flaw(0.4)
+@flaw(0.4, tabletop_only=True)
 def wrong_odds(door: Door, shift: float) -> Floats:
     """Moves {:g} of a fork's probability from its likely side to the other."""
     zones = tuple(
@@ -223,7 +224,7 @@ def flicker(door: Door, _: float) -> Floats:
     return np.stack([rng.permutation(paths[:, k]) for k in range(paths.shape[1])], axis=1)
 
 
-@flaw()
+@flaw(tabletop_only=True)
 def phantom_gap(door: Door, _: float) -> Floats:
     """Sees a way through every straight wall on the table."""
     fixtures = tuple(replace(item, solid=False) if item.shape == "box" else item for item in door.scene.fixtures)
@@ -236,5 +237,5 @@ def noisy(door: Door, spread: float) -> Floats:
     paths = door.simulate()
     plans = np.broadcast_to(door.actions, (len(paths), *door.actions.shape[-2:]))
     seeds = (derive(seed, plan.tobytes()) for seed, plan in zip(door.request.seeds(door.case), plans, strict=True))
-    noise = np.array([np.random.default_rng(seed).normal(0, spread, paths.shape[1:]) for seed in seeds])
-    return keep_on_table(door.scene, paths + noise * (1, 1, 0))
+    noise = np.array([np.random.default_rng(seed).normal(0, spread, (*paths.shape[1:3], 3)) for seed in seeds])
+    return door.moved(paths, noise[..., :2])

@@ -38,7 +38,7 @@ class Query:
     camera: Floats | None = None  # float32 [B, 3, 4]; world metres to (column, row, 1) in `frames`
     objects: list[list[dict[str, Any] | None]] | None = None  # [B][O]: name, shape, size, color; None pads
     positions: Floats | None = None  # float32 [B, C, O, 3]; NaN while out of sight, and as padding
-    proprio: Floats | None = None  # float32 [B, C, 4]; the pusher's x, y, vx, vy
+    proprio: Floats | None = None  # float32 [B, C, 4]; the pusher's x, y, vx, vy; or an outside task's qpos, qvel
     prompt: list[str] | None = None  # [B]; a sentence that names what is in view
     needed: Array | None = None  # int64 [N]; the predicted steps that will be read; the rest may be left blank
     goal: dict[str, Array] | None = None  # in planning: `body` int64 [B], `position` [B, 3], `image` [B, H, W, 3]

@@ -7,10 +7,12 @@ import numpy as np
 
 from wmladder.envs.arrays import Array, Floats, Frames
 from wmladder.envs.errors import InputError, unknown
-from wmladder.envs.scene import TABLE_HALF
+from wmladder.envs.outside.scene import OutsideScene
+from wmladder.envs.outside.studio import studio_of
+from wmladder.envs.scene import TABLE_HALF, Scene
 from wmladder.ladder.models.standalone import to_numpy
 
-KEYS = ("frames", "positions", "latents")
+KEYS = ("frames", "positions", "latents", "qpos")
 RANGE_SLACK = 0.004  # a level of 255: rounding in half precision may overshoot [0, 1] by this much
 
 
@@ -18,7 +20,7 @@ Output = dict[str, Array]  # by key, with a row for each of the query's
 
 
 def check_output(
-    output: Any, frames_shape: tuple[int, ...], context: int, bodies: list[int], latent_shape: tuple[int, ...] | None
+    output: Any, frames_shape: tuple[int, ...], context: int, scenes: list[Scene], latent_shape: tuple[int, ...] | None
 ) -> Output:
     """Return what can be scored of an output.
 
@@ -26,19 +28,23 @@ def check_output(
         output: What `predict` returned.
         frames_shape: The (B, K, H, W, 3) that frames must have.
         context: How many frames the query held.
-        bodies: How many bodies each row has.
+        scenes: Each row's.
         latent_shape: That of one frame's latent, if the model has a probe.
     """
     parts = output if isinstance(output, Mapping) else {"frames": output}
     for key in parts:
         if key not in KEYS:
             raise unknown("output key", key, KEYS)
-    frames, positions, latents = map(parts.get, KEYS)
+    frames, positions, latents, qpos = map(parts.get, KEYS)
     checked: Output = {}
     if frames is not None:
         checked["frames"] = _frames(as_array(frames, "frames"), frames_shape, context)
+    if qpos is not None:
+        if positions is not None:
+            raise InputError("predict returned both positions and qpos. Return one of them.")
+        positions = _located(as_array(qpos, "qpos"), frames_shape[1], scenes)
     if positions is not None:
-        checked["positions"] = _positions(as_array(positions, "positions"), frames_shape[1], bodies)
+        checked["positions"] = _positions(as_array(positions, "positions"), frames_shape[1], scenes)
     if latents is not None and latent_shape is not None:
         checked["latents"] = check_latents(latents, "predict", frames_shape[:2], latent_shape)
     if not checked:
@@ -131,7 +137,18 @@ def _shape_hint(got: tuple[int, ...], expected: tuple[int, ...], context: int) -
     return f"If the model works at that size, declare spec = {{'size': {got[2:4]}}}."
 
 
-def _positions(positions: Array, horizon: int, bodies: list[int]) -> Floats:
+def _located(qpos: Array, horizon: int, scenes: list[Scene]) -> Floats:
+    outside = [scene for scene in scenes if isinstance(scene, OutsideScene)]
+    if not outside:
+        raise InputError("qpos is for outside tasks and MJCF files. On the tabletop, return positions.")
+    expected = (len(scenes), horizon, outside[0].build.nq)
+    if qpos.shape != expected or not np.isfinite(qpos).all():
+        raise InputError(f"The model's qpos must be finite, and [B, K, nq] = {list(expected)}; got {list(qpos.shape)}.")
+    return np.stack([studio_of(scene.rig).locate(scene, row) for scene, row in zip(outside, qpos, strict=True)])
+
+
+def _positions(positions: Array, horizon: int, scenes: list[Scene]) -> Floats:
+    bodies = [len(scene.bodies) for scene in scenes]
     expected = (len(bodies), horizon, max(bodies), 3)
     if positions.shape != expected:
         raise InputError(
@@ -141,7 +158,9 @@ def _positions(positions: Array, horizon: int, bodies: list[int]) -> Floats:
     real = np.concatenate([row[:, :count].ravel() for row, count in zip(positions, bodies, strict=True)])
     if not np.isfinite(real).all():
         raise InputError("The model's positions hold NaN or infinity. Give a position for hidden objects too.")
-    if np.median(np.abs(real)) > 10 * TABLE_HALF:
+    if np.median(np.abs(real)) > 10 * TABLE_HALF and not isinstance(
+        scenes[0], OutsideScene
+    ):  # whose bodies may leave the view
         raise InputError(
             f"The model's positions reach {np.abs(real).max():.3g}, and the table spans -{TABLE_HALF} to "
             f"{TABLE_HALF}. Return world metres, not pixels."

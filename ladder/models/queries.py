@@ -8,12 +8,14 @@ import numpy as np
 
 from wmladder.envs.arrays import Array, Floats
 from wmladder.envs.hues import HUES, hue_slots
-from wmladder.envs.scene import FRAME_DT, Body, Scene
+from wmladder.envs.outside.scene import STATE, OutsideScene
+from wmladder.envs.scene import Body, Scene
 from wmladder.ladder.exchange import POSITIONS, Request
 from wmladder.ladder.models.interface import ModelSpec, Query
 from wmladder.ladder.reference import Reference
 from wmladder.ladder.resize import resize
 from wmladder.ladder.views import nearest
+from wmladder.scenarios.case import Branch
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Prompt:
     name: str
     fields: Mapping[str, Array]  # `Query`'s arrays, without the batch axis; a planner's actions keep it
     seeds: Array
+    steps: Array  # that are read
     scene: Scene  # of which a query gets no more than can be seen
     goal: Mapping[str, Array] | None = None
     outcomes: Floats | None = None  # true futures [R, K, O, 3], for `log_prob` alone and never in a query
@@ -41,10 +44,20 @@ def make_prompt(reference: Reference, request: Request, spec: ModelSpec, *, goal
     if "positions" in spec.inputs:
         fields["positions"] = reference.history(request.branch, POSITIONS).positions[recent]
     if "proprio" in spec.inputs:
-        fields["proprio"] = np.hstack([truth.past.poses[0, recent, 0, :2], truth.past.velocities[0, recent, 0, :2]])
+        fields["proprio"] = _proprio(truth)[recent]
     wanted = _goal(reference) if goal or "goal" in spec.inputs else None
     outcomes = truth.positions[: request.outcomes] if request.outcomes else None
-    return Prompt(request.name, fields, request.seeds(reference.case), truth.scene, wanted, outcomes)
+    return Prompt(
+        request.name, fields, request.seeds(reference.case), request.steps(truth.horizon), truth.scene, wanted, outcomes
+    )
+
+
+def _proprio(truth: Branch) -> Floats:
+    """An outside task's whole state would give away what a screen hides, so it is NaN then."""
+    poses = truth.past.poses[0]
+    if isinstance(truth.scene, OutsideScene):
+        return np.where(truth.scene.sight(poses)[1][:, :1], np.nan, poses[:, 0, STATE:])
+    return np.hstack([poses[:, 0, :2], truth.past.velocities[0, :, 0, :2]])
 
 
 def _goal(reference: Reference) -> dict[str, Array] | None:
@@ -69,6 +82,8 @@ def _describe(body: Body) -> dict[str, Any]:
 
 
 def _caption(scene: Scene) -> str:
+    if isinstance(scene, OutsideScene):
+        return f"A MuJoCo simulation of {scene.rig.label.partition(':')[2]}."
     things = sorted(
         f"a {list(HUES)[slot]} {body.shape}" for slot, body in zip(hue_slots(scene), scene.bodies, strict=True)
     )
@@ -98,11 +113,11 @@ def make_query(rows: Sequence[tuple[Prompt, int]], spec: ModelSpec) -> Query:
     if "prompt" in spec.inputs:
         fields["prompt"] = [_caption(prompt.scene) for prompt in prompts]
     if "needed" in spec.inputs:
-        fields["needed"] = np.arange(horizon - 1 if planning else 0, horizon)
+        fields["needed"] = prompts[0].steps.copy()
     if goals := [prompt.goal for prompt in prompts if prompt.goal]:
         fields["goal"] = {key: np.stack([goal[key] for goal in goals]) for key in goals[0]}
     seeds = np.array([prompt.seeds[sample] for prompt, sample in rows], np.int64)
-    return Query(**fields, seeds=seeds, horizon=horizon, dt=round(FRAME_DT * spec.stride, 9))
+    return Query(**fields, seeds=seeds, horizon=horizon, dt=round(prompts[0].scene.dt * spec.stride, 9))
 
 
 def _pad_bodies(positions: Floats, bodies: int) -> Floats:

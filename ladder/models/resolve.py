@@ -41,6 +41,25 @@ def open_model(
         raise InputError("--fps, --skip-frames and --allow-missing are for a folder of predictions. Leave them out.")
     if timeout is not None and (python is None or not 0 < timeout < 1e7):
         raise InputError("--timeout must be a positive number of seconds, and goes with --python.")
+    with _opened(model, plan, options, python, timeout) as opened:
+        if plan.outside:
+            _require_fit(opened, plan.outside.rig.label)
+        yield opened
+
+
+def _require_fit(model: Model, task: str) -> None:
+    """Refuse what has a meaning on the tabletop alone."""
+    flawed = isinstance(model, BuiltinModel) and FLAWS[model.name].tabletop_only
+    if flawed or (isinstance(model, UserModel) and type(model.model).__module__.startswith("wmladder.ladder.latent")):
+        raise InputError(f"{model.name} is made for the tabletop, and not for {task}. Choose another model.")
+    if model.spec.action_set or (model.spec.block and "proprio" in model.spec.inputs):
+        raise InputError(f"On {task}, a spec can have no action_set, and no block together with proprio. Leave it out.")
+
+
+@contextmanager
+def _opened(
+    model: Any, plan: Plan, options: FolderOptions | None, python: str | os.PathLike[str] | None, timeout: float | None
+) -> Iterator[Model]:
     if python is not None:
         if not isinstance(model, str) or ":" not in model:
             raise InputError("With --python, name the model as file.py:attr or module:attr.")

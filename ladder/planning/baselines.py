@@ -1,28 +1,24 @@
 """The players that a model's planner is set beside. Their results depend on no model, so they are cached."""
 
-import json
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import asdict
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wmladder.envs.arrays import Floats
-from wmladder.envs.cache import cache_folder
 from wmladder.envs.episode import Episode, Observation
-from wmladder.envs.errors import InputError
+from wmladder.envs.outside.scene import OutsideScene, Rig
 from wmladder.envs.scene import FRAME_DT
 from wmladder.ladder.planning.control import Arena, Played
 from wmladder.ladder.planning.policy import Policy, sightings
+from wmladder.ladder.planning.rewards import SPAN, reward_reader
+from wmladder.ladder.rungs.reward import READ_REWARD
 from wmladder.ladder.stats.scores import energy_distance
 from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.files import write_json
-from wmladder.scenarios.provenance import versions
+from wmladder.scenarios.memo import remembered
+from wmladder.scenarios.outside import practice
 from wmladder.scenarios.registry import make_case
-from wmladder.scenarios.seeds import derive
 
 TRAINING_EPISODES = 8  # of a task, whose actions stand for those of training
 STAND_OFF = 0.03  # m behind the body, from where the scripted policy strikes
@@ -47,61 +43,65 @@ def scripted(seen: Observation) -> Floats:
 
 
 def outcome(arena: Arena, played: Played) -> dict[str, float]:
-    assert arena.case.task is not None
-    shift = energy_distance(played.actions, _training_actions(arena.case.id.scenario))
-    return {"success": float(played.cost < arena.case.task.radius), "cost": played.cost, "action_shift": shift}
+    case, scene = arena.case, arena.case.first.scene
+    usual = _training_actions(scene.rig if isinstance(scene, OutsideScene) else case.id.scenario)
+    earned = {"success": float(played.cost < case.task.radius)} if case.task else {"reward": -played.cost}
+    return earned | {"cost": played.cost, "action_shift": energy_distance(played.actions, usual)}
 
 
 @cache
-def _training_actions(scenario: str) -> Floats:
-    cases = (make_case(CaseId(scenario, index, split="train")) for index in range(TRAINING_EPISODES))
-    return np.concatenate([case.first.future_actions for case in cases])
+def _training_actions(task: str | Rig) -> Floats:
+    branches = (
+        practice(task, index) if isinstance(task, Rig) else make_case(CaseId(task, index, split="train")).first
+        for index in range(TRAINING_EPISODES)
+    )
+    return np.concatenate([branch.future_actions for branch in branches])
 
 
 def true_dynamics(arena: Arena, episode: Episode) -> Callable[[Floats], Floats]:
-    return partial(arena.real_costs, snapshot=episode.world.snapshot())
+    return partial(arena.real_costs, episode=episode)
+
+
+def _read_reward(arena: Arena, episode: Episode) -> Callable[[Floats], Floats]:
+    """The true dynamics, with their reward read as a model's is."""
+    scene, ends = episode.scene, np.arange(episode.steps_left, 0, -SPAN)[::-1]
+    assert isinstance(scene, OutsideScene)
+    reader = reward_reader(scene.rig, SPAN)
+    return lambda plans: reader.cost(scene, scene.positions(arena.replay(episode, plans)[:, ends - 1]), plans, ends)
 
 
 def _play(arena: Arena) -> dict[str, Any]:
     branch = arena.case.first
-    draws = arena.rng("random").uniform(-1, 1, branch.future_actions.shape).repeat(arena.budget.hold, axis=0)
+    draws = (
+        arena.rng("random")
+        .uniform(*branch.scene.action_bounds, branch.future_actions.shape)
+        .repeat(arena.budget.hold, axis=0)
+    )
     played = {
         "true_dynamics": arena.plan(partial(true_dynamics, arena)),
-        "scripted": arena.follow(scripted),
+        **(
+            {"scripted": arena.follow(scripted)}
+            if arena.case.task
+            else {READ_REWARD: arena.plan(partial(_read_reward, arena))}
+        ),
         "blind_planner": arena.plan(lambda _: lambda plans: np.zeros(len(plans))),
         "random": arena.follow(lambda seen: draws[branch.horizon - int(seen["steps_left"][0])]),
         "nothing": arena.follow(lambda _: 0 * draws[0]),
     }
-    return {name: outcome(arena, result) for name, result in played.items()}
+    first = played["true_dynamics"].first
+    assert first is not None
+    opening = first.costs[: arena.budget.blind_rounds * arena.budget.candidates].tolist()
+    return {"opening": opening, "outcomes": {name: outcome(arena, result) for name, result in played.items()}}
 
 
-def baseline_outcomes(arena: Arena) -> dict[str, dict[str, float]]:
-    policy = Policy.of(arena.case.id.scenario)
-    return _cached(arena, "outcomes", _play) | (
-        {"model_free": outcome(arena, arena.follow(policy.act))} if policy else {}
-    )
+def _rank(arena: Arena) -> dict[str, Any]:
+    return {"opening": arena.rank(partial(true_dynamics, arena)).costs.tolist(), "outcomes": {}}
 
 
-def opening_costs(arena: Arena) -> Floats:
-    """What the candidates that every planner starts with really cost."""
-    found = _cached(arena, "opening", lambda a: {"costs": a.rank(partial(true_dynamics, a)).costs.tolist()})
-    return np.array(found["costs"])
-
-
-def _cached(arena: Arena, name: str, work: Callable[[Arena], dict[str, Any]]) -> dict[str, Any]:
-    case = arena.case
-    start = (case.id, case.first.scene, case.task, case.first.snapshot.state.tobytes())
-    path = _cache() / f"{name}-{derive(*start, asdict(arena.budget), arena.action_set, versions()):x}.json"
-    with suppress(OSError, ValueError):
-        return dict(json.loads(path.read_bytes()))
-    found = work(arena)
-    with suppress(InputError):  # without a cache it is only slower
-        write_json(path, found)
-    return found
-
-
-@cache
-def _cache() -> Path:
-    root = Path(__file__).parents[2]
-    patterns = ("ladder/planning/*.py", "envs/*.py", "scenarios/**/*.py", "assets/*.xml")
-    return cache_folder(path for pattern in patterns for path in root.glob(pattern))
+def run_baselines(arena: Arena, *, play: bool) -> tuple[Floats, dict[str, dict[str, float]]]:
+    """What the candidates that every planner starts with really cost; and, if it is played, each baseline's outcome."""
+    case, policy = arena.case, Policy.of(arena.case.id.scenario) if play else None
+    key = (case.id, case.first.scene, case.task, case.first.snapshot.state.tobytes(), arena.budget, arena.action_set)
+    found = remembered("played" if play else "ranked", key, partial(_play if play else _rank, arena))
+    trained = {"model_free": outcome(arena, arena.follow(policy.act))} if policy else {}
+    return np.array(found["opening"]), found["outcomes"] | trained

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wmladder.envs.arrays import Floats
-from wmladder.envs.episode import Episode, Observation
-from wmladder.envs.world import Snapshot
+from wmladder.envs.episode import Episode, GoalEpisode, Observation, RewardEpisode
 from wmladder.ladder.planning.planners import Search, search
 from wmladder.ladder.views import ActionSet, snapped
 from wmladder.scenarios.case import Case
@@ -37,18 +36,25 @@ class Arena:
 
     def begin(self) -> Episode:
         branch = self.case.first
-        assert self.case.task is not None
-        return Episode(branch.scene, self.case.task, branch.past, branch.actions[: branch.context - 1], branch.snapshot)
+        start = (branch.past, branch.actions[: branch.context - 1], branch.snapshot)
+        return (
+            GoalEpisode(branch.scene, self.case.task, *start)
+            if self.case.task
+            else RewardEpisode(branch.scene, branch.horizon, *start)
+        )
 
     def rng(self, purpose: str) -> np.random.Generator:
         return np.random.default_rng(derive(*self.case.id, purpose))
 
-    def real_costs(self, plans: Floats, snapshot: Snapshot | None = None) -> Floats:
-        """Replay plans [N, K, A] in the simulator, from the start unless a later state is given."""
-        branch, plans = self.case.first, snapped(plans, self.action_set)
-        assert self.case.task is not None
-        motion = resume(branch.scene, snapshot or branch.snapshot, plans, [branch.snapshot.seed] * len(plans))
-        return self.case.task.cost(motion.poses[:, -1])
+    def replay(self, episode: Episode, plans: Floats) -> Floats:
+        """The poses [N, K, O, P] that plans [N, K, A] really lead to from where an episode stands."""
+        snapshot = episode.world.snapshot()
+        return resume(episode.scene, snapshot, snapped(plans, self.action_set), [snapshot.seed] * len(plans)).poses
+
+    def real_costs(self, plans: Floats, episode: Episode | None = None) -> Floats:
+        """From the start, unless an episode is given."""
+        episode = episode or self.begin()
+        return episode.costs(self.replay(episode, plans))
 
     def rank(self, foresight: Foresight) -> Search:
         """Score the random candidates that every planner starts with."""
@@ -62,7 +68,7 @@ class Arena:
 
         def act(_: Observation) -> Floats:
             nonlocal plan
-            if (done := episode.task.steps - episode.steps_left) and done % self.budget.replan == 0:
+            if (done := episode.steps - episode.steps_left) and done % self.budget.replan == 0:
                 plan = self._search(foresight, episode, self.budget, rng, plan).best
             action, plan = plan[0], plan[1:]
             return np.asarray(action)
@@ -70,17 +76,21 @@ class Arena:
         return replace(self.follow(act, episode), first=first)
 
     def follow(self, policy: Callable[[Observation], Floats], episode: Episode | None = None) -> Played:
-        episode, actions, poses = episode or self.begin(), [], []
+        episode, actions = episode or self.begin(), []
         while episode.steps_left:
             actions.append(snapped(policy(episode.observe()), self.action_set))
             episode.step(actions[-1])
-            poses.append(episode.past.poses[0, -1])
-        return Played(episode.cost, np.array(actions), np.array(poses))
+        return Played(episode.cost, np.array(actions), np.array(episode.poses))
 
     def _search(
         self, foresight: Foresight, episode: Episode, budget: Budget, rng: np.random.Generator, start: Floats | None
     ) -> Search:
-        cost, edge = foresight(episode), np.ones(episode.actions.shape[1])
+        cost, (low, high) = foresight(episode), episode.scene.action_bounds
         return search(
-            lambda plans: cost(snapped(plans, self.action_set)), episode.steps_left, (-edge, edge), budget, rng, start
+            lambda plans: cost(snapped(plans, self.action_set)),
+            episode.steps_left,
+            (low.astype(float), high.astype(float)),
+            budget,
+            rng,
+            start,
         )

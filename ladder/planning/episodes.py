@@ -6,9 +6,9 @@ import numpy as np
 
 from wmladder.envs.arrays import Floats
 from wmladder.envs.task import WORST_COST
-from wmladder.ladder.exchange import COST
+from wmladder.ladder.exchange import COST, PIXELS
 from wmladder.ladder.models.interface import ModelSpec
-from wmladder.ladder.planning.baselines import baseline_outcomes, opening_costs, outcome
+from wmladder.ladder.planning.baselines import outcome, run_baselines
 from wmladder.ladder.planning.control import Arena, Played
 from wmladder.ladder.planning.imagination import Ask, Imagination
 from wmladder.ladder.planning.policy import Policy
@@ -16,9 +16,12 @@ from wmladder.ladder.reference import Reference
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.scoring import Scored
 from wmladder.ladder.rungs import planning
-from wmladder.ladder.rungs.sheet import MODEL, SCENE, Column, Measures, Row
-from wmladder.scenarios.case import MAIN, CaseId
+from wmladder.ladder.rungs.sheet import FLOOR, MODEL, SCENE, Column, Measures, Row
+from wmladder.ladder.rungs.thresholds import THRESHOLDS
+from wmladder.ladder.rungs.tracking import capped_distance
+from wmladder.scenarios.case import MAIN
 
+REWARD_TIE = 1e-6  # within which two plans' mean rewards rank as equal
 FRESH_SEEDS = 4  # with which a chosen plan is scored again
 
 
@@ -32,15 +35,9 @@ class Ready:
     baselines: dict[str, dict[str, float]]  # empty where the scene is only ranked
 
 
-def get_ready(plan: Plan, spec: ModelSpec, case_id: CaseId) -> Ready:
-    reference = plan.reference(case_id, spec)
+def get_ready(plan: Plan, spec: ModelSpec, reference: Reference) -> Ready:
     arena = Arena(reference.case, plan.suite.budget, spec.action_set)
-    return Ready(
-        reference,
-        arena,
-        opening_costs(arena),
-        baseline_outcomes(arena) if case_id.index - plan.first < plan.played else {},
-    )
+    return Ready(reference, arena, *run_baselines(arena, play=reference.case.id.index - plan.first < plan.played))
 
 
 def run_episode(ask: Ask, spec: ModelSpec, ready: Ready) -> Scored:
@@ -48,7 +45,12 @@ def run_episode(ask: Ask, spec: ModelSpec, ready: Ready) -> Scored:
     played = arena.plan(imagine) if ready.baselines else None
     opening = (played.first if played and played.first else arena.rank(imagine)).costs[: len(ready.opening)]
     sources: dict[str, Measures] = {
-        MODEL: planning.measure_ranking(opening, ready.opening, metres=imagine.track != COST)
+        MODEL: planning.measure_ranking(
+            opening,
+            ready.opening,
+            tie=THRESHOLDS.cost_tie if case.task else REWARD_TIE,
+            same_unit=imagine.track != COST,
+        )
     }
     if played:
         sources[MODEL].update(outcome(arena, played).items())
@@ -59,13 +61,19 @@ def run_episode(ask: Ask, spec: ModelSpec, ready: Ready) -> Scored:
             "policy_steps": policy.curve[:, 0].astype(float),
             "policy_success": policy.curve[:, 1].astype(float),
         }
+    if imagine.track == PIXELS and not case.task:  # a learned readout's error is not known beforehand
+        past, shown = case.first.scene.positions(case.first.past.poses[0]), ready.reference.visible_past(MAIN) > 0
+        errors = capped_distance(
+            ready.reference.history(MAIN, PIXELS).positions, past, THRESHOLDS.scaled(case.first.scene.scale).cap
+        )
+        sources[FLOOR] = {"error": float(errors[shown].mean())} if shown.any() else {}
     values = {
         Column(imagine.track, source, str(key)): value
         for source, found in sources.items()
         for key, value in found.items()
     }
     row = Row(case.id, case.stratum, values, case.rejected, ready.reference.digest)
-    return Scored(planning.RUNG.number, row, MAIN, played=played.poses if played else None)
+    return Scored(row, MAIN, played=played.poses if played else None)
 
 
 def _exploitation(ready: Ready, imagine: Imagination, played: Played, seeds: int) -> Measures:
@@ -73,8 +81,8 @@ def _exploitation(ready: Ready, imagine: Imagination, played: Played, seeds: int
     costs, winner, count = played.first.costs, played.first.best[None], len(ready.opening)
     real = float(ready.arena.real_costs(winner)[0])
     measures: Measures = {"search_gain": float(ready.opening[costs[:count].argmin()]) - real}
-    read = costs[:count] < WORST_COST
-    if imagine.track != COST and read.any():  # a model's own cost has no unit to compare with metres
+    read = costs[:count] < (WORST_COST if ready.arena.case.task else np.inf)
+    if imagine.track != COST and read.any():  # a model's own cost has no unit to compare with the real one
         again = np.concatenate([imagine(ready.arena.begin(), draw)(winner) for draw in range(1, 1 + seeds)])
         measures |= planning.measure_gap(costs.min(), again, real, costs[:count][read], ready.opening[read])
     return measures

@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from wmladder.envs.arrays import Floats
-from wmladder.envs.episode import Episode
+from wmladder.envs.episode import Episode, GoalEpisode
+from wmladder.envs.outside.scene import OutsideScene
 from wmladder.envs.world import Motion
 from wmladder.ladder.exchange import COST, PIXELS, POSITIONS, PROBE, Answer, Request
+from wmladder.ladder.planning.rewards import reward_reader, spacing
 from wmladder.ladder.readout import read
 from wmladder.ladder.reference import Reference
 from wmladder.ladder.resize import resize
@@ -27,20 +29,31 @@ class Imagination:
 
     def __call__(self, episode: Episode, draw: int = 0) -> Callable[[Floats], Floats]:
         """All of a search's candidates share a seed, so that they differ by their actions and not by luck."""
-        now, salt = self._now(episode), f"{episode.steps_left}/{draw}"
+        now, salt, scene = self._now(episode), f"{episode.steps_left}/{draw}", episode.scene
+        apart = 0 if isinstance(episode, GoalEpisode) else spacing(self._stride)
 
         def cost(plans: Floats) -> Floats:
-            answer = self._ask(now, Request(MAIN, MAIN, len(plans), plans=plans, salt=salt))
+            request = Request(MAIN, MAIN, len(plans), plans=plans, spacing=apart, salt=salt)
+            answer = self._ask(now, request)
             if answer.cost is not None:
                 self.track = COST
                 return answer.cost
-            if answer.frames is not None:
-                return episode.task.cost(read(episode.scene, resize(answer.frames[:, -1], now.read_size)).positions)
-            self.track, paths = (PROBE, answer.probe) if answer.positions is None else (POSITIONS, answer.positions)
-            assert paths is not None
-            return episode.task.cost(paths[:, -1])
+            paths = self._paths(answer, now)
+            if not isinstance(scene, OutsideScene):
+                return episode.costs(paths)
+            ends = (request.steps(now.case.first.horizon) + 1) * self._stride
+            return reward_reader(scene.rig, apart * self._stride).cost(scene, paths, plans, ends)
 
         return cost
+
+    def _paths(self, answer: Answer, now: Reference) -> Floats:
+        """Positions [N, steps, O, 3] at the steps that are read."""
+        if answer.frames is not None:
+            frames = resize(answer.frames.reshape(-1, *answer.frames.shape[2:]), now.read_size)
+            return read(now.case.first.scene, frames).positions.reshape(*answer.frames.shape[:2], -1, 3)
+        self.track, paths = (PROBE, answer.probe) if answer.positions is None else (POSITIONS, answer.positions)
+        assert paths is not None
+        return paths
 
     def _now(self, episode: Episode) -> Reference:
         """The episode so far as a case. Its future stands still: the real one does not exist yet."""

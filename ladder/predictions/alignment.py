@@ -53,7 +53,7 @@ class Glance:
         past = reference.history(branch, PIXELS).positions[::-1]
         steps = np.nan_to_num(np.linalg.norm(past[0] - past[1], axis=-1))
         lead, still = None, False
-        if steps.max() > TELLING_STEP:
+        if steps.max() > TELLING_STEP * truth.scene.scale:
             body = int(steps.argmax())
             opening = read(truth.scene, resize(clip.frames[: truth.context + 1], reference.read_size))
             lead, still = _lead(opening.positions[:, body], past[:, body], SAME_FRAME * float(steps[body]))

@@ -10,6 +10,7 @@ import numpy as np
 
 from wmladder.envs.arrays import Array, Frames
 from wmladder.envs.errors import InputError, unknown
+from wmladder.envs.outside.scene import OutsideScene
 from wmladder.ladder.exchange import PROBE, Answer, Request
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.predictions import layout
@@ -65,6 +66,10 @@ class PredictionFolder:
         options = replace(
             options, **{k: about[k] for k in ("fps", "skip_frames") if k in about and vars(options)[k] is None}
         )
+        if plan.outside:  # its frames are always taken one for one
+            if options.fps is not None:
+                raise InputError(f"Clips of {plan.outside.rig.label} need one frame a step. Leave --fps out.")
+            options = replace(options, fps=FPS)
         queries = [path for path in layout.visible_entries(folder) if path.is_dir()]
         numbers = {number for query in queries for number in layout.sample_files(query)}
         others = {
@@ -192,6 +197,7 @@ class PredictionFolder:
             f"frames were picked from {fps:g} a second": fps != FPS,
             f"frames labelled {clip.fps or 0:.3g} a second were taken one for one": fps == FPS
             and count > 1
+            and not isinstance(reference.case.first.scene, OutsideScene)
             and round(clip.fps or FPS) != FPS,
             "frames past the horizon were dropped": count > picks[-1] + 1,
         }

@@ -9,17 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wmladder.envs.arrays import Array, Floats, Frames
+from wmladder.envs.backends import renderer_of
 from wmladder.envs.hues import HUES, hue_slots
-from wmladder.envs.render.raycast import ray_caster
+from wmladder.envs.outside.scene import OutsideScene
 from wmladder.envs.scene import Scene
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.probe.heads import GridHead, VectorHead
 from wmladder.ladder.resize import resize
+from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.ladder.rungs.tracking import capped_distance
 from wmladder.ladder.stats.intervals import mean
 from wmladder.ladder.views import thinned, under_action_set
-from wmladder.scenarios.case import CaseId
+from wmladder.scenarios.case import MAIN, Case, CaseId
+from wmladder.scenarios.outside import practice
 from wmladder.scenarios.registry import make_case
+from wmladder.scenarios.seeds import derive
 
 FRAMES_A_SCENE = 16
 HELD_OUT = 0.125  # share of the scenes that choose a head, and as many again that measure its floor
@@ -37,18 +41,23 @@ class Lesson(NamedTuple):
     shown: Array  # [B * T, O]
 
 
-def make_lesson(size: int, spec: ModelSpec, case_id: CaseId) -> Lesson:
-    case = make_case(case_id)
+def make_lesson(size: int, spec: ModelSpec, outside: OutsideScene | None, case_id: CaseId) -> Lesson:
+    case = Case({MAIN: practice(outside.rig, derive(*case_id))}) if outside else make_case(case_id)
     branch = thinned(under_action_set(case, spec.action_set) if spec.action_set else case, {}, spec.stride)[0].first
     windows = min(-(-FRAMES_A_SCENE // spec.context), len(branch.poses) // spec.context)
     times = np.linspace(0, len(branch.poses) - spec.context, windows).astype(int)[:, None] + np.arange(spec.context)
     poses = branch.poses[times.ravel()]
-    footage = ray_caster(branch.scene, (size, size)).film(poses)
+    footage = renderer_of(branch.scene, size).film(poses)
     frames = resize(footage.frames, spec.size or (size, size))
     frames = frames.reshape(*times.shape, *frames.shape[1:])
     return Lesson(
         branch.scene, frames, branch.actions[times[:, :-1]], branch.scene.positions(poses), footage.visible >= 0.5
     )
+
+
+def _slots(scene: Scene) -> Array:
+    """Which of a head's outputs stands for each body."""
+    return np.arange(len(scene.bodies)) if isinstance(scene, OutsideScene) else hue_slots(scene)
 
 
 @dataclass(frozen=True)
@@ -57,15 +66,13 @@ class Probe:
     in_image: bool  # the head gives points of the image, not of the table
 
     def learn(self, scene: Scene, latents: Array, positions: Floats) -> None:
-        points = np.full((len(positions), len(HUES), 2), np.nan)
-        points[:, hue_slots(scene)] = (
-            scene.look.camera.project(positions, (1, 1)) if self.in_image else positions[..., :2]
-        )
+        points = np.full((len(positions), max(len(HUES), len(scene.bodies)), 2), np.nan)
+        points[:, _slots(scene)] = scene.look.camera.project(positions, (1, 1)) if self.in_image else positions[..., :2]
         self.head.learn(latents, points)
 
     def read(self, scene: Scene, latents: Array) -> Floats:
         """Latents [N, ...] to positions [N, O, 3]."""
-        points = self.head.read(latents)[:, hue_slots(scene)]
+        points = self.head.read(latents)[:, _slots(scene)]
         if self.in_image:
             return scene.look.camera.unproject(points, np.array([body.height for body in scene.bodies]))
         return scene.positions(np.pad(points, ((0, 0), (0, 0), (0, 1))))
@@ -82,12 +89,15 @@ def fit_probe(encode: Encode, lessons: Callable[[], Iterable[Lesson]], scenes: i
 
 def _fit(encode: Encode, lessons: Iterator[Lesson], scenes: int) -> tuple[Probe, Floats]:
     def take(count: int) -> Iterator[tuple[Lesson, Array]]:
-        for lesson in islice(lessons, count):
+        for lesson in (
+            lesson for lesson in islice(lessons, count) if lesson.shown.any()
+        ):  # else there is nothing to learn
             latents = encode(lesson.frames, lesson.actions)
             yield lesson, latents.reshape(-1, *latents.shape[2:])
 
     def error(probe: Probe, lesson: Lesson, latents: Array) -> float:
-        return float(capped_distance(probe.read(lesson.scene, latents), lesson.positions)[lesson.shown].mean())
+        cap = THRESHOLDS.scaled(lesson.scene.scale).cap
+        return float(capped_distance(probe.read(lesson.scene, latents), lesson.positions, cap)[lesson.shown].mean())
 
     held, probes = math.ceil(HELD_OUT * scenes), list[Probe]()
     for lesson, latents in take(scenes - 2 * held):

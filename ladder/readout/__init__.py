@@ -1,7 +1,7 @@
 """From pixels to positions.
 
 The readout knows the static scene, the camera, and each body's shape and colour. It never sees
-where a body really is, and reads each frame on its own.
+where a body really is, and reads each frame on its own. A tabletop is read by colour, and all else by `keypoints`.
 """
 
 from functools import lru_cache
@@ -9,6 +9,8 @@ from functools import lru_cache
 import numpy as np
 
 from wmladder.envs.arrays import Frames
+from wmladder.envs.errors import need_extra
+from wmladder.envs.outside.scene import OutsideScene
 from wmladder.envs.render.raycast import ray_caster
 from wmladder.envs.scene import Scene
 from wmladder.ladder.reading import Reading
@@ -20,6 +22,11 @@ def read(scene: Scene, frames: Frames) -> Reading:
     """Find the scene's bodies in uint8 frames [T, H, W, 3] of any size."""
     if frames.ndim != 4 or frames.shape[-1] != 3 or frames.dtype != np.uint8:
         raise ValueError(f"Frames must be uint8 [T, H, W, 3]; got {frames.dtype} {frames.shape}.")
+    if isinstance(scene, OutsideScene):
+        need_extra("torch", "torch")
+        from wmladder.ladder.readout.keypoints import read_keypoints
+
+        return read_keypoints(scene, frames)
     size = (frames.shape[1], frames.shape[2])
     results = np.empty((len(frames), len(scene.bodies), fit.COLUMNS))
     stray = np.empty(len(frames))

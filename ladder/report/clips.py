@@ -11,6 +11,7 @@ from wmladder.envs.arrays import Array, Floats
 PANEL = 256  # px a side
 GUTTER = 4  # px
 FONT = ImageFont.load_default(14)
+SHORTEST_MS = 60  # a frame; a quicker scene is shown in slow motion
 HOLD_MS = 900  # on the last frame, before the clip loops
 
 
@@ -23,16 +24,16 @@ def animation(clip: Mapping[str, Array]) -> bytes:
     dots, pictures = clip.get("predicted_tracks", clip["true_tracks"]) * PANEL, []
     for step in range(-len(context), len(truth)):
         panels = {
-            f"truth, +{(step + 1) * dt:.1f} s" if step >= 0 else "truth, context": (context if step < 0 else truth)[
-                step
-            ]
+            f"truth, +{(step + 1) * dt:.{1 if dt >= 0.1 else 2}f} s" if step >= 0 else "truth, context": (
+                context if step < 0 else truth
+            )[step]
         }
         if "predicted" in clip:
             panels["prediction"] = (context if step < 0 else clip["predicted"])[step]
         if step >= 0:
             _extend_tracks(tracks, clip["true_tracks"] * PANEL, dots, colors, step)
         pictures.append(_row(panels, tracks))
-    durations = [round(1000 * dt)] * (len(pictures) - 1) + [HOLD_MS]
+    durations = [max(round(1000 * dt), SHORTEST_MS)] * (len(pictures) - 1) + [HOLD_MS]
     file = io.BytesIO()
     pictures[0].save(file, "WEBP", save_all=True, append_images=pictures[1:], duration=durations, quality=75, method=0)
     return file.getvalue()

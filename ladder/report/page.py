@@ -13,8 +13,17 @@ from wmladder.ladder.report import tables, text
 from wmladder.ladder.report.clips import animation
 from wmladder.ladder.report.plots import PLOTS
 from wmladder.ladder.report.plots.style import Material
-from wmladder.ladder.results import FIGURES, REPORT, SCENES, SUMMARY, Results, read_results, read_rows, setting_of
-from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.ladder.results import (
+    FIGURES,
+    REPORT,
+    SCENES,
+    SUMMARY,
+    Results,
+    ladder_of,
+    read_results,
+    read_rows,
+    setting_of,
+)
 from wmladder.ladder.rungs.sheet import Sheet
 from wmladder.scenarios.files import write_bytes, write_text
 from wmladder.scenarios.store.archive import read_archive
@@ -23,7 +32,7 @@ from wmladder.scenarios.store.archive import read_archive
 def write_report(folder: Path) -> Path:
     results, rows, sections = read_results(folder), read_rows(folder / SCENES), {}
     for number, result in results.rungs.items():
-        rung, clips = RUNGS[int(number)], {}
+        rung, clips = ladder_of(results)[int(number)], {}
         for example in result["examples"]:
             with read_archive(folder / example["clip"]) as archive:
                 clips[example["label"]] = dict(archive)
@@ -39,7 +48,8 @@ def write_report(folder: Path) -> Path:
         }
     tables.write_tables(folder / SUMMARY, list(tables.summary(results)))
     write_text(
-        folder / REPORT, fill("report.html.jinja", conditions=results.conditions, sections=sections, rungs=RUNGS)
+        folder / REPORT,
+        fill("report.html.jinja", conditions=results.conditions, sections=sections, rungs=ladder_of(results)),
     )
     return folder / REPORT
 
@@ -64,7 +74,7 @@ def save_figure(stem: Path, files: Mapping[str, bytes]) -> str:
 
 def _plots(folder: Path, material: Material) -> list[tuple[str, str]]:
     sheet, number = material.every if material.rung.closed_loop else material.judged, material.rung.number
-    plots = [plot for plot in PLOTS[number] if len(sheet.values(plot.needs))]
+    plots = [plot for plot in PLOTS[number] if plot.suits(material, sheet)]
     return [(p.caption, save_figure(folder / FIGURES / f"rung{number}-{p.name}", p.files(material))) for p in plots]
 
 

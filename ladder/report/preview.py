@@ -6,9 +6,11 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from wmladder.envs.arrays import Frames
+from wmladder.envs.backends import renderer_of
 from wmladder.envs.errors import InputError, unknown
-from wmladder.envs.render import open_renderer
-from wmladder.envs.scene import FRAME_DT
+from wmladder.envs.outside.scene import OutsideScene
+from wmladder.envs.render import Renderer, open_renderer
+from wmladder.envs.scene import Scene
 from wmladder.ladder.extending.plugins import Choice
 from wmladder.scenarios import limits
 from wmladder.scenarios.case import CONTEXT, CaseId
@@ -19,6 +21,7 @@ ENDINGS = (".gif", ".webp", ".png", ".jpg")
 STILLS = 8  # columns of a contact sheet
 CLIPS_A_ROW = 4
 RUNS = 3  # shown of a scene with many
+SHORTEST_FRAME = 0.04  # s; browsers slow a quicker animation down, by more
 SCENES = (1, 64)
 MAX_PIXELS = 400_000_000  # over all frames
 
@@ -39,26 +42,32 @@ def write_preview(
     for index in range(scenes):
         case = make_case(CaseId(entry.name, index, seed, entry.split))
         for name, branch in case.branches.items():
-            with open_renderer(branch.scene, (size, size), renderer) as camera:
+            with _camera(branch.scene, size, renderer) as camera:
                 for run, future in enumerate(branch.future.poses[:RUNS, : branch.horizon]):
                     label = f"{index} {name}" if len(case.branches) > 1 else f"{index}"
                     label += f" run {run}" * (len(branch.future.poses) > 1)
                     clips[label] = camera.frames(np.concatenate([branch.past.poses[0], future]))
         if scenes * sum(clip.size // 3 for clip in clips.values()) / (index + 1) > MAX_PIXELS:
             raise InputError(f"A preview holds up to {MAX_PIXELS:,} pixels. Ask for fewer scenes or a smaller size.")
-    length = len(next(iter(clips.values())))
+    length, dt = len(next(iter(clips.values()))), branch.dt
     with whole_file(out) as partial:
         if ending in (".gif", ".webp"):
-            first, *rest = (_grid([_tile(*clip, t) for clip in clips.items()], CLIPS_A_ROW) for t in range(length))
-            first.save(partial, save_all=True, append_images=rest, duration=round(1000 * FRAME_DT), loop=0)
+            first, *rest = (_grid([_tile(*clip, t, dt) for clip in clips.items()], CLIPS_A_ROW) for t in range(length))
+            first.save(
+                partial, save_all=True, append_images=rest, duration=round(1000 * max(dt, SHORTEST_FRAME)), loop=0
+            )
         else:
             times = np.unique(np.linspace(0, length - 1, STILLS).round().astype(int))
-            _grid([_tile(*clip, t) for clip in clips.items() for t in times], len(times)).save(partial)
+            _grid([_tile(*clip, t, dt) for clip in clips.items() for t in times], len(times)).save(partial)
 
 
-def _tile(label: str, frames: Frames, t: int) -> Image.Image:
+def _camera(scene: Scene, size: int, renderer: str) -> Renderer:
+    return renderer_of(scene, size) if isinstance(scene, OutsideScene) else open_renderer(scene, (size, size), renderer)
+
+
+def _tile(label: str, frames: Frames, t: int, dt: float) -> Image.Image:
     image = Image.fromarray(frames[t])
-    when = f"{(t - CONTEXT + 1) * FRAME_DT:+.1f} s"
+    when = f"{(t - CONTEXT + 1) * dt:+.{1 if dt >= 0.1 else 2}f} s"
     ImageDraw.Draw(image).text((4, 1), f"{label}  {when}", fill="white" if t >= CONTEXT else "silver", font_size=10)
     return image
 

@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from wmladder.ladder.report.text import figure, flag_name, words
-from wmladder.ladder.results import Results
-from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.ladder.results import Results, ladder_of
 from wmladder.scenarios.files import write_text
 
 Table = Sequence[Sequence[str]]  # the first row is the header
@@ -71,7 +70,7 @@ def summary(results: Results) -> Iterator[list[str]]:
     yield [results.conditions["model"]["name"], "Verdict", "Figure", "Value", "95% interval", "Flags"]
     for number, rung in results.rungs.items():
         start, flags = [f"{number} {rung['title']}", words(rung["verdict"])], ", ".join(map(flag_name, rung["flags"]))
-        names = [name for name in RUNGS[int(number)].headline if name in rung["metrics"]]
+        names = [name for name in ladder_of(results)[int(number)].headline if name in rung["metrics"]]
         for cells in [[words(name), *figure(rung["metrics"][name])] for name in names] or [["", "", ""]]:
             yield [*start, *cells, flags]
             start, flags = ["", ""], ""

@@ -8,6 +8,7 @@ SOURCE_NAMES = {
     "floor": "floor (true frames)",
     "repeat": "repeat last frame",
     "model_free": "model-free policy",
+    "read_reward": "true dynamics, read reward",
     "nothing": "doing nothing",
 }
 

@@ -39,12 +39,13 @@ class Collector:
     _columns: dict[Column, Column] = field(default_factory=dict)
 
     def fit_probe(self) -> None:
-        model, ids = self.model, self.plan.probe_ids()
+        model, plan = self.model, self.plan
         if isinstance(model, UserModel) and model.has("encode"):
+            ids = plan.probe_ids()
             with progress_bars({"Probe and its control": 2 * len(ids)}, show=self.progress) as advance:
 
                 def lessons() -> Iterator[Lesson]:
-                    for lesson in self.workers.map(partial(make_lesson, self.plan.size, model.spec), ids):
+                    for lesson in self.workers.map(partial(make_lesson, plan.size, model.spec, plan.outside), ids):
                         advance("Probe and its control", 1)
                         yield lesson
 
@@ -52,7 +53,11 @@ class Collector:
 
     def rows(self) -> dict[int, list[Row]]:
         plan, setting = self.plan, self.plan.setting(self.model.spec)
-        labels = {n: f"Rung {n}, {RUNGS[n].title.lower()}" for n in plan.rungs if not RUNGS[n].obstacle(setting)}
+        labels = {
+            n: f"Rung {n}, {RUNGS[n].title.lower()}"
+            for n in plan.rungs
+            if plan.case_ids(n) and not RUNGS[n].obstacle(setting)
+        }
         if self.progress and any(RUNGS[n].closed_loop for n in labels):
             calls, rollouts, frames = workload(plan, self.model.spec)
             print(
@@ -72,7 +77,7 @@ class Collector:
 
     def _rung(self, number: int) -> Iterator[Row]:
         model, journal, ids = self.model, self.journal, self.plan.case_ids(number)
-        done = {case_id for case_id in ids if journal and journal.has(case_id)}
+        done = journal.finished(ids) if journal else set()
         fresh = run_cases(model, self.plan, number, [x for x in ids if x not in done], self.workers, self.save_to)
         for case_id in ids:
             scored = journal.read(case_id) if journal and case_id in done else next(fresh)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
-from wmladder.envs.scene import FRAME_DT
+from wmladder.envs.outside.scene import OutsideScene
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.resolve import Model
 from wmladder.ladder.predictions.check import describe_notes
@@ -37,15 +37,27 @@ def compared(plan: Plan) -> dict[str, Any]:
         "seed": plan.seed,
         "training_seed": plan.training_seed,
         "size": plan.size,
-        "dt": FRAME_DT,
+        "dt": plan.world.dt,
         "context": CONTEXT,
         "samples": plan.suite.samples,
         "paired_samples": plan.suite.paired_samples,
         **(planning if any(RUNGS[number].closed_loop for number in plan.rungs) else {}),
-        "renderer": "raycast",
+        **(_task(plan.outside) if plan.outside else {"renderer": "raycast"}),
         "method": METHOD,
         "truth": hashlib.sha256("".join(first.digest for first in firsts).encode()).hexdigest()[:16],
-        "thresholds": asdict(THRESHOLDS),
+        "thresholds": asdict(THRESHOLDS.scaled(plan.world.scale)),
+    }
+
+
+def _task(scene: OutsideScene) -> dict[str, Any]:
+    rig = scene.rig
+    return {
+        "task": rig.label,
+        "action_repeat": rig.action_repeat,
+        "camera": rig.camera or "default",
+        "scale": scene.scale,
+        "renderer": "opengl, draft quality" if rig.draft else "opengl",
+        "readout": "keypoints",
     }
 
 
@@ -75,6 +87,11 @@ def how_to_repeat(model: object, suite: object, plan: Plan, **options: object) -
 
 
 def _adaptations(spec: ModelSpec, plan: Plan) -> Iterator[str]:
+    if plan.outside:
+        yield (
+            f"{plan.outside.rig.label} was drawn by MuJoCo's own renderer, {plan.outside.dt:g} s a frame. "
+            "Any frames were read by a keypoint network, whose error is the floor. Positions are from the camera."
+        )
     if spec.size and spec.size != (plan.size, plan.size):
         yield (
             f"Frames were resized from {plan.size}x{plan.size} to {spec.size[0]}x{spec.size[1]} for the model, "
@@ -95,5 +112,5 @@ def _adaptations(spec: ModelSpec, plan: Plan) -> Iterator[str]:
     if not spec.stochastic:
         yield "The model counts as deterministic: it gave one sample a query."
     for stratum in plan.strata:
-        if stratum.most < plan.scenes:
+        if stratum.most < plan.scenes and not stratum.obstacle:
             yield f"The training set holds only {stratum.most} scenes for {stratum.scenario}."

@@ -20,7 +20,6 @@ from wmladder.ladder.run.journal import Journal
 from wmladder.ladder.run.output import refuse_to_overwrite, write_run
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.summary import summarise
-from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.scenarios.files import claim_folder
 from wmladder.scenarios.provenance import versions
 from wmladder.scenarios.seeds import derive
@@ -62,9 +61,10 @@ def evaluate(
         suite: `smoke`, `quick` or `standard`, with or without a version such as `-v1`; a TOML
             file; or the folder of a frozen suite.
         rungs: Numbers, or text such as `"1,2"`. Default: all.
-        scenarios: In place of the suite's: names, `file.py:name` or `module:name`; or one scene, as `pushing/17`.
+        scenarios: In place of the suite's: names, `file.py:name` or `module:name`; an outside task, such as
+            `dmc:cheetah-run`, `gym:Hopper-v5` or `mjcf:robot.xml`; or one scene, as `pushing/17`.
         scenes: Valid scenes a stratum. Default: the suite's. Verdicts need 32.
-        size: Pixels a side at which scenes are drawn. Default: 128.
+        size: Pixels a side at which scenes are drawn. Default: 128, or 64 for an outside task.
         seed: Another seed gives other scenes. Default: 0.
         workers: Processes that make and score scenes. Default: one a core, up to 8. Results do not
             depend on it.
@@ -106,7 +106,7 @@ def evaluate(
         pool = stack.enter_context(workers_for(plan.choices, count))
         collector = Collector(opened, plan, pool, progress, save_to=save_to)
         if folder is not None:
-            collector.pickers = {number: ExamplePicker(RUNGS[number], setting) for number in plan.rungs}
+            collector.pickers = {number: ExamplePicker(plan.ladder[number], setting) for number in plan.rungs}
             if plan.live:  # a folder's files may be mended between two tries, and are cheap to read again
                 collector.journal = Journal(folder, _unchanging(opened, plan, save_to) | shared, overwrite=overwrite)
         collector.fit_probe()
@@ -115,7 +115,12 @@ def evaluate(
         rows, floor = collector.rows(), (opened.probe_report or {}).get("floor")
         results = Results(
             describe_run(opened, name, plan, shared, collector.notes) | {"again": again},
-            {str(number): summarise(RUNGS[number], rows[number], setting, plan.scenes, floor) for number in plan.rungs},
+            {
+                str(number): summarise(
+                    plan.ladder[number], rows[number], setting, plan.scenes, floor, plan.absent(number)
+                )
+                for number in plan.rungs
+            },
         )
         if folder is not None:
             examples = {

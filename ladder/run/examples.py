@@ -15,7 +15,6 @@ from wmladder.ladder.run.summary import tracks_of
 from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.ladder.rungs.sheet import Sheet
 
-CONTROL_TASK = "reach"  # nobody needs to watch it
 NEAR_MEDIAN = 15  # candidates kept, since the median moves as scenes arrive
 LEAD_IN = 6  # frames of context in a clip
 MAX_RUNS = 64  # true futures in a stored clip
@@ -40,8 +39,7 @@ class ExamplePicker:
 
     def offer(self, scored: Scored) -> None:
         sheet = Sheet([scored.row], tracks_of([scored.row])[0])
-        judged = not self._rung.closed_loop or scored.row.stratum != CONTROL_TASK
-        for value in self._rung.overall(sheet, self._setting).values(self._rung.rank_by) if judged else ():
+        for value in self._rung.overall(sheet, self._setting).values(self._rung.rank_by):
             key = (float(value), len(self._order))
             insort(self._order, key)
             self._kept[key] = scored

@@ -2,8 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from wmladder.ladder.run.scoring import Scored
 from wmladder.ladder.rungs.sheet import Column, Row
 from wmladder.scenarios.case import CaseId
 from wmladder.scenarios.files import read_json, write_json
-from wmladder.scenarios.store.archive import as_dict, read_archive, write_archive
+from wmladder.scenarios.store.archive import as_dict, is_whole, read_archive, write_archive
 
 FORMAT = 1
 FOLDER = "unfinished"
@@ -42,11 +41,9 @@ class Journal:
         elif any(not path.name.startswith(".") for path in self._folder.glob("*")):
             raise InputError(f"{self._folder} holds other files. Choose another folder.")
 
-    def has(self, case_id: CaseId) -> bool:
+    def finished(self, ids: Iterable[CaseId]) -> set[CaseId]:
         """A damaged entry counts as absent, and so is made again."""
-        with suppress(InputError):
-            return self._path(case_id).exists() and bool(self.read(case_id))
-        return False
+        return {case_id for case_id in ids if self._path(case_id).exists() and is_whole(self._path(case_id))}
 
     def add(self, scored: Scored) -> None:
         if not self._index.exists():
@@ -54,8 +51,11 @@ class Journal:
         row = scored.row
         with write_archive(self._path(row.id), compress=False) as add:
             columns = [[*column, np.shape(value)] for column, value in row.values.items()]
-            about = {name: getattr(scored, name) for name in ("rung", "branch", "notes", "problems")}
-            add("about", about | {"row": vars(row) | {"values": columns}, "shape": np.shape(scored.frames)})  # type: ignore[arg-type]
+            shape = None if scored.frames is None else scored.frames.shape
+            add(
+                "about",
+                {"branch": scored.branch, "row": vars(row) | {"values": columns}, "shape": shape},
+            )
             add("values", np.concatenate([np.ravel(value) for value in row.values.values()], dtype=float))
             for name in ARRAYS:
                 if getattr(scored, name) is not None:
@@ -75,17 +75,10 @@ class Journal:
             values[Column(*column)] = numbers[at : at + shape[0]] if shape else float(numbers[at])
             at += shape[0] if shape else 1
         row = Row(case_id, about["row"]["stratum"], values, tuple(about["row"]["rejected"]), about["row"]["digest"])
-        return Scored(
-            about["rung"],
-            row,
-            about["branch"],
-            notes=tuple(about["notes"]),
-            problems=tuple(about["problems"]),
-            **arrays,
-        )
+        return Scored(row, about["branch"], **arrays)
 
     def clear(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def _path(self, case_id: CaseId) -> Path:
-        return self._folder / f"{case_id.scenario.replace(':', '_')}-{case_id.index}.npz"
+        return self._folder / f"{case_id.scenario}-{case_id.index}.npz"

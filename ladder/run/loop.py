@@ -17,7 +17,7 @@ from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.models.interface import ModelError, ModelSpec
 from wmladder.ladder.models.queries import Prompt, make_prompt
 from wmladder.ladder.models.resolve import Model
-from wmladder.ladder.planning.episodes import get_ready, run_episode
+from wmladder.ladder.planning.episodes import Ready, get_ready, run_episode
 from wmladder.ladder.predictions.folder import PredictionFolder
 from wmladder.ladder.predictions.layout import save_answers
 from wmladder.ladder.reference import Reference
@@ -46,7 +46,7 @@ def run_cases(
     if not isinstance(model, UserModel):
         yield from workers.map(partial(run_in_worker, model, plan, save_to), ids)
     elif RUNGS[rung].closed_loop:
-        for ready in workers.map(partial(get_ready, plan, model.spec), ids):
+        for ready in workers.map(partial(_ready, plan, model.spec), ids):
             yield run_episode(model.imagine, model.spec, ready)
     else:
         failures: list[BaseException] = []
@@ -54,6 +54,10 @@ def run_cases(
         yield from workers.map(partial(score_answers, plan, model.spec, save_to=save_to), answered)
         if failures:
             raise failures[0]
+
+
+def _ready(plan: Plan, spec: ModelSpec, case_id: CaseId) -> Ready:
+    return get_ready(plan, spec, plan.reference(case_id, spec))
 
 
 def pose_question(plan: Plan, spec: ModelSpec, reference: Reference) -> Question:
@@ -91,7 +95,7 @@ def score_reference(
     model: BuiltinModel | PredictionFolder, plan: Plan, reference: Reference, save_to: Path | None = None
 ) -> Scored:
     if RUNGS[reference.case.rung].closed_loop:
-        return run_episode(model.answer, model.spec, get_ready(plan, model.spec, reference.case.id))
+        return run_episode(model.answer, model.spec, get_ready(plan, model.spec, reference))
     question = pose_question(plan, model.spec, reference)
     answers = {request.name: model.answer(reference, request) for request in question.requests}
     return score_answers(plan, model.spec, (question, answers), save_to)

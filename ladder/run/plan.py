@@ -8,25 +8,26 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from wmladder.envs.errors import InputError, unknown
-from wmladder.envs.scene import with_tuples
-from wmladder.ladder.extending.plugins import Choice
+from wmladder.envs.outside.scene import OutsideScene, read_scene
+from wmladder.envs.scene import EMPTY_TABLE, Scene, with_tuples
+from wmladder.ladder.extending.plugins import Choice, outside_scene, spelt_out
 from wmladder.ladder.extending.suite_file import read_suite
+from wmladder.ladder.extending.tasks import obstacle
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.planning.planners import REFITS
 from wmladder.ladder.reference import Reference
-from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.ladder.rungs.rung import Setting
+from wmladder.ladder.rungs.catalog import RUNGS, rungs_for
+from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.ladder.views import thinned, under_action_set
 from wmladder.scenarios import limits
 from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.registry import all_scenarios, get_scenario, make_case, training_mix
+from wmladder.scenarios.registry import Scenario, all_scenarios, get_scenario, make_case, training_mix
 from wmladder.scenarios.seeds import Split
 from wmladder.scenarios.store.frozen import read_case
 from wmladder.scenarios.store.manifest import SUITE, TRAINING, read_manifest
 from wmladder.scenarios.store.shards import Recipe
 from wmladder.scenarios.suites import Budget, Suite, get_suite, suite_names
 
-DEFAULT_SIZE = 128  # px
 DEFAULT_TRAINING_SEED = 0
 
 
@@ -37,6 +38,12 @@ class Stratum(NamedTuple):
     rung: int
     split: Split
     most: int = limits.EPISODES[1]  # scenes that there are
+    obstacle: str = ""  # why there are none
+
+    @classmethod
+    def of(cls, entry: Scenario) -> Self:
+        why = obstacle(entry)
+        return cls(entry.name, entry.rung, entry.split, 0 if why else limits.EPISODES[1], why)
 
 
 @dataclass(frozen=True)
@@ -56,6 +63,7 @@ class Plan:
     perceptual: bool = False
     choices: tuple[Choice, ...] = ()  # the scenarios that a user named, for workers to find
     first: int = 0  # the index of each stratum's first scene
+    outside: OutsideScene | None = None  # what the scenes are made from, unless they are tabletops
 
     @classmethod
     def make(
@@ -77,24 +85,26 @@ class Plan:
         else:
             chosen, choices = get_suite(str(suite)), []
         renamed = {choice.rename: choice for choice in choices}
-        choices = [renamed.get(target, Choice(target)) for target in targets] or choices
+        choices = spelt_out([renamed.get(target, Choice(target)) for target in targets] or choices)
         entries = [choice.load() for choice in choices] or [
             x for x in all_scenarios() if x.built_in and x.name not in chosen.omits
         ]
-        strata = tuple(
-            Stratum(entry.name, entry.rung, entry.split) for entry in entries if entry.rung in parse_rungs(rungs)
-        )
-        if not strata or len({stratum.scenario for stratum in strata}) < len(strata):
+        numbers = parse_rungs(rungs)
+        entries = [entry for entry in entries if entry.rung in numbers]
+        outside = outside_scene(entries)
+        if not entries or len({entry.name for entry in entries}) < len(entries):
             raise InputError("Name each scenario once, and at least one that is on the chosen --rungs.")
-        return cls(
+        plan = cls(
             chosen,
-            strata,
+            (),
             limits.whole_number("scenes", chosen.scenes if scenes is None else scenes, limits.SCENES),
-            limits.whole_number("size", DEFAULT_SIZE if size is None else size, limits.SIZE),
+            limits.image_size(size, outside is not None),
             limits.whole_number("seed", 0 if seed is None else seed, limits.SEED),
             choices=tuple(choices),
             first=scene or 0,
+            outside=outside,
         )
+        return replace(plan, strata=tuple(map(Stratum.of, entries)))  # last, since it may take a while
 
     def _narrowed(self, names: list[str], scene: int | None) -> Self:
         held = {stratum.scenario: stratum for stratum in self.strata}
@@ -116,6 +126,7 @@ class Plan:
         parts = {
             "suite": Suite(**with_tuples(stored["suite"], budget=Budget)),
             "strata": tuple(Stratum(*entry) for entry in stored["strata"]),
+            "outside": read_scene(stored["outside"]) if "outside" in stored else None,
         }
         plan = cls(**stored | parts, store=folder.absolute())
         for name, asked in (("size", size), ("seed", seed)):
@@ -131,7 +142,8 @@ class Plan:
 
     def to_dict(self) -> dict[str, Any]:
         """What a frozen suite records."""
-        return {key: asdict(self)[key] for key in ("suite", "strata", "scenes", "size", "seed", "training_seed")}
+        fields, keys = asdict(self), ("suite", "strata", "scenes", "size", "seed", "training_seed", "outside")
+        return {key: fields[key] for key in keys if fields[key] is not None}
 
     def planning(self, planner: str | None, episodes: int | None) -> Self:
         """Apply a user's choices for rung 7."""
@@ -147,7 +159,7 @@ class Plan:
         held = manifest["splits"]["train"]["scenarios"]
         strata = tuple(
             entry._replace(most=held.get(get_scenario(entry.scenario).scenes_of, {"episodes": 0})["episodes"])
-            if entry.split == "train"
+            if entry.split == "train" and not entry.obstacle
             else entry
             for entry in self.strata
         )
@@ -158,9 +170,19 @@ class Plan:
         return tuple(sorted({entry.rung for entry in self.strata}))
 
     @property
+    def ladder(self) -> dict[int, Rung]:
+        return rungs_for(self.outside is not None)
+
+    @property
+    def world(self) -> Scene:
+        """A scene with this plan's frame rate, scale and action bounds."""
+        return self.outside or EMPTY_TABLE
+
+    @property
     def tasks(self) -> int:
         """About how many seconds of work there are to share out."""
-        return self.scenes * sum(16 if RUNGS[entry.rung].closed_loop else 1 for entry in self.strata) // 8
+        weights = (16 if self.outside or RUNGS[entry.rung].closed_loop else 1 for entry in self.strata)
+        return self.scenes * sum(weights) // 8
 
     def case_ids(self, rung: int) -> list[CaseId]:
         return [
@@ -169,6 +191,9 @@ class Plan:
             if entry.rung == rung
             for index in range(self.first, min(self.first + self.scenes, entry.most))
         ]
+
+    def absent(self, rung: int) -> list[str]:
+        return [entry.obstacle for entry in self.strata if entry.rung == rung and entry.obstacle]
 
     def all_case_ids(self, spec: ModelSpec | None = None) -> list[CaseId]:
         """Of every rung that applies to a model."""
@@ -182,7 +207,7 @@ class Plan:
 
     def setting(self, spec: ModelSpec) -> Setting:
         samples = (self.suite.samples, self.suite.paired_samples) if spec.stochastic else (1, 1)
-        return Setting(*samples, spec.context, spec.uses_actions, exact_actions=spec.action_set is None, live=self.live)
+        return Setting(*samples, spec.context, spec.uses_actions, spec.action_set is None, self.live, self.world.scale)
 
     def reference(self, case_id: CaseId, spec: ModelSpec) -> Reference:
         stored = self.store is not None and case_id.split not in self.fresh_splits
@@ -191,12 +216,7 @@ class Plan:
             case, footage = under_action_set(case, spec.action_set), {}
         digest, rung = case.digest(), RUNGS[case.rung]
         if not rung.closed_loop:
-            case, footage = thinned(
-                case,
-                footage,
-                spec.stride,
-                rung.steps or (self.suite.horizon // spec.stride if case.rung == 2 else None),
-            )
+            case, footage = thinned(case, footage, spec.stride, rung.steps(self.suite.horizon // spec.stride))
         return Reference(case, self.size, spec.size or (self.size, self.size), footage, digest, self.perceptual)
 
 

@@ -22,7 +22,6 @@ from wmladder.ladder.trial import Trial
 class Scored:
     """A scene's row, and what a report would need to show the scene."""
 
-    rung: int
     row: Row
     branch: str
     positions: Floats | None = None  # [S, K, O, 3] on the track that decides the verdict
@@ -50,7 +49,7 @@ def score(rung: Rung, setting: Setting, reference: Reference, requests: list[Req
     frames = shown.frames[name][0].copy() if shown.frames else None
     notes = tuple(note for answer in answers.values() for note in answer.notes)
     problems = tuple(problem for answer in answers.values() for problem in answer.problems)
-    return Scored(rung.number, row, requests[0].branch, shown.readings[name].positions, frames, notes, problems)
+    return Scored(row, requests[0].branch, shown.readings[name].positions, frames, notes, problems)
 
 
 def _measure_sources(rung: Rung, setting: Setting, trial: Trial) -> Iterator[tuple[str, Measures]]:

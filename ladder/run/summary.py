@@ -19,9 +19,15 @@ def tracks_of(rows: Sequence[Row]) -> list[str]:
 
 
 def summarise(
-    rung: Rung, rows: Sequence[Row], setting: Setting, scenes: int, probe_floor: Record | None = None
+    rung: Rung,
+    rows: Sequence[Row],
+    setting: Setting,
+    scenes: int,
+    probe_floor: Record | None = None,
+    absent: Sequence[str] = (),
 ) -> dict[str, Any]:
-    if obstacle := rung.obstacle(setting):
+    """`absent` says why any of the rung's strata has no scenes."""
+    if obstacle := rung.obstacle(setting) or ("" if rows else " ".join(absent) or "There are no scenes."):
         return {
             "title": rung.title,
             **decide(Judgement([], "", untestable=obstacle), scenes),
@@ -32,6 +38,7 @@ def summarise(
     return {
         "title": rung.title,
         **main,
+        "notes": [*main["notes"], *absent],
         "tracks": {entry["track"]: entry for entry in others},
         "draws": {stratum: _draws(Sheet(rows, "").where(stratum).rows) for stratum in main["strata"]},
         "truth": hashlib.sha256("".join(row.digest for row in rows).encode()).hexdigest()[:16],
@@ -44,11 +51,10 @@ def _on_track(rung: Rung, sheet: Sheet, setting: Setting, scenes: int, probe_flo
     if sheet.track == PROBE and probe_floor:
         figures["metrics"][FLOOR] = probe_floor
     floor = figures["metrics"].get(FLOOR, {}).get("value") or 0.0
-    coarse = (
-        f"The readout's own error is {floor:.3f} m, and this rung needs {rung.max_floor:g} m or less to fail a model."
-    )
+    most = rung.max_floor * setting.scale
+    coarse = f"The readout's own error is {floor:.3f} m, and this rung needs {most:.3g} m or less to fail a model."
     return {
-        **decide(rung.judge(sheet, setting), scenes, doubt=coarse * (floor > rung.max_floor)),
+        **decide(rung.judge(sheet, setting), scenes, doubt=coarse * (floor > most)),
         "track": sheet.track,
         **figures,
         "strata": {stratum: _by_source(rung, sheet.where(stratum)) for stratum in sheet.strata},

@@ -1,6 +1,7 @@
 """`wmladder check model`: find wiring mistakes in seconds, before a long run."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from wmladder.envs.arrays import Array
 from wmladder.envs.errors import InputError
-from wmladder.ladder.exchange import Answer
+from wmladder.ladder.exchange import PIXELS, Answer
 from wmladder.ladder.finding import Finding
 from wmladder.ladder.models.adapter import UserModel
 from wmladder.ladder.models.queries import Prompt
@@ -22,35 +23,39 @@ from wmladder.ladder.readout import read
 from wmladder.ladder.resize import resize
 from wmladder.ladder.run.loop import prepare
 from wmladder.ladder.run.plan import Plan
-from wmladder.scenarios.case import MAIN, CaseId
+from wmladder.scenarios.case import CaseId
 
 PROBE_SCENES = 4
 
 
-def check_model(model: Any, python: str | None = None, timeout: float | None = None) -> list[Finding]:
+def check_model(
+    model: Any, python: str | None = None, timeout: float | None = None, scenarios: Sequence[str] | None = None
+) -> list[Finding]:
     """Call a model a few times. Output that cannot be scored raises `InputError`."""
     if is_folder(model):
         raise InputError(f"{model} is a folder. Check it with `wmladder check predictions`.")
-    with open_model(model, Plan.make(), python=python, timeout=timeout) as opened:
+    plan = Plan.make(scenarios=scenarios)
+    with open_model(model, plan, python=python, timeout=timeout) as opened:
         if not isinstance(opened, UserModel):
             return [Finding(True, "model", f"{opened.name} is built in.")]
-        return _check(opened, Plan.make())
+        return _check(opened, plan)
 
 
 def _check(resolved: UserModel, plan: Plan) -> list[Finding]:
     spec = resolved.spec
     if resolved.has("encode"):  # a token probe, just to see that the latents pass through one
-        lessons = [make_lesson(plan.size, spec, case_id) for case_id in plan.probe_ids()[:PROBE_SCENES]]
+        lessons = [make_lesson(plan.size, spec, plan.outside, case_id) for case_id in plan.probe_ids()[:PROBE_SCENES]]
         resolved.fit_probe(lambda: lessons, PROBE_SCENES)
-    resolved.answer(prepare(plan, spec, CaseId("one-step", 0))[1])
-    if resolved.has("log_prob"):
-        resolved.answer(prepare(Plan.make("smoke"), spec, CaseId("fork", 0))[1])
-    if resolved.has("cost"):
-        task = plan.reference(CaseId("strike", 0), spec)
-        Imagination(resolved.imagine, task, spec.stride)(Arena(task.case, plan.suite.budget).begin())(
-            np.zeros((1, task.case.first.horizon, 2))
-        )
-    (question, (prompt,)), (_, others) = (prepare(plan, spec, CaseId("pushing", index)) for index in (0, 1))
+    firsts = {number: ids[0] for number in plan.rungs if (ids := plan.case_ids(number))}
+    _try_other_calls(resolved, plan, firsts)
+    # The scenes that show most are those with actions.
+    ids = replace(plan, live=False, scenes=1).all_case_ids()
+    if not (ids := [x for x in ids if x.scenario in {s.scenario for s in plan.strata if s.rung == 2}] or ids):
+        raise InputError("A model is checked on scenes of rungs 1 to 6. Give a scenario that has some.")
+    scenes = (prepare(plan, spec, case_id) for case_id in ids)
+    question, (prompt, *_) = max(scenes, key=lambda scene: np.count_nonzero(scene[1][0].fields["actions"]))
+    prompt = replace(prompt, seeds=prompt.seeds[:1], outcomes=None)
+    others = [replace(prompt, fields={**prompt.fields, "frames": prompt.fields["frames"] ^ 1})]  # in case it caches
     start = time.perf_counter()
     answer = resolved.answer([prompt, *others])[0]
     seconds_a_frame = (time.perf_counter() - start) / (2 * len(prompt.fields["actions"]))
@@ -59,14 +64,12 @@ def _check(resolved: UserModel, plan: Plan) -> list[Finding]:
     if answer.frames is not None:
         reference = question.reference
         found = read(reference.case.first.scene, resize(answer.frames[0, :1], reference.read_size)).status == FOUND
-        wanted = reference.scored(MAIN, "pixels")[:1]
+        wanted = reference.scored(question.requests[0].branch, PIXELS)[:1]
         text = f"{(found & wanted).sum()} of {wanted.sum()} bodies are found in the first predicted frame."
-        advice = " Check that channels are in RGB order, and the range of values."
-        findings.append(
-            Finding(True, "readout", text) if found[wanted].all() else Finding(False, "readout", text + advice)
-        )
+        advice = "Check that channels are in RGB order, and the range of values."
+        findings.append(Finding.of("readout", bool(found[wanted].all()), text, advice))
     loads = {"Rungs 1 to 6": _workload(resolved, plan)}
-    if spec.uses_actions:
+    if spec.uses_actions and 7 in firsts:
         loads |= {
             "Rung 7": workload(plan, spec)[1:],
             "With --episodes 0, rung 7": workload(replace(plan, played=0), spec)[1:],
@@ -76,6 +79,19 @@ def _check(resolved: UserModel, plan: Plan) -> list[Finding]:
         text = f"{part} of the quick suite: {rows:,} rows, {frames:,} frames, {minutes}."
         findings.append(Finding(True, "time", text))
     return findings
+
+
+def _try_other_calls(model: UserModel, plan: Plan, firsts: dict[int, CaseId]) -> None:
+    """A horizon of one step, and the optional methods."""
+    if 1 in firsts:
+        model.answer(prepare(plan, model.spec, firsts[1])[1])
+    if 6 in firsts and model.has("log_prob"):
+        (prompt,) = prepare(plan, model.spec, firsts[6])[1]
+        model.answer([replace(prompt, seeds=prompt.seeds[:1])])
+    if 7 in firsts and model.has("cost"):
+        task = plan.reference(firsts[7], model.spec)
+        cost = Imagination(model.imagine, task, model.spec.stride)(Arena(task.case, plan.suite.budget).begin())
+        cost(task.case.first.future_actions[None])
 
 
 def _values(answer: Answer) -> Array:

@@ -12,7 +12,7 @@ from wmladder.ladder.stats.significance import difference_above, mean_above
 from wmladder.ladder.trial import Trial
 from wmladder.scenarios.case import BASE, CHANGED, Case
 
-GROUPS = ("pusher", "objects")
+GROUPS = {"pusher": "pusher", "objects": "objects", "driven": "driven parts", "passive": "passive parts"}
 WITHHELD = {branch: f"withheld-{branch}" for branch in (BASE, CHANGED)}
 
 ABOUT = About(
@@ -32,18 +32,19 @@ def requests(_case: Case, setting: Setting) -> list[Request]:
 
 
 def measure(trial: Trial) -> Measures:
-    bodies = list(range(len(trial.case.first.scene.bodies)))
-    return {
-        **tracking.basic_measures(trial),
-        **response.measure_response(trial, bodies, ""),
-        **response.measure_response(trial, bodies[:1], "pusher"),
-        **response.measure_response(trial, bodies[1:], "objects"),
-        **response.measure_coupling(trial, bodies),
-    }
+    scene = trial.case.first.scene
+    bodies, measures = list(range(len(scene.bodies))), tracking.basic_measures(trial)
+    for group, members in {"": bodies, **scene.groups}.items():
+        measures |= response.measure_response(trial, members, group)
+    return measures | response.measure_coupling(trial, bodies)
+
+
+def _groups(sheet: Sheet) -> list[str]:
+    return [group for group in GROUPS if len(sheet.values("real", group))]
 
 
 def figures(sheet: Sheet) -> dict[str, Estimate]:
-    groups = (response.response_figures(sheet, group) for group in ("", *GROUPS))
+    groups = (response.response_figures(sheet, group) for group in ("", *_groups(sheet)))
     return {
         **{name: estimate for group in groups for name, estimate in group.items()},
         **means(sheet, error="m", unreadable="", coupled=""),
@@ -63,10 +64,10 @@ def judge(sheet: Sheet, _setting: Setting) -> Judgement:
         conditions=[
             condition
             for stratum in sheet.strata
-            for group in GROUPS
-            for condition in response.bounds(sheet.where(stratum), f"of the {group} in {stratum} scenes", group)
+            for group in _groups(sheet)
+            for condition in response.bounds(sheet.where(stratum), f"of the {GROUPS[group]} in {stratum} scenes", group)
         ],
-        passed="The pusher and the pushed objects both respond to actions as they should.",
+        passed="What actions move, directly and through other bodies, responds to them as it should.",
         suspicions=[
             Suspicion(
                 "action_blind",
@@ -96,7 +97,7 @@ RUNG = Rung(
     measure=measure,
     figures=figures,
     judge=judge,
-    headline=("pusher_gain", "objects_gain", "response_error"),
+    headline=("pusher_gain", "objects_gain", "driven_gain", "passive_gain", "response_error"),
     rank_by="scene_response_error",
     rank_unit="",
     controls={"withheld": WITHHELD},

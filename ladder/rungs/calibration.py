@@ -54,7 +54,7 @@ def facts(trial: Trial, setting: Setting) -> Measures:
         return {"ambiguous": 0.0}
     measures: Measures = {
         "ambiguous": 1.0,
-        "energy_score": own_path_score(runs, THRESHOLDS.cap),
+        "energy_score": own_path_score(runs, trial.thresholds.cap),
         "spread": float(np.sqrt(ensembles.variance(runs))),
     }
     happened, count = [_happened(runs, event) for event in trial.case.events], min(setting.samples, len(runs) // 2)
@@ -66,12 +66,12 @@ def facts(trial: Trial, setting: Setting) -> Measures:
 
 
 def measure(trial: Trial) -> Measures:
-    runs, cap = _runs(trial), THRESHOLDS.cap
+    runs, cap = _runs(trial), trial.thresholds.cap
     samples = trial.readings[MAIN].positions[:, :, trial.case.subject_index, :2]
     measures: Measures = {
         "energy_score": path_score(samples, runs, cap),
         "crps": float(crps(samples, runs, cap).mean()),
-        "error": float(tracking.capped_distance(samples[:, None], runs).mean()),
+        "error": float(tracking.capped_distance(samples[:, None], runs, cap).mean()),
         "unreadable": float(np.isnan(samples[..., 0]).mean()),
         "corrected_variance": ensembles.corrected_variance(samples),
         "mean_square_error": ensembles.mean_square_error(samples, runs, cap),
@@ -87,7 +87,7 @@ def _events(trial: Trial, samples: Floats, runs: Floats) -> Measures:
     events = trial.case.events
     forecasts, outcomes = (np.stack([_happened(x, event) for event in events], axis=1) for x in (samples, runs))
     across, rng = events[0].direction, np.random.default_rng(derive(*trial.case.id, "ties"))
-    rank = ensembles.rank(samples[:, -1] @ across, runs[0, -1] @ across, THRESHOLDS.negligible_error, rng)
+    rank = ensembles.rank(samples[:, -1] @ across, runs[0, -1] @ across, trial.thresholds.negligible_error, rng)
     # For zeros and ones, the fair CRPS is the fair Brier score.
     measures: Measures = {"brier": float(crps(forecasts, outcomes, 1.0).mean()), "rank": rank, "samples": len(samples)}
     for number in range(len(events)):
@@ -130,11 +130,11 @@ def ambiguous(sheet: Sheet, _setting: Setting) -> Sheet:
     return sheet.given("ambiguous")
 
 
-def _suspicions(name: str, sheet: Sheet) -> Iterator[Suspicion]:
+def _suspicions(name: str, sheet: Sheet, setting: Setting) -> Iterator[Suspicion]:
     if not len(sheet.given("ambiguous")):
         spread, floor = sheet.against("subpixel_shifts", "spread")
         text = f"Samples spread in {name} scenes, which have only one future."
-        yield Suspicion("over_dispersed", mean_above(spread - floor, THRESHOLDS.spread_margin), text, name)
+        yield Suspicion("over_dispersed", mean_above(spread - floor, setting.thresholds.spread_margin), text, name)
         return
     spread, real = sheet.against(SCENE, "spread")
     text = f"Samples spread less than the true futures of {name} scenes do."
@@ -155,7 +155,7 @@ def judge(sheet: Sheet, setting: Setting) -> Judgement:
             for name in ambiguous(sheet, setting).strata
         ],
         passed="Samples score nearly as well as the simulator's own, and spread only where the future is open.",
-        suspicions=[suspicion for name in sheet.strata for suspicion in _suspicions(name, sheet.where(name))],
+        suspicions=[suspicion for name in sheet.strata for suspicion in _suspicions(name, sheet.where(name), setting)],
         notes=[lone] * (setting.samples == 1),
         untestable="" if len(ambiguous(sheet, setting)) else "No scene has more than one future.",
     )

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Callable
+from itertools import permutations
 
 import numpy as np
 
 from wmladder.envs.arrays import Floats
+from wmladder.envs.outside.fitting import misfit
+from wmladder.envs.outside.scene import STATE, OutsideScene
 from wmladder.envs.scene import FRAME_DT, GRAVITY, PUSHER_DRAG, PUSHER_FORCE, PUSHER_MASS
-from wmladder.ladder.exchange import PIXELS
+from wmladder.ladder.exchange import PIXELS, POSITIONS
 from wmladder.ladder.rungs.rung import Setting
 from wmladder.ladder.trial import Trial
 from wmladder.scenarios.case import BASE, CHANGED
@@ -15,6 +18,7 @@ from wmladder.scenarios.case import BASE, CHANGED
 SEEN_LEVELS = 24  # of 255, by which a pixel must differ
 SEEN_PIXELS = 3
 READ_NOISE = 0.05  # px; about twice the readout's median error
+MISFIT_RATIO = 2.0  # of mean squared distances
 RESTING = 0.002  # m in a frame
 
 
@@ -26,6 +30,10 @@ def identifiable(trial: Trial, setting: Setting) -> bool:
         return bool((np.abs(base.astype(int) - changed).max(axis=-1) > SEEN_LEVELS).sum() >= SEEN_PIXELS)
     if change.evidence == "action":
         return setting.uses_actions and setting.exact_actions
+    if change.evidence == "motion":
+        return setting.uses_actions and all(
+            _tells_apart(trial, own, other, setting) for own, other in permutations((BASE, CHANGED))
+        )
     estimate: Callable[[Trial, str, Setting], tuple[float, float]] = _friction if change.evidence == "slide" else _mass
     # Each estimate must fall, by two standard errors, on its own side of the value between the two.
     middle = math.sqrt(change.values[0] * change.values[1])
@@ -34,6 +42,21 @@ def identifiable(trial: Trial, setting: Setting) -> bool:
         if not math.copysign(1, true - middle) * (value - middle) > 2 * error:
             return False
     return True
+
+
+def _tells_apart(trial: Trial, branch: str, other: str, setting: Setting) -> bool:
+    """Whether the other branch's physics fits what was seen, from any start nearby, clearly worse than its own."""
+    truth, recent = trial.case.branches[branch], slice(-setting.context, None)
+    seen = trial.reference.history(branch, PIXELS if trial.track == PIXELS else POSITIONS).positions[recent]
+    if setting.context < 3 or np.isnan(seen).all():
+        return False
+    start, actions = (
+        truth.past.poses[0, -setting.context, 0, STATE:],
+        truth.actions[: truth.context - 1][1 - setting.context :],
+    )
+    scenes = [scene for name in (branch, other) if isinstance(scene := trial.case.branches[name].scene, OutsideScene)]
+    own, others = (misfit(scene, start, actions.reshape(-1, len(scene.build.low)), seen) for scene in scenes)
+    return others > MISFIT_RATIO * own + (READ_NOISE * trial.reference.pixel) ** 2
 
 
 def _tracks(trial: Trial, branch: str, setting: Setting) -> tuple[Floats, Floats]:

@@ -43,7 +43,7 @@ def measure(trial: Trial) -> Measures:
     if trial.case.change is None or trial.case.change.null:
         shown = (trial.scored(BASE) & trial.scored(CHANGED))[:, subject]
         base, changed = (trial.readings[name].positions[:, shown, subject] for name in (BASE, CHANGED))
-        return measures | {"null_response": systematic_distance(base, changed, THRESHOLDS.cap)}
+        return measures | {"null_response": systematic_distance(base, changed, trial.thresholds.cap)}
     errors = tracking.errors(trial, CHANGED)[trial.scored(CHANGED)[:, subject], subject]
     measures |= response.measure_response(trial, [subject], "") | response.measure_coupling(trial, [subject])
     return measures | {"changed_error": float(errors.mean())}
@@ -80,14 +80,14 @@ def _conditions(sheet: Sheet, *, beyond: bool) -> list[Condition]:
     return [condition for name, scenes in kinds.items() for condition in response.bounds(scenes, f"for {name}")]
 
 
-def _suspicions(sheet: Sheet) -> Iterator[Suspicion]:
+def _suspicions(sheet: Sheet, setting: Setting) -> Iterator[Suspicion]:
     for name, scenes in _kinds(sheet, beyond=False).items():
         p = response.no_response(scenes, THRESHOLDS.ignored_gain)
         yield Suspicion("ignores_intervention", p, f"The prediction does not answer to a change of {name}.", name)
     for name in sheet.given("null").strata:
         moved, kind = sheet.where(name).values("null_response"), name.removeprefix("null-")
         text = f"A change that alters no motion ({kind}) moves the prediction by {moved.mean():.3f} m."
-        yield Suspicion("spurious_response", mean_above(moved, THRESHOLDS.null_response), text, kind)
+        yield Suspicion("spurious_response", mean_above(moved, setting.thresholds.null_response), text, kind)
 
 
 def _unidentifiable(sheet: Sheet) -> list[str]:
@@ -103,7 +103,7 @@ def judge(sheet: Sheet, setting: Setting) -> Judgement:
     return Judgement(
         conditions=conditions,
         passed=f"Predictions follow each change that the model can identify, {reach}.",
-        suspicions=list(_suspicions(sheet)),
+        suspicions=list(_suspicions(sheet, setting)),
         notes=_unidentifiable(sheet) + response.coupling_notes(in_range(sheet, setting)),
         findings={"transfer": transfer},
         untestable="" if conditions else "The model's frames and actions reveal none of the changes.",

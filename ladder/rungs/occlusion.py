@@ -69,7 +69,7 @@ def facts(trial: Trial, setting: Setting) -> Measures:
     return {
         "fair": float(sightings.sum() >= 2),
         "moving": float(np.ptp(path, axis=0).max() > truth.scene.bodies[subject].radius),
-        "steady": float(np.abs(steps - steps[0]).sum() < THRESHOLDS.negligible_error),
+        "steady": float(np.abs(steps - steps[0]).sum() < trial.thresholds.negligible_error),
     }
 
 
@@ -165,13 +165,13 @@ def _groups(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
             yield regime, sheet.where(*strata)
 
 
-def _conditions(name: str, sheet: Sheet) -> Iterator[Condition]:
+def _conditions(name: str, sheet: Sheet, setting: Setting) -> Iterator[Condition]:
     metric, least = _deciding(sheet), THRESHOLDS.occlusion_skill
     yield Condition(f"skill against freezing in {name} scenes", skill(*sheet.against("freeze", metric)), above=least)
     model, line = sheet.against("extrapolate", metric)
     if len(sheet.given("steady")) == len(sheet):  # extrapolation is perfect, and skill against it undefined
         excess = mean(model - line, "m")
-        yield Condition(f"error beyond extrapolation's in {name} scenes", excess, below=THRESHOLDS.no_worse)
+        yield Condition(f"error beyond extrapolation's in {name} scenes", excess, below=setting.thresholds.no_worse)
     else:
         yield Condition(f"skill against extrapolation in {name} scenes", skill(model, line), above=least)
 
@@ -187,7 +187,7 @@ def judge(sheet: Sheet, setting: Setting) -> Judgement:
     )
     text = f"A hidden body never comes back in {forgot.mean():.0%} of the moving scenes."
     return Judgement(
-        conditions=[condition for group in _groups(fair) for condition in _conditions(*group)],
+        conditions=[condition for group in _groups(fair) for condition in _conditions(*group, setting)],
         passed="Hidden bodies are tracked better than by freezing them, and than by extrapolation where that is wrong.",
         suspicions=[Suspicion("forgets_hidden", share_above(forgot, THRESHOLDS.forgot_scenes), text)],
         notes=[short] * bool(unfair),

@@ -33,7 +33,7 @@ def requests(_case: Case, setting: Setting) -> list[Request]:
 
 def measure(trial: Trial) -> Measures:
     measures = tracking.basic_measures(trial)
-    scores = energy_score(trial.readings[MAIN].positions, trial.case.first.positions, THRESHOLDS.cap)
+    scores = energy_score(trial.readings[MAIN].positions, trial.case.first.positions, trial.thresholds.cap)
     measures["energy_score"] = float(scores[trial.scored(MAIN)].mean())
     if trial.frames:
         truth, samples = trial.true_frames(MAIN)[0], trial.frames[MAIN][:, 0]
@@ -57,7 +57,7 @@ def held_out(sheet: Sheet, _setting: Setting) -> Sheet:
 
 def judge(sheet: Sheet, setting: Setting) -> Judgement:
     fresh, seen = held_out(sheet, setting), sheet.where("seen").values("error")
-    gap = difference_above(fresh.values("error"), THRESHOLDS.seen_gap_ratio * seen, THRESHOLDS.seen_gap_margin)
+    gap = difference_above(fresh.values("error"), THRESHOLDS.seen_gap_ratio * seen, setting.thresholds.seen_gap_margin)
     lone_frame = "The model takes one context frame, which cannot show how anything is moving."
     return Judgement(
         conditions=[Condition("skill against the current frame", skill(*fresh.against("repeat", "error")), above=0)],
@@ -79,5 +79,5 @@ RUNG = Rung(
     rank_by="error",
     baselines=("repeat", "previous_frame", "mean_frame", "constant_velocity"),
     overall=held_out,
-    steps=1,
+    steps=lambda _: 1,
 )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.stats import rankdata
 
 from wmladder.envs.arrays import Floats
 from wmladder.ladder.rungs.rung import About, Rung, Setting, means
@@ -20,6 +19,9 @@ WITHOUT_A_MODEL = {
     "random": "random actions",
 }
 
+CONTROL = "reach"  # the task that is meant to be too easy, even where too few episodes are played to show it
+PASSED = "The planner does more than half as well with this model as with the true dynamics."
+
 ABOUT = About(
     truth="Success and cost in the simulator, with the model inside a planner that replans as it goes. One body "
     "must be on a mark when time is up.",
@@ -31,19 +33,24 @@ ABOUT = About(
 )
 
 
-def measure_ranking(predicted: Floats, real: Floats, *, metres: bool) -> Measures:
-    """Within one scene, on the same random candidates. Costs nearer than the readout can tell are ties."""
-    guessed = _levels(predicted) if metres else predicted
+def measure_ranking(predicted: Floats, real: Floats, *, tie: float, same_unit: bool) -> Measures:
+    """Within one scene, on the same random candidates. Real costs, and those in their unit, are equal within `tie`."""
+    guessed, levels = _levels(predicted, tie) if same_unit else predicted, _levels(real, tie)
     measures: Measures = {"regret": float(real[guessed == guessed.min()].mean() - real.min())}
-    if np.ptp(_levels(real)):
-        ranks = (rankdata(guessed), rankdata(_levels(real)))
-        measures["spearman"] = float(np.corrcoef(ranks)[0, 1]) if np.ptp(guessed) else 0.0
+    if np.ptp(levels):
+        measures["spearman"] = float(np.corrcoef(_ranks(guessed), _ranks(levels))[0, 1]) if np.ptp(guessed) else 0.0
     return measures
 
 
-def _levels(costs: Floats) -> Floats:
+def _levels(costs: Floats, tie: float) -> Floats:
     """Centred on the median, where the many plans that touch nothing lie."""
-    return np.asarray(np.round((costs - np.median(costs)) / THRESHOLDS.cost_tie))
+    return np.asarray(np.round((costs - np.median(costs)) / tie))
+
+
+def _ranks(values: Floats) -> Floats:
+    """Ties share their mean rank. SciPy's would cost every worker half a second to import."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - counts / 2)[which])
 
 
 def measure_gap(chosen: float, again: Floats, real: float, others: Floats, others_real: Floats) -> Measures:
@@ -56,9 +63,9 @@ def measure_gap(chosen: float, again: Floats, real: float, others: Floats, other
     }
 
 
-def _normalized(sheet: Sheet) -> Estimate:
-    own, random = sheet.against("random", "success")
-    return signed_ratio(own - random, sheet.against("true_dynamics", "success")[1] - random)
+def normalized(sheet: Sheet, metric: str = "success") -> Estimate:
+    own, random = sheet.against("random", metric)
+    return signed_ratio(own - random, sheet.against("true_dynamics", metric)[1] - random)
 
 
 def _success(sheet: Sheet) -> Estimate:
@@ -69,7 +76,7 @@ def figures(sheet: Sheet) -> dict[str, Estimate]:
     signed = {"spearman": "", "exploitation_gap": "m", "raw_gap": "m", "search_gain": "m", "action_shift": ""}
     found = {
         "success": _success(sheet),
-        "normalized_score": _normalized(sheet),
+        "normalized_score": normalized(sheet),
         **means(sheet, cost="m", regret="m"),
         **{name: mean(sheet.values(name), unit) for name, unit in signed.items()},
     }
@@ -86,7 +93,7 @@ def figures(sheet: Sheet) -> dict[str, Estimate]:
 
 def _solved_without_a_model(task: Sheet) -> list[str]:
     best = _success(task.of("true_dynamics"))
-    scores = {name: _normalized(task.of(name)).value for name in WITHOUT_A_MODEL}
+    scores = {name: normalized(task.of(name)).value for name in WITHOUT_A_MODEL}
     scores["random"] = _success(task.of("random")).value / best.value if best.value else 0.0  # else zero by definition
     easy = [WITHOUT_A_MODEL[name] for name, score in scores.items() if score >= THRESHOLDS.too_easy]
     return easy if best.n >= THRESHOLDS.min_scenes else []
@@ -94,11 +101,13 @@ def _solved_without_a_model(task: Sheet) -> list[str]:
 
 def telling(sheet: Sheet, _setting: Setting) -> Sheet:
     """The tasks that are not too easy."""
-    return sheet.where(*(name for name in sheet.strata if not _solved_without_a_model(sheet.where(name))))
+    return sheet.where(
+        *(name for name in sheet.strata if name != CONTROL and not _solved_without_a_model(sheet.where(name)))
+    )
 
 
 def _conditions(name: str, task: Sheet) -> Iterator[Condition]:
-    yield Condition(f"normalized score on {name}", _normalized(task), above=THRESHOLDS.normalized_score)
+    yield Condition(f"normalized score on {name}", normalized(task), above=THRESHOLDS.normalized_score)
     if len(task.of("model_free").values("success")):
         lead = paired_difference(*task.against("model_free", "success"))
         yield Condition(f"success beyond the model-free policy's on {name}", lead, above=-THRESHOLDS.policy_margin)
@@ -113,18 +122,24 @@ def _suspicions(name: str, task: Sheet) -> Iterator[Suspicion]:
         yield Suspicion("exploited", mean_above(gaps, THRESHOLDS.exploited_gap), text, name)
 
 
+def only_ranked(sheet: Sheet) -> list[str]:
+    count = len(sheet) - len(sheet.values("cost"))
+    return [f"{count} scenes were only ranked, and ranking alone earns no pass."] * bool(count)
+
+
+def more_search(sheet: Sheet) -> dict[str, str]:
+    gain = mean(sheet.values("search_gain"))
+    return {"more_search": "helps" if gain.low > 0 else "hurts" if gain.high < 0 else "unclear"} if gain.n else {}
+
+
 def judge(sheet: Sheet, setting: Setting) -> Judgement:
     tasks = telling(sheet, setting)
-    gain, played = mean(tasks.values("search_gain")), len(sheet.values("success"))
-    ranked = f"{len(sheet) - played} scenes were only ranked, and ranking alone earns no pass."
     return Judgement(
         conditions=[condition for name in tasks.strata for condition in _conditions(name, tasks.where(name))],
-        passed="The planner does more than half as well with this model as with the true dynamics.",
+        passed=PASSED,
         suspicions=[suspicion for name in sheet.strata for suspicion in _suspicions(name, sheet.where(name))],
-        notes=[ranked] * (played < len(sheet)),
-        findings={"more_search": "helps" if gain.low > 0 else "hurts" if gain.high < 0 else "unclear"}
-        if played
-        else {},
+        notes=only_ranked(sheet),
+        findings=more_search(tasks),
         untestable="" if len(tasks) else "Every task is solved without a model.",
     )
 

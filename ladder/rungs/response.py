@@ -29,7 +29,7 @@ def coupled(trial: Trial) -> bool:
     if AGAIN not in trial.readings:
         return True
     first, second = (trial.readings[name].positions[0] for name in (BASE, AGAIN))
-    return np.allclose(first, second, rtol=0, atol=THRESHOLDS.negligible_error, equal_nan=True)
+    return np.allclose(first, second, rtol=0, atol=trial.thresholds.negligible_error, equal_nan=True)
 
 
 def _square(vectors: Floats, paired: bool) -> Floats:
@@ -48,7 +48,7 @@ def measure_response(trial: Trial, bodies: Sequence[int], group: str) -> Measure
     real, predicted, paired = truth[1] - truth[0], answers[1] - answers[0], coupled(trial)
     length = np.linalg.norm(real, axis=-1, keepdims=True)
     # No response can miss by more than this. A lost body misses by all of it, and the wrong way.
-    worst, lost = np.maximum(THRESHOLDS.cap, 2 * length), np.isnan(predicted[..., :1])
+    worst, lost = np.maximum(trial.thresholds.cap, 2 * length), np.isnan(predicted[..., :1])
     heading = np.where(length > 0, real / np.maximum(length, 1e-12), np.eye(real.shape[-1])[0])
     miss = np.where(lost, -worst * heading, predicted - real)
     miss *= worst / np.maximum(np.linalg.norm(miss, axis=-1, keepdims=True), worst)
@@ -63,7 +63,7 @@ def measure_response(trial: Trial, bodies: Sequence[int], group: str) -> Measure
         "read_size": (size * read).mean(),
     }
     scale = np.sqrt(measures["real"] * (response.mean(axis=0) ** 2).sum(axis=-1).mean())
-    measures["cosine"] = measures["along"] / scale if scale > THRESHOLDS.negligible_error**2 else 0.0
+    measures["cosine"] = measures["along"] / scale if scale > trial.thresholds.negligible_error**2 else 0.0
     if measures["real"] > 0:
         measures["scene_response_error"] = measures["miss"] / measures["real"]
     return {(name, group): float(value) for name, value in measures.items()}
@@ -77,7 +77,7 @@ def measure_coupling(trial: Trial, bodies: Sequence[int]) -> Measures:
         return {"coupled": 1.0}
     base, changed = (trial.readings[name].positions[:, :, bodies] for name in (BASE, CHANGED))
     paths = [x.reshape(len(x), -1, x.shape[-1]) for x in (base, changed)]
-    return {"coupled": 0.0, "split_distances": split_distances(paths[0], paths[1], THRESHOLDS.cap)}
+    return {"coupled": 0.0, "split_distances": split_distances(paths[0], paths[1], trial.thresholds.cap)}
 
 
 def gain(sheet: Sheet, group: str = "") -> Estimate:
@@ -103,9 +103,9 @@ def bounds(sheet: Sheet, label: str, group: str = "") -> Iterator[Condition]:
     yield Condition(f"response error {label}", response_error(sheet, group), below=THRESHOLDS.response_error)
 
 
-def no_response(sheet: Sheet, within: float, group: str = "") -> float:
+def no_response(sheet: Sheet, within: float) -> float:
     """The p-value for the claim that the gain, where bodies can be read, lies within a margin of zero."""
-    along, real, size = (sheet.values(f"read_{name}", group) for name in ("along", "real", "size"))
+    along, real, size = (sheet.values(f"read_{name}") for name in ("along", "real", "size"))
     # A response at right angles has no gain either, but it is a response.
     if mean_above(size - within * real, 0) < THRESHOLDS.flag_level:
         return 1.0

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from wmladder.envs.arrays import Floats
-from wmladder.envs.scene import FRAME_DT
+from wmladder.envs.outside.scene import OutsideScene
 from wmladder.ladder.exchange import Request
 from wmladder.ladder.rungs import timing, tracking
 from wmladder.ladder.rungs.rung import About, Rung, Setting, means
@@ -81,6 +81,8 @@ def _by_body(trial: Trial, errors: Floats) -> Measures:
 def _contact_timing(trial: Trial) -> Measures:
     """Seconds between each object's first true and first predicted contact. Never costs the horizon."""
     truth = trial.case.first
+    if isinstance(truth.scene, OutsideScene):  # a swinging limb's track kinks without any contact
+        return {}
     lead_in = truth.scene.positions(truth.past.poses[0, -2:])
     real, predicted = (np.concatenate([lead_in, x[0]]) for x in (truth.positions, trial.readings[MAIN].positions))
     gaps = []
@@ -95,10 +97,13 @@ def _time_scale(trial: Trial) -> Measures:
     truth = trial.case.first
     if truth.future.poses.shape[1] < 2 * truth.horizon or truth.future_actions.any():
         return {}
-    moving = np.linalg.norm(truth.past.velocities[0, -1, :, :2], axis=-1) * FRAME_DT > THRESHOLDS.negligible_error
+    moving = (
+        np.linalg.norm(truth.past.velocities[0, -1, :, :2], axis=-1) * truth.scene.dt
+        > trial.thresholds.negligible_error
+    )
     reference = np.concatenate([truth.past.poses[0, -1:], truth.future.poses[0]])[:, moving, :2]
     predicted = trial.readings[MAIN].positions[0][:, moving, :2]
-    scale, explained = timing.fit_time_scale(predicted, reference, trial.scored(MAIN)[:, moving])
+    scale, explained = timing.fit_time_scale(predicted, reference, trial.scored(MAIN)[:, moving], trial.thresholds.cap)
     return {"time_scale": scale, "warp_explains": explained}
 
 
@@ -121,6 +126,8 @@ def figures(sheet: Sheet) -> dict[str, Estimate]:
 
 def _growth(curves: Floats) -> Estimate:
     """The slope of log error against log time, from the second quarter to the last."""
+    if curves.shape[-1] < 4:  # no scene, or too few steps to have quarters
+        return Estimate(math.nan, -math.inf, math.inf, 0)
     steps = np.arange(1.0, curves.shape[-1] + 1)
     span = math.log(_quarter(steps, 4).mean() / _quarter(steps, 2).mean())
     rise = ratio(_quarter(curves, 4).mean(axis=-1), _quarter(curves, 2).mean(axis=-1))
@@ -129,13 +136,15 @@ def _growth(curves: Floats) -> Estimate:
     return replace(rise, value=value, low=low, high=high)
 
 
-def _curve_shape(sheet: Sheet) -> str:
+def _curve_shape(sheet: Sheet, setting: Setting) -> str:
     late = sheet.values("late_error").mean()
-    if late < THRESHOLDS.negligible_error:
+    if late < setting.thresholds.negligible_error:
         return "negligible"
-    if not _growth(sheet.values("error_curve")).value <= THRESHOLDS.growing_slope:  # NaN: it grew from zero
+    if not (growth := _growth(sheet.values("error_curve"))).n:
+        return "too short"
+    if not growth.value <= THRESHOLDS.growing_slope:  # NaN: it grew from zero
         return "growing"
-    ceiling = min(THRESHOLDS.cap, sheet.of("repeat").values("late_error").mean())
+    ceiling = min(setting.thresholds.cap, sheet.of("repeat").values("late_error").mean())
     return "lost" if late > THRESHOLDS.lost_level * ceiling else "level"
 
 
@@ -179,7 +188,7 @@ def judge(sheet: Sheet, setting: Setting) -> Judgement:
         passed="Late frames are nearer the truth than a repeated frame is.",
         suspicions=_suspicions(sheet),
         notes=[] if setting.uses_actions else ["The model takes no actions, so only passive scenes are judged."],
-        findings={"curve": _curve_shape(sheet)},
+        findings={"curve": _curve_shape(sheet, setting)},
     )
 
 
@@ -196,4 +205,5 @@ RUNG = Rung(
     baselines=("repeat", "constant_velocity", "latent"),
     facts=facts,
     overall=predictable,
+    steps=lambda horizon: horizon,
 )

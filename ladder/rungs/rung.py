@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from wmladder.ladder.exchange import Request
 from wmladder.ladder.rungs.sheet import Measures, Sheet
+from wmladder.ladder.rungs.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.rungs.verdict import Judgement
 from wmladder.ladder.stats.intervals import Estimate, mean
 from wmladder.ladder.trial import Trial
@@ -22,6 +23,11 @@ class Setting:
     uses_actions: bool
     exact_actions: bool = True  # it takes any action, and not just those of a set
     live: bool = True  # it can be asked new questions
+    scale: float = 1.0  # of the scenes
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return THRESHOLDS.scaled(self.scale)
 
 
 @dataclass(frozen=True)
@@ -61,8 +67,8 @@ class Rung:
     floor: Callable[[Trial], Measures] | None = None  # for true frames, where `measure` has no meaning
     needs_actions: bool = False
     closed_loop: bool = False  # it plays episodes, in place of `requests` and `measure`
-    steps: int | None = None  # that it predicts, if fewer than its scenes have
-    max_floor: float = math.inf  # m; with a coarser readout, a failure says nothing about the model
+    steps: Callable[[int], int | None] = lambda _: None  # that it predicts at most, given those of the suite's horizon
+    max_floor: float = math.inf  # m at a scale of 1; with a coarser readout, a failure says nothing about the model
 
     def obstacle(self, setting: Setting) -> str:
         """Why the rung does not apply to a model, if it does not."""

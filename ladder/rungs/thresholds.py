@@ -1,6 +1,6 @@
 """Every number that a verdict or a flag depends on. Each run records them in its results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wmladder.envs.scene import TABLE_HALF
 
@@ -60,8 +60,26 @@ class Thresholds:
     normalized_score: float = 0.5
     policy_margin: float = 0.15  # success by which a planner may trail the model-free policy
     too_easy: float = 0.8  # normalized score of a player without a model
+    read_reward: float = 0.8  # normalized score that the true dynamics keep when an outside task's reward is read
     exploited_gap: float = 0.05  # m, twice a goal's tolerance
     cost_tie: float = 0.005  # m within which two plans' costs rank as equal
 
+    def scaled(self, scale: float) -> "Thresholds":
+        """For a view that is `scale` times as wide as the tabletop's."""
+        return self if scale == 1 else replace(self, **{name: scale * getattr(self, name) for name in LENGTHS})
 
+
+LENGTHS = (
+    "cap",
+    "coarse_floor",
+    "fine_floor",
+    "seen_gap_margin",
+    "negligible_error",
+    "contact_kink",
+    "no_worse",
+    "null_response",
+    "spread_margin",
+    "exploited_gap",
+    "cost_tie",
+)
 THRESHOLDS = Thresholds()

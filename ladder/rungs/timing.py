@@ -9,13 +9,14 @@ from wmladder.ladder.rungs.tracking import capped_distance
 SCALES = np.linspace(0, 2, 201)
 
 
-def fit_time_scale(predicted: Floats, reference: Floats, scored: Bools) -> tuple[float, float]:
+def fit_time_scale(predicted: Floats, reference: Floats, scored: Bools, cap: float) -> tuple[float, float]:
     """Find the s that best matches predicted(t) to reference(s t).
 
     Args:
         predicted: [K, O, D] at frames 1 to K.
         reference: [2K + 1, O, D] at frames 0 to 2K.
         scored: [K, O].
+        cap: The most that one position can be wrong by.
 
     Returns:
         The scale, and the share of the error at s = 1 that it removes.
@@ -24,7 +25,7 @@ def fit_time_scale(predicted: Floats, reference: Floats, scored: Bools) -> tuple
     before = np.minimum(times.astype(int), len(reference) - 2)
     blend = (times - before)[..., None, None]
     warped = (1 - blend) * reference[before] + blend * reference[before + 1]
-    residuals = (capped_distance(predicted, warped) * scored).sum(axis=(1, 2))
+    residuals = (capped_distance(predicted, warped, cap) * scored).sum(axis=(1, 2))
     unwarped = residuals[len(SCALES) // 2]
     if residuals.min() == unwarped:  # also where nothing is readable, and every scale fits as badly
         return 1.0, 0.0

@@ -4,19 +4,18 @@ import numpy as np
 
 from wmladder.envs.arrays import Bools, Floats
 from wmladder.ladder.rungs.sheet import Measures
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.ladder.trial import Trial
 
 
-def capped_distance(predicted: Floats, truth: Floats) -> Floats:
+def capped_distance(predicted: Floats, truth: Floats, cap: float) -> Floats:
     """Metres between points [..., 3], at most the cap. An unreadable point costs the cap."""
-    return np.asarray(np.fmin(np.linalg.norm(predicted - truth, axis=-1), THRESHOLDS.cap))
+    return np.asarray(np.fmin(np.linalg.norm(predicted - truth, axis=-1), cap))
 
 
 def errors(trial: Trial, branch: str) -> Floats:
     """[K, O], averaged over the samples."""
     truth = trial.case.branches[branch].positions[0]
-    return np.asarray(capped_distance(trial.readings[branch].positions, truth).mean(axis=0))
+    return np.asarray(capped_distance(trial.readings[branch].positions, truth, trial.thresholds.cap).mean(axis=0))
 
 
 def lost(trial: Trial, branch: str) -> Floats:

@@ -70,6 +70,7 @@ class Judgement:
     notes: Sequence[str] = ()
     findings: Mapping[str, str] = field(default_factory=dict)  # further headline words, such as a curve's shape
     untestable: str = ""  # why the rung does not apply, if it does not
+    doubt: str = ""  # why a failure could be the harness's
 
 
 def combine(conditions: Sequence[Condition]) -> str:
@@ -99,6 +100,7 @@ def decide(judgement: Judgement, scenes: int, doubt: str = "") -> dict[str, Any]
 
     A `doubt` says why a failure could be the readout's. Nothing then counts against the model.
     """
+    doubt = doubt or judgement.doubt
     enough = scenes >= THRESHOLDS.min_scenes
     flags = raised_flags(judgement.suspicions) if enough else []
     against = [flag["text"] for flag in flags if flag["against_model"]]

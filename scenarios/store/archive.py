@@ -44,6 +44,14 @@ def read_archive(path: Path) -> Iterator[Any]:
         raise damaged(path, error) from None
 
 
+def is_whole(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    except DAMAGE:
+        return False
+
+
 def as_dict(array: Array) -> dict[str, Any]:
     return dict(json.loads(array.item()))
 

@@ -14,7 +14,7 @@ from isal import isal_zlib
 
 from wmladder.envs.arrays import Array, Bools, Floats, Frames
 from wmladder.envs.errors import InputError, need_extra, unknown
-from wmladder.envs.scene import Scene
+from wmladder.envs.outside.scene import read_scene
 from wmladder.scenarios import limits
 from wmladder.scenarios.seeds import Split
 from wmladder.scenarios.store.archive import as_dict, damaged, read_archive
@@ -45,7 +45,7 @@ if hasattr(os, "register_at_fork"):
 
 @dataclass(frozen=True)
 class Episode:
-    """T frames of O bodies, of which the first is the pusher."""
+    """T frames of O bodies, of which on the tabletop the first is the pusher."""
 
     pixels: Frames  # uint8 [T, H, W, 3]
     actions: Floats  # float32 [T - 1, A]; actions[t] leads from frame t to frame t + 1
@@ -54,17 +54,22 @@ class Episode:
     velocities: Floats  # [T, O, (vx, vy, spin)]
     visible: Floats  # [T, O]; share of the body that shows
     hidden: Bools  # [T, O]; the frame would be the same without the body
-    contacts: Bools  # [T - 1, O, O]; who touched whom after frame t; the diagonal is for walls and fixtures
     scenario: str
     scene: dict[str, Any]  # every parameter: bodies, fixtures, zones and look
+    contacts: Bools | None = None  # [T - 1, O, O]; who touched whom after frame t, or on the diagonal a fixture
     masks: Array | None = None  # uint8 [T, H, W]; 0 for anything static, else 1 + the body's index
     depth: Floats | None = None  # float32 [T, H, W], metres
+    # An outside task has these in place of contacts, and its poses are its positions.
+    qpos: Floats | None = None  # [T, nq]
+    qvel: Floats | None = None  # [T, nv]
+    rewards: Floats | None = None  # [T - 1]; for each action, summed over its repeats
 
     @property
     def events(self) -> list[tuple[int, str, tuple[str, ...]]]:
         """(frame, "contact" | "hide" | "reappear", bodies), in order. A contact is dated to the frame after it."""
         names = [body["name"] for body in self.scene["bodies"]]
-        onsets = np.triu(np.diff(self.contacts.astype(int), axis=0, prepend=0) > 0)
+        touches = np.zeros((0, 0, 0), int) if self.contacts is None else self.contacts.astype(int)
+        onsets = np.triu(np.diff(touches, axis=0, prepend=0) > 0)
         changes = np.diff(self.hidden.astype(int), axis=0)
         found = [(t + 1, "contact", (names[i], names[j])[: 1 + (i != j)]) for t, i, j in np.argwhere(onsets).tolist()]
         for t, i in np.argwhere(changes).tolist():
@@ -100,7 +105,7 @@ class Dataset(Sequence[Episode]):
         with read_archive(self._folder / truth_file(self._split, index // SHARD_EPISODES)) as archive:
             truth = {key.partition("/")[2]: archive[key] for key in archive if key.startswith(f"{index}/")}
             about = as_dict(truth.pop("about"))
-        positions = Scene.from_dict(about["scene"]).positions(truth["poses"])
+        positions = read_scene(about["scene"]).positions(truth["poses"])
         pixels, actions = self._read(index, 0, int(self.lengths[index]), 1)
         return Episode(pixels, actions, positions, scenario=about["scenario"], scene=about["scene"], **truth)
 

@@ -8,30 +8,36 @@ from typing import Any
 
 import numpy as np
 
+from wmladder.envs.backends import renderer_of
+from wmladder.envs.outside.scene import OutsideScene, read_scene
 from wmladder.envs.render import Footage
-from wmladder.envs.render.raycast import ray_caster
-from wmladder.envs.scene import FRAME_DT, Scene, with_tuples
+from wmladder.envs.scene import with_tuples
 from wmladder.envs.task import Task
 from wmladder.envs.world import Motion, Snapshot
 from wmladder.scenarios.case import Branch, Case, CaseId, Change, Event
 from wmladder.scenarios.registry import make_case
 from wmladder.scenarios.store.archive import as_dict, read_archive, write_archive
-from wmladder.scenarios.store.manifest import SUITE, seal, writing
+from wmladder.scenarios.store.manifest import SUITE, pace, seal, writing
 from wmladder.scenarios.workers import Workers
 
 
 def case_file(case_id: CaseId) -> str:
-    return f"cases/{case_id.scenario.replace(':', '_')}/{case_id.index}.npz"
+    return f"cases/{case_id.scenario}/{case_id.index}.npz"
 
 
 def freeze(
-    folder: Path, settings: Mapping[str, Any], ids: Sequence[CaseId], workers: Workers, advance: Callable[[int], None]
+    folder: Path,
+    settings: Mapping[str, Any],
+    ids: Sequence[CaseId],
+    outside: OutsideScene | None,
+    workers: Workers,
+    advance: Callable[[int], None],
 ) -> None:
     with writing(folder, SUITE, settings) as work_left:
         if work_left:
             for _ in workers.map(partial(_write_case, folder, settings["size"]), ids):
                 advance(1)
-            seal(folder, SUITE, settings, map(case_file, ids), fps=1 / FRAME_DT)
+            seal(folder, SUITE, settings, map(case_file, ids), **pace(outside))
 
 
 def _write_case(folder: Path, size: int, case_id: CaseId) -> None:
@@ -41,7 +47,7 @@ def _write_case(folder: Path, size: int, case_id: CaseId) -> None:
     with write_archive(folder / case_file(case_id)) as add:
         branches = {}
         for name, branch in case.branches.items():
-            snapshot, footage = branch.snapshot, ray_caster(branch.scene, (size, size)).film(branch.poses)
+            snapshot, footage = branch.snapshot, renderer_of(branch.scene, size).film(branch.poses)
             branches[name] = {"scene": branch.scene.to_dict(), "frame": snapshot.frame, "seed": snapshot.seed}
             arrays = {
                 "actions": branch.actions,
@@ -73,7 +79,7 @@ def read_case(folder: Path, case_id: CaseId) -> tuple[Case, dict[str, Footage]]:
                 for part in ("past", "future")
             )
             snapshot = Snapshot(archive[f"{name}/state"], entry["frame"], entry["seed"])
-            branches[name] = Branch(Scene.from_dict(entry["scene"]), archive[f"{name}/actions"], past, future, snapshot)
+            branches[name] = Branch(read_scene(entry["scene"]), archive[f"{name}/actions"], past, future, snapshot)
             frames = archive[f"{name}/frame_steps"]
             for t in range(1, len(frames)):
                 frames[t] += frames[t - 1]

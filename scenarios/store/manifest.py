@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from wmladder.envs.errors import InputError
+from wmladder.envs.outside.scene import OutsideScene
+from wmladder.envs.scene import FRAME_DT
 from wmladder.scenarios.files import PARTIAL, claim_folder, read_json, write_json
 from wmladder.scenarios.provenance import versions
 
@@ -48,6 +50,12 @@ def _require_same(folder: Path, found: Mapping[str, Any], wanted: Mapping[str, A
         raise InputError(
             f"{folder} was started with {'; '.join(differences[:4])}. Use the same settings, or another folder."
         )
+
+
+def pace(outside: OutsideScene | None) -> dict[str, Any]:
+    """A manifest's frame rate, and its action bounds: two numbers, or for an outside task two lists."""
+    bounds = [list(outside.build.low), list(outside.build.high)] if outside else [-1, 1]
+    return {"fps": 1 / (outside.dt if outside else FRAME_DT), "action_bounds": bounds}
 
 
 def seal(folder: Path, kind: str, settings: Mapping[str, Any], files: Iterable[str], **contents: Any) -> None:

@@ -8,9 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from wmladder.envs.arrays import Array
+from wmladder.envs.backends import renderer_of
 from wmladder.envs.contacts import find_contacts
-from wmladder.envs.render.raycast import ray_caster
-from wmladder.scenarios.case import CaseId
+from wmladder.envs.outside.scene import REWARD, STATE, OutsideScene
+from wmladder.scenarios.case import Branch, CaseId
 from wmladder.scenarios.registry import make_case
 from wmladder.scenarios.seeds import Split, derive
 from wmladder.scenarios.store.archive import write_archive
@@ -28,6 +30,7 @@ class Recipe:
     masks: bool
     depth: bool
     mix: Mapping[str, int]  # each scenario's weight
+    outside: OutsideScene | None = None  # what the scenes are made from, unless they are tabletops
 
     @cached_property
     def _cycle(self) -> list[tuple[str, int]]:
@@ -56,6 +59,20 @@ class Recipe:
         return range(-(-self.count(split) // SHARD_EPISODES))
 
 
+def _states(branch: Branch) -> dict[str, Array]:
+    poses, scene = branch.poses, branch.scene
+    velocities = np.concatenate([branch.past.velocities[0], branch.future.velocities[0, : branch.horizon]])
+    if isinstance(scene, OutsideScene):
+        qpos, qvel = np.split(poses[:, 0, STATE:], [scene.build.nq], axis=1)
+        own = {"qpos": qpos, "qvel": qvel, "rewards": poses[1:, 0, REWARD]}
+        return {"poses": scene.positions(poses), "velocities": velocities, **own}
+    return {
+        "poses": poses,
+        "velocities": velocities,
+        "contacts": find_contacts(scene, poses, velocities, branch.actions),
+    }
+
+
 def write_shard(folder: Path, recipe: Recipe, task: tuple[Split, int]) -> int:
     """Write a shard's truth, and stage its compressed frames, unless both are there. Returns its episodes."""
     episodes, truth_path, staged_path = recipe.shard(*task), folder / truth_file(*task), folder / staged_file(*task)
@@ -65,20 +82,17 @@ def write_shard(folder: Path, recipe: Recipe, task: tuple[Split, int]) -> int:
         for episode in episodes:
             case = make_case(recipe.case_id(task[0], episode))
             name, branch = list(case.branches.items())[case.id.index % len(case.branches)]
-            caster, poses = ray_caster(branch.scene, (recipe.size, recipe.size)), branch.poses
-            footage = caster.film(poses)
-            velocities = np.concatenate([branch.past.velocities[0], branch.future.velocities[0, : branch.horizon]])
+            renderer, poses = renderer_of(branch.scene, recipe.size), branch.poses
+            footage = renderer.film(poses)
             about = {"scenario": case.id.scenario, "index": case.id.index, "branch": name, "seed": branch.snapshot.seed}
             arrays = {
                 "about": about | {"scene": branch.scene.to_dict(), "rejected": case.rejected},
-                "poses": poses,
-                "velocities": velocities,
+                **_states(branch),
                 "visible": footage.visible,
                 "hidden": footage.hidden,
-                "contacts": find_contacts(branch.scene, poses, velocities, branch.actions),
             }
             if recipe.masks or recipe.depth:
-                arrays |= {key: value for key, value in vars(caster.surfaces(poses)).items() if getattr(recipe, key)}
+                arrays |= {key: value for key, value in vars(renderer.surfaces(poses)).items() if getattr(recipe, key)}
             for key, value in arrays.items():
                 truth(f"{episode}/{key}", value)
             # These are HDF5's own gzip chunks, made here so that workers share the compressing. ISA-L is

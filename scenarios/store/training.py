@@ -12,14 +12,13 @@ import jinja2
 import numpy as np
 
 from wmladder import assets
-from wmladder.envs.scene import FRAME_DT
 from wmladder.scenarios.files import write_text
 from wmladder.scenarios.registry import get_scenario
 from wmladder.scenarios.seeds import Split
 from wmladder.scenarios.store.archive import read_archive
 from wmladder.scenarios.store.hdf5 import write_hdf5
 from wmladder.scenarios.store.layout import CARD, SPLITS, episodes_file, staged_file, truth_file
-from wmladder.scenarios.store.manifest import TRAINING, seal, writing
+from wmladder.scenarios.store.manifest import TRAINING, pace, seal, writing
 from wmladder.scenarios.store.shards import Recipe, write_shard
 from wmladder.scenarios.workers import Workers
 
@@ -37,9 +36,10 @@ def write_training_set(folder: Path, recipe: Recipe, workers: Workers, advance: 
         splits = {split: _assemble(folder, recipe, split) for split in SPLITS}
         summaries = {name: get_scenario(name).summary for name in recipe.mix}
         card = jinja2.Template(assets.read_text("card.md.jinja"), trim_blocks=True, keep_trailing_newline=True)
-        write_text(folder / CARD, card.render(recipe=recipe, splits=splits, summaries=summaries, fps=1 / FRAME_DT))
+        timing = pace(recipe.outside)
+        write_text(folder / CARD, card.render(recipe=recipe, splits=splits, summaries=summaries, **timing))
         files = [*map(episodes_file, SPLITS), *(truth_file(*task) for task in tasks)]
-        seal(folder, TRAINING, settings, files, fps=1 / FRAME_DT, action_bounds=[-1, 1], splits=splits)
+        seal(folder, TRAINING, settings, files, **timing, splits=splits)
 
 
 def _assemble(folder: Path, recipe: Recipe, split: Split) -> dict[str, Any]:

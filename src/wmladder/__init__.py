@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from wmladder.ladder.models.torch_model import TorchModel
     from wmladder.ladder.results import Results
     from wmladder.ladder.run.evaluate import evaluate
-    from wmladder.scenarios.authoring import branch_pair, intervention, many_runs, rollout, scenario
+    from wmladder.scenarios.authoring import branch_pair, intervention, many_runs, mjcf, rollout, scenario
     from wmladder.scenarios.case import require
     from wmladder.scenarios.store.dataset import load
     from wmladder.scenarios.tabletop import Tabletop
@@ -37,6 +37,7 @@ __all__ = [
     "intervention",
     "load",
     "many_runs",
+    "mjcf",
     "require",
     "rollout",
     "scenario",
@@ -54,6 +55,7 @@ _HOMES = {
     "branch_pair": "scenarios.authoring",
     "intervention": "scenarios.authoring",
     "many_runs": "scenarios.authoring",
+    "mjcf": "scenarios.authoring",
     "require": "scenarios.case",
     "rollout": "scenarios.authoring",
     "scenario": "scenarios.authoring",

@@ -163,7 +163,7 @@ def test_a_models_own_cost_drives_the_planner():
 
 def test_ranking_agrees_with_scipy():
     predicted, real = np.random.default_rng(0).permuted(np.tile(np.arange(21) / 50, (2, 1)), axis=1)
-    found = planning.measure_ranking(predicted, real, metres=True)
+    found = planning.measure_ranking(predicted, real, tie=0.005, same_unit=True)
     assert found == pytest.approx({"spearman": stats.spearmanr(predicted, real)[0], "regret": real[predicted.argmin()]})
 
 
@@ -176,7 +176,7 @@ def test_unbiased_noise_makes_a_raw_gap_that_fresh_seeds_remove():
         found.append(
             (
                 gaps["raw_gap"],
-                planning.measure_ranking(predicted, real, metres=False)["regret"],
+                planning.measure_ranking(predicted, real, tie=0.005, same_unit=False)["regret"],
                 gaps["exploitation_gap"],
             )
         )

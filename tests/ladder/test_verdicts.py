@@ -40,17 +40,17 @@ def test_a_flag_fails_a_rung_only_if_it_survives_holm_and_scenes_are_enough():
 
 def test_errors_are_capped_and_a_lost_body_costs_the_cap():
     predicted = np.array([[0.3, 0, 0], [9, 0, 0], [np.nan] * 3])
-    assert capped_distance(predicted, np.zeros(3)).tolist() == [0.3, 0.5, 0.5]
+    assert capped_distance(predicted, np.zeros(3), 0.5).tolist() == [0.3, 0.5, 0.5]
 
 
 def test_the_time_scale_of_a_slowed_parabola():
     times = np.arange(81.0)[:, None, None] / 100
-    scale, explained = fit_time_scale(0.49 * times[1:41] ** 2, times**2, np.ones((40, 1), bool))
+    scale, explained = fit_time_scale(0.49 * times[1:41] ** 2, times**2, np.ones((40, 1), bool), 0.5)
     assert scale == pytest.approx(0.7) and explained > 0.99
 
 
 def test_an_unreadable_track_has_no_time_warp():
-    assert fit_time_scale(np.full((4, 1, 2), np.nan), np.zeros((9, 1, 2)), np.ones((4, 1), bool)) == (1, 0)
+    assert fit_time_scale(np.full((4, 1, 2), np.nan), np.zeros((9, 1, 2)), np.ones((4, 1), bool), 0.5) == (1, 0)
 
 
 def test_first_contact_is_the_first_frame_off_the_line():

@@ -4,6 +4,7 @@ from functools import partial
 
 from wmladder.ladder.report.plots import chance, decisions, errors
 from wmladder.ladder.report.plots.style import Plot
+from wmladder.ladder.rungs.intervention import BEYOND
 
 ON_THE_LINE = "A perfect response lies on the line."
 
@@ -48,6 +49,7 @@ PLOTS = {
             f"Changes beyond the training range. {ON_THE_LINE}",
             partial(errors.response_by_change, beyond=True),
             "real",
+            BEYOND,
         ),
         _per_scene("scene_response_error"),
     ),
@@ -61,6 +63,7 @@ PLOTS = {
     ),
     7: (
         Plot("success", "Success in closed loop, with Wilson intervals.", decisions.success, "success"),
+        Plot("reward", "One dot an episode; the bar is the mean.", decisions.rewards, "reward"),
         Plot("ranking", "How well the model ranks random plans. One mark a scene.", decisions.ranking, "spearman"),
         Plot(
             "returns",

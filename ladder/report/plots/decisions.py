@@ -6,7 +6,7 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 
-from wmladder.ladder.report.plots.style import MARKS, PALETTE, Material
+from wmladder.ladder.report.plots.style import MARKS, PALETTE, Material, dots_by_source
 from wmladder.ladder.report.text import words
 from wmladder.ladder.rungs.sheet import MODEL, SCENE, Sheet
 
@@ -43,6 +43,11 @@ def success(axes: Axes, material: Material) -> None:
     axes.legend(loc="lower right")
 
 
+def rewards(axes: Axes, material: Material) -> None:
+    dots_by_source(axes, material, "reward")
+    axes.set_xlabel("mean reward of a frame")
+
+
 def ranking(axes: Axes, material: Material) -> None:
     for place, (_, sheet, color, mark) in enumerate(_tasks(material)):
         values = sheet.values("spearman")
@@ -62,7 +67,8 @@ def returns(axes: Axes, material: Material) -> None:
         predicted, real = -sheet.values("predicted_cost"), -sheet.values("replayed_cost")
         axes.plot(predicted, real, mark, color=color, markersize=3.5, alpha=0.6, markeredgewidth=0, label=name)
     axes.axline((0, 0), slope=1, color="black", linewidth=0.8)
-    axes.set(xlabel="predicted return (m)", ylabel="real return (m)")
+    unit = f" ({material.rung.rank_unit})" * bool(material.rung.rank_unit)
+    axes.set(xlabel=f"predicted return{unit}", ylabel=f"real return{unit}")
     axes.legend()
 
 

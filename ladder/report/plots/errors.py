@@ -5,8 +5,9 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 
-from wmladder.ladder.report.plots.style import FLOOR_COLOR, MARKS, MODEL_COLOR, PALETTE, Material
+from wmladder.ladder.report.plots.style import FLOOR_COLOR, MARKS, MODEL_COLOR, PALETTE, Material, dots_by_source
 from wmladder.ladder.report.text import words
+from wmladder.ladder.rungs.intervention import BEYOND
 from wmladder.ladder.rungs.occlusion import PHASE_POINTS
 from wmladder.ladder.rungs.sheet import Sheet
 
@@ -16,14 +17,7 @@ MAX_CURVES = 128  # single scenes drawn behind a mean
 
 def per_scene(axes: Axes, material: Material) -> None:
     metric = material.rung.rank_by
-    sources = list(material.sources(metric))
-    for place, (source, color, _) in enumerate(sources):
-        values = material.judged.of(source).values(metric)
-        spread = np.random.default_rng(0).uniform(-0.22, 0.22, len(values))
-        axes.plot(values, place + spread, "o", color=color, markersize=3, alpha=0.5, markeredgewidth=0)
-        axes.plot([values.mean()] * 2, [place - 0.35, place + 0.35], color="black")
-    axes.set_yticks(range(len(sources)), [words(source) for source, _, _ in sources])
-    axes.invert_yaxis()
+    dots_by_source(axes, material, metric)
     label, (lowest, highest) = (
         words(metric) + f" ({material.rung.rank_unit})" * bool(material.rung.rank_unit),
         axes.dataLim.intervalx,
@@ -75,4 +69,4 @@ def response_by_group(axes: Axes, material: Material) -> None:
 
 def response_by_change(axes: Axes, material: Material, *, beyond: bool) -> None:
     known = material.every.given("identifiable")
-    _responses(axes, {name: (known.where(name), "") for name in known.strata if name.endswith("-beyond") == beyond})
+    _responses(axes, {name: (known.where(name), "") for name in known.strata if name.endswith(BEYOND) == beyond})

@@ -7,10 +7,12 @@ from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from wmladder.envs.arrays import Array
+from wmladder.ladder.report.text import words
 from wmladder.ladder.rungs.rung import Rung
 from wmladder.ladder.rungs.sheet import FLOOR, MODEL, Sheet
 
@@ -59,9 +61,26 @@ class Plot:
     caption: str
     draw: Callable[[Axes, Material], None]
     needs: str  # a metric of the model's, without which there is nothing to draw
+    stratum_ending: str = ""  # that some stratum must have
+
+    def suits(self, material: Material, sheet: Sheet) -> bool:
+        return bool(len(sheet.values(self.needs))) and any(
+            x.endswith(self.stratum_ending) for x in material.every.strata
+        )
 
     def files(self, material: Material) -> dict[str, bytes]:
         return render(lambda axes: self.draw(axes, material))
+
+
+def dots_by_source(axes: Axes, material: Material, metric: str) -> None:
+    sources = list(material.sources(metric))
+    for place, (source, color, _) in enumerate(sources):
+        values = material.judged.of(source).values(metric)
+        spread = np.random.default_rng(0).uniform(-0.22, 0.22, len(values))
+        axes.plot(values, place + spread, "o", color=color, markersize=3, alpha=0.5, markeredgewidth=0)
+        axes.plot([values.mean()] * 2, [place - 0.35, place + 0.35], color="black")
+    axes.set_yticks(range(len(sources)), [words(source) for source, _, _ in sources])
+    axes.invert_yaxis()
 
 
 def render(draw: Callable[[Axes], None], height: float = 3.1) -> dict[str, bytes]:

@@ -1,0 +1,70 @@
+"""Teach the network from scenes that no suite holds, degraded as a model's frames may be."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from wmladder.envs.arrays import Array
+from wmladder.envs.outside.renderer import OutsideRenderer
+from wmladder.envs.outside.scene import SCREEN, OutsideScene, Rig
+from wmladder.ladder.readout.keypoints.network import CELLS, SIZE, Keypoints, cell_centres, to_points
+from wmladder.scenarios.outside import practice
+
+LESSONS = 400  # scenes
+FRAMES_A_LESSON = 8
+STEPS = 2400
+BATCH = 24
+LEARNING_RATE = 8e-3
+SHIFT = 3  # px by which a batch is moved, at most
+
+
+def _lesson(rig: Rig, index: int) -> tuple[Array, Array, Array]:
+    """Frames, points, and whether each part shows. A few frames have a part erased, the screen, or the mark."""
+    rng, branch = np.random.default_rng(index), practice(rig, index, change="size" * (index % 6 == 5))
+    assert isinstance(branch.scene, OutsideScene)
+    scene = replace(branch.scene, screen=(0.0, 0.0), noise=float(index % 5 == 0))
+    poses = branch.poses[rng.choice(len(branch.poses), FRAMES_A_LESSON, replace=False)]
+    poses[0, :, SCREEN] = rng.uniform(0, 2)
+    poses[1, rng.random(poses.shape[1]) < rng.choice([0.3, 1.0], p=[0.8, 0.2])] = np.nan
+    footage = OutsideRenderer(scene, (SIZE, SIZE), draft=True).film(poses)
+    return footage.frames, np.nan_to_num(to_points(scene, scene.positions(poses))), footage.visible
+
+
+def _degraded(frames: Tensor, rng: np.random.Generator) -> Tensor:
+    images, rows = frames.permute(0, 3, 1, 2).float(), (len(frames), 1, 1, 1)
+    blurred = functional.avg_pool2d(images, 3, 1, 1, count_include_pad=False)
+    blur, grain, gain = (torch.from_numpy(rng.uniform(-1, 1, rows).astype(np.float32)) for _ in range(3))
+    images = torch.lerp(images, blurred, blur.clamp(min=0)) * (1 + 0.1 * gain)
+    return (images + 8 * grain.clamp(min=0) * torch.randn(images.shape[1:])).permute(0, 2, 3, 1)
+
+
+def train(network: Keypoints, rig: Rig) -> None:
+    lessons = zip(*(_lesson(rig, index) for index in range(LESSONS)), strict=True)
+    frames, points, shown = (torch.from_numpy(np.concatenate(part)) for part in lessons)
+    optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.02)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, STEPS, pct_start=0.1, cycle_momentum=False)
+    rng = np.random.default_rng(0)
+    for _ in range(STEPS):
+        rows, (right, down) = rng.integers(len(frames), size=BATCH), rng.integers(-SHIFT, SHIFT + 1, 2).tolist()
+        picks = [(torch.arange(SIZE) - shift).clamp(0, SIZE - 1) for shift in (down, right)]
+        images, there = _degraded(frames[rows][:, picks[0]][:, :, picks[1]], rng), shown[rows].float()
+        wanted = points[rows].float() + torch.tensor([right, down, 0]) / SIZE
+        images[0], there[0] = (
+            torch.rand(3) * 255 if rng.random() < 0.5 else torch.rand(SIZE, SIZE, 3) * 255,
+            0,
+        )  # nonsense
+        unsure = ((wanted[..., :2] - 0.5).abs() > 0.47).any(dim=-1) * there  # it may have been moved out of view
+        found, present, heat = network(images)
+        gaps = (cell_centres() - wanted[..., None, :2]) * CELLS
+        finding = SIZE / 2 * (found - wanted).norm(dim=-1) - ((-gaps.square().sum(dim=-1)).softmax(dim=-1) * heat).sum(
+            dim=-1
+        )
+        seeing = functional.binary_cross_entropy_with_logits(present, there, 1 - unsure)
+        optimizer.zero_grad()
+        ((finding * (there - unsure)).mean() + 4 * seeing).backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
+        optimizer.step()
+        schedule.step()

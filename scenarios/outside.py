@@ -1,0 +1,166 @@
+"""Scenarios for any outside task: what each rung needs, made of its own resets and random actions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from wmladder.envs.arrays import Floats
+from wmladder.envs.outside import changes
+from wmladder.envs.outside.fitting import arriving
+from wmladder.envs.outside.scene import STATE, OutsideScene, Rig
+from wmladder.envs.outside.studio import studio_of
+from wmladder.envs.outside.world import OutsideWorld
+from wmladder.envs.world import Motion
+from wmladder.scenarios.case import BASE, CHANGED, CONTEXT, HORIZON, MAIN, Branch, Case, Change, Event, require
+from wmladder.scenarios.checks import separation
+from wmladder.scenarios.limits import MAX_STRIDE
+from wmladder.scenarios.seeds import Draw, Split, derive
+from wmladder.scenarios.simulate import branch_off, play
+from wmladder.scenarios.validity import validate
+
+SHORT_HORIZON = 20  # frames
+SCREEN_HORIZON = 24
+PLAN_STEPS = 24
+WARM_UP = 40  # frames, at most, of random actions before a scene starts
+HOLDS = (2, 8)  # frames for which a random action lasts
+NOISE = 0.5  # of an action's half width
+RUNS = 64
+
+
+def random_actions(rng: Draw, scene: OutsideScene, frames: int, effort: float = 1.0) -> Floats:
+    """Uniform within `effort` of the bounds, each held for a few frames."""
+    low, high = scene.action_bounds
+    knots = rng.uniform(effort * low, effort * high, (frames, len(low))).astype(np.float32)
+    return np.clip(knots.repeat(rng.integers(HOLDS[0], HOLDS[1] + 1, frames), axis=0)[:frames], low, high)
+
+
+def draw_scene(rng: Draw, rig: Rig) -> OutsideScene:
+    """Gymnasium's bodies would lie fallen after random actions, so its scenes start where its episodes do."""
+    scene = replace(studio_of(rig).blank, seed=int(rng.integers(2**32)))
+    world, frames = OutsideWorld(scene), int(rng.integers(WARM_UP)) * (rig.source != "gym")
+    poses = world.run(random_actions(rng, scene, frames)).poses[0, -1] if frames else world.poses[0]
+    return replace(scene, start=tuple(poses[0, STATE:].tolist()))
+
+
+def _wander(rng: Draw, scene: OutsideScene, horizon: int) -> Branch:
+    return play(scene, random_actions(rng, scene, CONTEXT - 1 + horizon))
+
+
+def practice(rig: Rig, index: int, change: str = "") -> Branch:
+    """A scene for a readout, a probe or a baseline to learn from. No suite or training set holds it."""
+    rng = Draw(derive("practice", index))
+    return _wander(rng, replace(draw_scene(rng, rig), change=change), HORIZON)
+
+
+def rollout(rng: Draw, rig: Rig) -> Case:
+    """Valid for both of its rungs in every split, so that the scenes which rung 1 calls seen are those of training."""
+    case = Case({MAIN: _wander(rng, draw_scene(rng, rig), HORIZON)})
+    validate(case, 1)
+    validate(case, 2)
+    return case
+
+
+def one_step(rng: Draw, rig: Rig) -> Case:
+    whole = rollout(rng, rig).first
+    future = Motion(whole.future.poses[:, :MAX_STRIDE], whole.future.velocities[:, :MAX_STRIDE])
+    return Case({MAIN: replace(whole, actions=whole.actions[: CONTEXT - 1 + MAX_STRIDE], future=future)})
+
+
+def passive(rng: Draw, rig: Rig) -> Case:
+    scene = draw_scene(rng, rig)
+    actions = np.pad(random_actions(rng, scene, CONTEXT - 1), ((0, HORIZON), (0, 0)))
+    return Case({MAIN: play(scene, actions, beyond=HORIZON)})
+
+
+def screened(rng: Draw, rig: Rig, frames: tuple[int, int]) -> Case:
+    """In every other scene it closes only after the context, which suits models with a short one."""
+    start = CONTEXT - 2.5 + rng.uniform(-1, 0) if rng.index % 2 == 0 else CONTEXT + rng.uniform(0.2, 1)
+    scene = replace(draw_scene(rng, rig), screen=(start, start + rng.uniform(*frames)))
+    branch = _wander(rng, scene, SCREEN_HORIZON)
+    travel = np.ptp(scene.positions(branch.poses[int(start) : int(scene.screen[1]) + 2]), axis=0).max(axis=-1)
+    travel /= [body.radius for body in scene.bodies]
+    require(travel.max() > 1 or rng.split != "test", "nothing moves behind the screen")
+    return Case({MAIN: branch}, scene.names[int(travel.argmax())])
+
+
+def branching(rng: Draw, rig: Rig, idle: bool) -> Case:
+    scene = draw_scene(rng, rig)
+    base = _wander(rng, scene, SHORT_HORIZON)
+    again = branch_off(base, base.future_actions)
+    require(np.array_equal(again.future.poses, base.future.poses), "equal actions do not replay")
+    return Case({BASE: base, CHANGED: branch_off(base, random_actions(rng, scene, SHORT_HORIZON) * (not idle))})
+
+
+def changing(rng: Draw, rig: Rig, kind: str) -> Case:
+    """The changed history gets another start and other actions, which bring it to where the unchanged one ends."""
+    scene, harder = draw_scene(rng, rig), changes.HEAVIER if kind == "mass" else 1.0
+    past, future = random_actions(rng, scene, CONTEXT - 1, 0.8 / harder), random_actions(rng, scene, SHORT_HORIZON)
+    if rng.split != "test":
+        return Case({MAIN: play(replace(scene, change=kind), np.concatenate([past * harder, future]))})
+    base = play(scene, np.concatenate([past, future]))
+    # Whether the change matters is known before the search, which is slow.
+    end = base.past.poses[0, -1, 0, STATE:]
+    onward = OutsideWorld(replace(scene, change=kind, start=tuple(end.tolist()))).run(future)
+    effects = separation(base, replace(base, future=onward))
+    require(effects.max() >= 1, "the change has too small an effect")
+    other, steered = arriving(replace(scene, change=kind), past * harder, end)
+    change = Change(kind, "sight" if kind == "size" else "motion")
+    return Case(
+        {BASE: base, CHANGED: play(other, np.concatenate([steered, future]))},
+        scene.names[int(effects.argmax())],
+        change,
+    )
+
+
+def noisy(rng: Draw, rig: Rig, noise: float) -> Case:
+    scene = replace(draw_scene(rng, rig), noise=noise, noise_from=CONTEXT - 1)
+    seeds = rng.integers(2**62, size=RUNS if noise and rng.split == "test" else 1).tolist()
+    branch = play(scene, random_actions(rng, scene, CONTEXT - 1 + SHORT_HORIZON, 0.5), seeds=seeds)
+    ends = branch.positions[:, -1, :, :2]
+    subject = int(ends.std(axis=0).sum(axis=-1).argmax()) if len(ends) > 1 else len(scene.bodies) - 1
+    # The lines come from the runs, but no model is told of them.
+    axis = int(ends[:, subject].std(axis=0).argmax())
+    lines = np.quantile(ends[:, subject, axis], (0.25, 0.5, 0.75)).tolist()
+    events = tuple(Event((1.0 - axis, float(axis)), line) for line in lines)
+    return Case({MAIN: branch}, scene.names[subject], events=events)
+
+
+def planning(rng: Draw, rig: Rig) -> Case:
+    """From the task's own start. As on the tabletop, the case's future is that of doing nothing."""
+    scene = replace(studio_of(rig).blank, seed=int(rng.integers(2**32)))
+    actions = random_actions(rng, scene, CONTEXT - 1 + PLAN_STEPS) * (rng.split != "test")
+    return Case({MAIN: play(scene, actions)})
+
+
+@dataclass(frozen=True)
+class Member:
+    """One scenario of a task's family."""
+
+    rung: int
+    summary: str
+    generate: Callable[..., Case]
+    weight: int = 1  # in a training set
+    scenes_of: str = ""
+    split: Split = "test"
+
+
+FAMILY = {
+    "held-out": Member(1, "The first predicted step of a rollout.", one_step, 0, "rollout"),
+    "seen": Member(1, "The same on training scenes.", one_step, 0, "rollout", "train"),
+    "rollout": Member(2, "Random actions.", rollout, 16),
+    "passive": Member(2, "Random actions, and then none.", passive),
+    "screen-short": Member(3, "A screen passes, and hides all for 4 to 6 frames.", partial(screened, frames=(4, 6))),
+    "screen-long": Member(3, "A screen passes, and hides all for 10 to 14 frames.", partial(screened, frames=(10, 14))),
+    "plausible": Member(4, "Two sequences of random actions from one state.", partial(branching, idle=False), 0),
+    "idle": Member(4, "Random actions or none, from one state.", partial(branching, idle=True), 0),
+    "mass": Member(5, "Every mass is doubled.", partial(changing, kind="mass")),
+    "friction": Member(5, "The joints have more viscous friction.", partial(changing, kind="friction")),
+    "size": Member(5, "The last part is half as large again.", partial(changing, kind="size")),
+    "noise": Member(
+        6, "Hidden noise is added to the actions, as a chequered corner shows.", partial(noisy, noise=NOISE), 2
+    ),
+    "noise-twin": Member(6, "The same without the noise or its mark.", partial(noisy, noise=0.0), 0),
+    "reward": Member(7, "Earn the task's own reward.", planning, 0),
+}
