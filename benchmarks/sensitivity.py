@@ -6,7 +6,7 @@ from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.selftest.claims import curve, flag, verdict
 from wmladder.ladder.selftest.run import score_models
-from wmladder.scenarios.workers import Workers, worker_count
+from wmladder.scenarios.workers import open_workers, worker_count
 
 # A model, what its strength means, the claim that detects it, and strengths from slight to gross.
 SWEEPS = (
@@ -30,7 +30,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
     seeds = parser.parse_args().seeds
-    with Workers(worker_count(None, 64)) as workers:
+    with open_workers(worker_count(None, 64)) as workers:
         for rung in sorted({claim.rung for _, _, claim, _ in SWEEPS}):
             sweeps = [sweep for sweep in SWEEPS if sweep[2].rung == rung]
             models = [BuiltinModel(name, strength) for name, _, _, strengths in sweeps for strength in strengths]

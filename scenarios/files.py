@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -48,7 +49,9 @@ def claim_file(path: Path) -> Iterator[None]:
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a path to write to. It becomes `path` only once it is complete and on the disk."""
-    partial = path.with_name(PARTIAL + path.name)
+    partial = path.with_name(
+        f"{PARTIAL}{secrets.token_hex(4)}-{path.name}"
+    )  # a worker given up for lost may still write
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield partial
@@ -61,6 +64,12 @@ def whole_file(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Those that killed processes have left."""
+    for leftover in folder.rglob(f"{PARTIAL}*"):
+        leftover.unlink(missing_ok=True)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -28,6 +28,7 @@ Scenes = Annotated[int | None, Option(help="Valid scenes a stratum. Default: the
 Size = Annotated[int | None, Option(help="Pixels a side. Default: 128, or 64 for an outside task.")]
 Seed = Annotated[int | None, Option(help="Another seed gives other scenes. Default: 0.")]
 WorkerCount = Annotated[int | None, Option(help="Processes. Default: one a core, up to 8.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")]
 SuiteName = Annotated[str, Option(metavar="NAME|DIR", help="smoke, quick, standard, a TOML file or a frozen suite.")]
 Fps = Annotated[float | None, Option(help="Of a folder of predictions: frames for each second of the scene.")]
 SkipFrames = Annotated[int | None, Option(help="Of a folder of predictions: frames that precede the future.")]
@@ -89,6 +90,7 @@ def generate(
     size: Size = None,
     seed: Seed = None,
     workers: WorkerCount = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Write a training set, or freeze an evaluation suite."""
     wmladder.generate(
@@ -103,6 +105,7 @@ def generate(
         size=size,
         seed=seed,
         workers=workers,
+        scheduler=scheduler,
     )
     print(f"Complete: {out}")
 
@@ -131,6 +134,7 @@ def evaluate(
     size: Size = None,
     seed: Seed = None,
     workers: WorkerCount = None,
+    scheduler: Scheduler = None,
     name: Annotated[str | None, Option(help="What to call the model in the results.")] = None,
     planner: Annotated[str | None, Option(help="For rung 7: cem, mppi or shooting. Default: cem.")] = None,
     episodes: Annotated[int | None, Option(help="For rung 7: scenes a task to play; the rest are only ranked.")] = None,
@@ -170,6 +174,7 @@ def evaluate(
         size=size,
         seed=seed,
         workers=workers,
+        scheduler=scheduler,
         name=name,
         planner=planner,
         episodes=episodes,

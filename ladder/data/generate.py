@@ -12,6 +12,7 @@ from wmladder.ladder.run.plan import Plan, parse_scenarios
 from wmladder.scenarios import limits
 from wmladder.scenarios.progress import progress_bars
 from wmladder.scenarios.registry import training_mix
+from wmladder.scenarios.resources import PROCESS, require_memory
 from wmladder.scenarios.store.frozen import freeze
 from wmladder.scenarios.store.shards import Recipe
 from wmladder.scenarios.store.training import write_training_set
@@ -19,6 +20,7 @@ from wmladder.scenarios.suites import suite_names
 from wmladder.scenarios.workers import worker_count
 
 TRAIN = "train"
+BYTES_A_PIXEL = 900  # that a worker holds: an episode's frames, and the buffers of its ray casters
 EPISODES_A_VALIDATION = 20  # training episodes for each validation episode
 
 
@@ -35,6 +37,7 @@ def generate(
     size: int | None = None,
     seed: int | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: bool = True,
 ) -> Path:
     """Write a training set, or freeze an evaluation suite. The same call resumes one that was interrupted.
@@ -51,6 +54,8 @@ def generate(
         size: Pixels a side. Default: 128, or 64 for an outside task.
         seed: Another seed gives other scenes. Default: 0.
         workers: Processes. Default: one a core, up to 8. The data do not depend on it.
+        scheduler: The address of a Dask scheduler, whose workers take the place of local ones. It needs the
+            `dask` extra.
         progress: Show progress on standard error.
 
     Returns:
@@ -67,27 +72,30 @@ def generate(
     if what == TRAIN:
         _refuse("a suite", rungs=rungs, scenes=scenes)
         recipe = _recipe(episodes, size, seed, masks, depth, choices)
-        choices = tuple(spelt_out(choices))
+        choices, side = tuple(spelt_out(choices)), recipe.size
         total = recipe.episodes + recipe.validation_episodes
         label, tasks, write = (
             "Episodes",
             total // (1 if recipe.outside else 16),
-            partial(write_training_set, folder, recipe),
+            partial(write_training_set, folder.absolute(), recipe),
         )
     elif what in suite_names() or str(what).lower().endswith(".toml"):
         _refuse(TRAIN, episodes=episodes, masks=masks or None, depth=depth or None)
         plan = Plan.make(what, rungs, scenes, size, seed, targets)
-        ids, choices = plan.all_case_ids(), plan.choices
+        ids, choices, side = plan.all_case_ids(), plan.choices, plan.size
         label, total, tasks, write = (
             "Scenes",
             len(ids),
             plan.tasks,
-            partial(freeze, folder, plan.to_dict(), ids, plan.outside),
+            partial(freeze, folder.absolute(), plan.to_dict(), ids, plan.outside),
         )
     else:
         raise unknown("dataset", what, [TRAIN, *suite_names()])
+    count = worker_count(workers, tasks, scheduler)
+    if scheduler is None:
+        require_memory(count * (PROCESS + BYTES_A_PIXEL * side**2), "Ask for fewer workers or a smaller size.")
     with (
-        workers_for(choices, worker_count(workers, tasks)) as pool,
+        workers_for(choices, count, scheduler) as pool,
         progress_bars({label: total}, show=progress) as advance,
     ):
         write(pool, partial(advance, label))

@@ -14,7 +14,7 @@ from wmladder.ladder.extending.tasks import is_task, members, task_scenario
 from wmladder.ladder.models.standalone import NotAModel, import_source
 from wmladder.scenarios.case import CaseId
 from wmladder.scenarios.registry import Scenario, add_variant, all_scenarios, get_scenario, make_case
-from wmladder.scenarios.workers import Workers
+from wmladder.scenarios.workers import Workers, open_workers
 
 
 class Choice(NamedTuple):
@@ -33,6 +33,14 @@ class Choice(NamedTuple):
         if self.rename:
             add_variant(self.rename, entry.name, json.loads(self.parameters))
         return get_scenario(self.rename or entry.name)
+
+    def from_folder(self, folder: Path) -> "Choice":
+        """With any file that it names as an absolute path."""
+        source, _, name = self.target.rpartition(":")
+        if self.target.startswith("mjcf:"):
+            return self._replace(target=f"mjcf:{folder.resolve() / Path(self.target[5:]).expanduser()}")
+        is_file = source.lower().endswith(".py")
+        return self._replace(target=f"{(folder / Path(source).expanduser()).resolve()}:{name}") if is_file else self
 
 
 def spelt_out(choices: Iterable[Choice]) -> list[Choice]:
@@ -81,7 +89,7 @@ def _imported(source: str, _edited: int) -> object:
         raise InputError(f"{source} failed to import: {type(error).__name__}: {error}") from error
 
 
-def workers_for(choices: Iterable[Choice], count: int) -> Workers:
+def workers_for(choices: Iterable[Choice], count: int, scheduler: str | None = None) -> Workers:
     """Workers that know these scenarios. One defined in a script or a notebook can run in this process alone."""
     remote = []
     for choice in choices:
@@ -89,10 +97,14 @@ def workers_for(choices: Iterable[Choice], count: int) -> Workers:
         module = sys.modules.get(entry.generate.func.__module__)
         if ":" not in choice.target and not entry.built_in:
             if getattr(module, "__spec__", None) is None or "<locals>" in entry.generate.func.__qualname__:
-                return Workers(1)
+                if scheduler is not None:
+                    raise InputError(
+                        f"A cluster cannot import {entry.name}. Move it to a file, and name it as file.py:name."
+                    )
+                return Workers()
             choice = choice._replace(target=f"{_source_of(entry)}:{choice.target}")
-        remote.append(choice)
-    return Workers(count, partial(_load_all, tuple(remote)))
+        remote.append(choice.from_folder(Path.cwd()))
+    return open_workers(count, partial(_load_all, tuple(remote)), scheduler)
 
 
 def _source_of(entry: Scenario) -> str:

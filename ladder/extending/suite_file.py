@@ -96,11 +96,6 @@ def _choice(path: Path, entry: Any) -> Choice:
         raise InputError(
             f'Each scenario in {path} needs use = "...", and with a table of parameters also a name of its own.'
         )
-    if is_task(use := entry["use"]):
-        if entry.keys() - {"use"}:
-            raise InputError(f"In {path}, a task's options follow its name, as in dmc:cheetah-run,action_repeat=4.")
-        file = use.removeprefix("mjcf:")
-        return Choice(use if file == use else f"mjcf:{path.parent.resolve() / Path(file).expanduser()}")
-    source, colon, name = entry["use"].rpartition(":")
-    source = str((path.parent / Path(source).expanduser()).resolve()) if source.lower().endswith(".py") else source
-    return Choice(source + colon + name, entry.get("name", ""), json.dumps(parameters, default=str))
+    if is_task(entry["use"]) and entry.keys() - {"use"}:
+        raise InputError(f"In {path}, a task's options follow its name, as in dmc:cheetah-run,action_repeat=4.")
+    return Choice(entry["use"], entry.get("name", ""), json.dumps(parameters, default=str)).from_folder(path.parent)

@@ -66,7 +66,7 @@ def _opened(
         with closing(RemoteModel(str(Path(python).expanduser()), model, timeout or DEFAULT_TIMEOUT)) as remote:
             yield UserModel(remote, model.rpartition(":")[2], remote.identity)
     elif is_folder(model):
-        yield PredictionFolder.open(Path(model).expanduser(), plan, options or FolderOptions())
+        yield PredictionFolder.open(Path(model).expanduser().absolute(), plan, options or FolderOptions())
     else:
         yield _in_this_process(model)
 

@@ -14,7 +14,7 @@ from wmladder.envs.arrays import Array
 from wmladder.envs.errors import InputError
 from wmladder.ladder.exchange import Answers
 from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.files import claim_folder, read_json, whole_file, write_json
+from wmladder.scenarios.files import claim_folder, read_json, remove_partial_files, whole_file, write_json
 from wmladder.scenarios.seeds import derive
 
 FORMAT = 1
@@ -55,6 +55,7 @@ def saving(folder: Path, about: Mapping[str, Any]) -> Iterator[None]:
             raise InputError(f"{folder} is not empty. Choose an empty or a new folder for the predictions.")
         write_json(folder / ABOUT_FILE, wanted)
         yield
+        remove_partial_files(folder)
 
 
 def save_answers(folder: Path, case_id: CaseId, answers: Answers) -> None:

@@ -4,14 +4,15 @@ import hashlib
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from wmladder.envs.outside.scene import OutsideScene
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.resolve import Model
 from wmladder.ladder.predictions.check import describe_notes
+from wmladder.ladder.reference import Reference
 from wmladder.ladder.run.collect import MISSING
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.rungs.catalog import RUNGS
@@ -23,9 +24,8 @@ from wmladder.scenarios.suites import suite_names
 METHOD = 1  # raise it when a change to the readout or to a metric moves the numbers
 
 
-def compared(plan: Plan) -> dict[str, Any]:
+def compared(plan: Plan, firsts: Sequence[Reference]) -> dict[str, Any]:
     """What must be equal for two runs to be compared. It does not depend on the model."""
-    firsts = (plan.reference(case_id, ModelSpec()) for case_id in replace(plan, scenes=1, live=True).all_case_ids())
     planning = {"budget": asdict(plan.suite.budget), "episodes": min(plan.played, plan.scenes)}
     return {
         "suite": plan.suite.name,

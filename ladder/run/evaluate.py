@@ -10,13 +10,14 @@ from typing import Any
 from wmladder.ladder.extending.plugins import workers_for
 from wmladder.ladder.models.resolve import Model, is_folder, open_model
 from wmladder.ladder.perceptual import network as perceptual_network
-from wmladder.ladder.predictions.folder import FolderOptions
-from wmladder.ladder.predictions.layout import saving
+from wmladder.ladder.predictions.folder import FolderOptions, PredictionFolder
+from wmladder.ladder.predictions.layout import ABOUT_FILE, saving
 from wmladder.ladder.results import Results
 from wmladder.ladder.run.collect import Collector
 from wmladder.ladder.run.conditions import compared, describe_run, how_to_repeat
 from wmladder.ladder.run.examples import ExamplePicker
 from wmladder.ladder.run.journal import Journal
+from wmladder.ladder.run.needs import require_room
 from wmladder.ladder.run.output import refuse_to_overwrite, write_run
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.summary import summarise
@@ -37,6 +38,7 @@ def evaluate(
     size: int | None = None,
     seed: int | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     name: str | None = None,
     planner: str | None = None,
     episodes: int | None = None,
@@ -68,6 +70,8 @@ def evaluate(
         seed: Another seed gives other scenes. Default: 0.
         workers: Processes that make and score scenes. Default: one a core, up to 8. Results do not
             depend on it.
+        scheduler: The address of a Dask scheduler, whose workers take the place of local ones. It needs the
+            `dask` extra.
         name: What to call the model in the results.
         planner: For rung 7: `cem`, `mppi` or `shooting`. Default: the suite's.
         episodes: For rung 7: scenes of each task to play in closed loop. On the rest, a fixed set of plans is
@@ -90,10 +94,14 @@ def evaluate(
     """
     plan = Plan.make(suite, rungs, scenes, size, seed, scenarios).planning(planner, episodes)
     plan = plan if train_data is None else plan.trained_on(Path(train_data).expanduser())
-    plan, count = replace(plan, perceptual=perceptual, live=not is_folder(model)), worker_count(workers, plan.tasks)
+    plan, count = (
+        replace(plan, perceptual=perceptual, live=not is_folder(model)),
+        worker_count(workers, plan.tasks, scheduler),
+    )
     if perceptual:
         perceptual_network()  # fails now if it cannot be had
     folder, save_to = (None if path is None else Path(path).expanduser() for path in (out, save_predictions))
+    save_to = save_to and save_to.absolute()
     again = how_to_repeat(model, suite, plan, planner=planner, python=python, fps=fps, skip_frames=skip_frames)
     with ExitStack() as stack:
         if folder is not None:
@@ -102,16 +110,20 @@ def evaluate(
                 refuse_to_overwrite(folder)
         options = FolderOptions(fps, skip_frames, allow_missing)
         opened = stack.enter_context(open_model(model, plan, options, python, timeout))
-        name, setting, shared = opened.name if name is None else str(name), plan.setting(opened.spec), compared(plan)
-        pool = stack.enter_context(workers_for(plan.choices, count))
+        name, setting, firsts = opened.name if name is None else str(name), plan.setting(opened.spec), plan.firsts()
+        require_room(opened, plan, firsts, count if count > 1 and scheduler is None else 0, folder, save_to)
+        pool, shared = stack.enter_context(workers_for(plan.choices, count, scheduler)), compared(plan, firsts)
         collector = Collector(opened, plan, pool, progress, save_to=save_to)
         if folder is not None:
             collector.pickers = {number: ExamplePicker(plan.ladder[number], setting) for number in plan.rungs}
             if plan.live:  # a folder's files may be mended between two tries, and are cheap to read again
                 collector.journal = Journal(folder, _unchanging(opened, plan, save_to) | shared, overwrite=overwrite)
+        for path in filter(None, (plan.store, opened.folder if isinstance(opened, PredictionFolder) else None)):
+            pool.share(path)
         collector.fit_probe()
         if save_to is not None:
             stack.enter_context(saving(save_to, _about(opened, name, shared)))
+            pool.share(save_to / ABOUT_FILE)
         rows, floor = collector.rows(), (opened.probe_report or {}).get("floor")
         results = Results(
             describe_run(opened, name, plan, shared, collector.notes) | {"again": again},

@@ -8,7 +8,7 @@ from wmladder.ladder.results import CLIPS, FIGURES, REPORT, RESULTS, SCENES, SUM
 from wmladder.ladder.run.examples import Example
 from wmladder.ladder.run.journal import INDEX
 from wmladder.ladder.rungs.sheet import Row
-from wmladder.scenarios.files import write_json
+from wmladder.scenarios.files import remove_partial_files, write_json
 from wmladder.scenarios.store.archive import write_archive
 
 WRITTEN = (RESULTS, SCENES, REPORT, CLIPS, FIGURES, f"{SUMMARY}.md", f"{SUMMARY}.tex")
@@ -40,3 +40,4 @@ def write_run(
             listed.append({key: value for key, value in vars(example).items() if key != "arrays"} | {"clip": clip})
     write_json(folder / RESULTS, results.to_dict())
     write_report(folder)
+    remove_partial_files(folder)

@@ -200,6 +200,10 @@ class Plan:
         setting = self.setting(spec or ModelSpec())
         return [case_id for rung in self.rungs if not RUNGS[rung].obstacle(setting) for case_id in self.case_ids(rung)]
 
+    def firsts(self) -> list[Reference]:
+        """Each stratum's first scene, whatever the model."""
+        return [self.reference(case_id, ModelSpec()) for case_id in replace(self, scenes=1, live=True).all_case_ids()]
+
     def probe_ids(self) -> list[CaseId]:
         """Scenes of the training mix that no training set's training split, and no suite, holds."""
         recipe = Recipe(0, self.suite.probe_scenes, self.size, self.seed, False, False, training_mix())

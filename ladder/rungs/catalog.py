@@ -23,14 +23,14 @@ _OUTSIDE_ABOUT = {
     4: {
         "truth": "Two branches from one restored state: two sequences of random actions, or one against none.",
         "false_positive": "Noise can pass for a response, so only what follows the real one counts. No response "
-        "raises action_blind. Nothing in these scenes foretells an action, so action_shortcut is untested.",
+        "raises action_blind. Nothing here foretells an action, so action_shortcut is not tested.",
         "meaning": "A pass speaks for the tested actions only. Driven and passive parts must each pass.",
     },
     5: {
         "truth": "One scene with and without doubled masses, more friction in the joints, or a larger part. Both "
         "histories end in the same positions and velocities.",
-        "false_positive": "Fixed physics gives both branches one future, which raises ignores_intervention. There is no "
-        "null change here, so spurious_response is not tested.",
+        "false_positive": "Fixed physics gives both branches one future, which raises ignores_intervention. There is "
+        "no null change here, so spurious_response is not tested.",
         "meaning": "Only changes that the model's own frames and actions reveal are judged. They are those of "
         "wmladder's training data for the task, and nothing beyond them is tested.",
     },

@@ -16,7 +16,7 @@ from wmladder.ladder.selftest.claims import EXPECTATIONS, ORACLE, Claim, Expecta
 from wmladder.scenarios import limits
 from wmladder.scenarios.case import CaseId
 from wmladder.scenarios.progress import progress_bars
-from wmladder.scenarios.workers import Workers, worker_count
+from wmladder.scenarios.workers import Workers, open_workers, worker_count
 
 SEEDS = (1, 1000)
 
@@ -56,7 +56,7 @@ def selftest(
     chosen = Plan.make(rungs=rungs).rungs
     tallies = [_blank(name, expected, seeds, chosen) for name, expected in EXPECTATIONS.items()]
     with (
-        Workers(worker_count(workers, 64)) as pool,
+        open_workers(worker_count(workers, 64)) as pool,
         progress_bars({"Seeds and rungs": seeds * len(chosen)}, show=progress) as advance,
     ):
         for seed in range(seeds):

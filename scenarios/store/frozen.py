@@ -16,9 +16,13 @@ from wmladder.envs.task import Task
 from wmladder.envs.world import Motion, Snapshot
 from wmladder.scenarios.case import Branch, Case, CaseId, Change, Event
 from wmladder.scenarios.registry import make_case
+from wmladder.scenarios.resources import bytes_in, require_disk_by_sample
 from wmladder.scenarios.store.archive import as_dict, read_archive, write_archive
-from wmladder.scenarios.store.manifest import SUITE, pace, seal, writing
+from wmladder.scenarios.store.manifest import STARTED, SUITE, pace, seal, writing
 from wmladder.scenarios.workers import Workers
+
+MOST_FRAMES = 112  # of a case
+SAMPLE_CASES = 12  # from which a suite's size is estimated
 
 
 def case_file(case_id: CaseId) -> str:
@@ -35,9 +39,18 @@ def freeze(
 ) -> None:
     with writing(folder, SUITE, settings) as work_left:
         if work_left:
+            most, estimate = len(ids) * MOST_FRAMES * 3 * settings["size"] ** 2, partial(_bytes, settings["size"], ids)
+            require_disk_by_sample(folder, most, estimate, "Ask for fewer scenes or a smaller size.")
+            workers.share(folder / STARTED)
             for _ in workers.map(partial(_write_case, folder, settings["size"]), ids):
                 advance(1)
             seal(folder, SUITE, settings, map(case_file, ids), **pace(outside))
+
+
+def _bytes(size: int, ids: Sequence[CaseId], scratch: Path) -> float:
+    for case_id in (sample := ids[:: max(len(ids) // SAMPLE_CASES, 1)]):
+        _write_case(scratch, size, case_id)
+    return bytes_in(scratch) / len(sample) * len(ids)
 
 
 def _write_case(folder: Path, size: int, case_id: CaseId) -> None:

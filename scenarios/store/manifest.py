@@ -14,7 +14,7 @@ from typing import Any
 from wmladder.envs.errors import InputError
 from wmladder.envs.outside.scene import OutsideScene
 from wmladder.envs.scene import FRAME_DT
-from wmladder.scenarios.files import PARTIAL, claim_folder, read_json, write_json
+from wmladder.scenarios.files import claim_folder, read_json, remove_partial_files, write_json
 from wmladder.scenarios.provenance import versions
 
 FORMAT = 1  # of training sets and frozen suites
@@ -35,14 +35,14 @@ def writing(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[bo
             _require_same(folder, {"kind": manifest["kind"], **manifest["settings"]}, wanted)
         elif (folder / STARTED).exists():
             _require_same(folder, read_json(folder / STARTED, FORMAT), {"format": FORMAT, **wanted, **versions()})
-            for leftover in folder.rglob(f"{PARTIAL}*"):
-                leftover.unlink()
+            remove_partial_files(folder)
         elif any(path.is_file() and not path.name.startswith(".") for path in folder.rglob("*")):
             raise InputError(f"{folder} holds other files. Choose an empty or a new folder.")
         else:
             write_json(folder / STARTED, {"format": FORMAT, **wanted, **versions()})
         yield not finished
         shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
+        remove_partial_files(folder)
 
 
 def _require_same(folder: Path, found: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:

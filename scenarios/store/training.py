@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -14,15 +14,18 @@ import numpy as np
 from wmladder import assets
 from wmladder.scenarios.files import write_text
 from wmladder.scenarios.registry import get_scenario
+from wmladder.scenarios.resources import bytes_in, require_disk_by_sample
 from wmladder.scenarios.seeds import Split
 from wmladder.scenarios.store.archive import read_archive
 from wmladder.scenarios.store.hdf5 import write_hdf5
 from wmladder.scenarios.store.layout import CARD, SPLITS, episodes_file, staged_file, truth_file
-from wmladder.scenarios.store.manifest import TRAINING, pace, seal, writing
+from wmladder.scenarios.store.manifest import STARTED, TRAINING, pace, seal, writing
 from wmladder.scenarios.store.shards import Recipe, write_shard
 from wmladder.scenarios.workers import Workers
 
 ROWS_A_CHUNK = 1024  # of actions
+MOST_FRAMES = 56  # of an episode
+SAMPLE_EPISODES = 8  # from which a set's size is estimated
 
 
 def write_training_set(folder: Path, recipe: Recipe, workers: Workers, advance: Callable[[int], None]) -> None:
@@ -30,6 +33,9 @@ def write_training_set(folder: Path, recipe: Recipe, workers: Workers, advance: 
     with writing(folder, TRAINING, settings) as work_left:
         if not work_left:
             return
+        most = 2 * (recipe.episodes + recipe.validation_episodes) * MOST_FRAMES * 8 * recipe.size**2
+        require_disk_by_sample(folder, most, partial(_peak_bytes, recipe), "Ask for fewer episodes or a smaller size.")
+        workers.share(folder / STARTED)
         tasks = [(split, number) for split in SPLITS for number in recipe.shards(split)]
         for episodes in workers.map(partial(write_shard, folder, recipe), tasks):
             advance(episodes)
@@ -40,6 +46,13 @@ def write_training_set(folder: Path, recipe: Recipe, workers: Workers, advance: 
         write_text(folder / CARD, card.render(recipe=recipe, splits=splits, summaries=summaries, **timing))
         files = [*map(episodes_file, SPLITS), *(truth_file(*task) for task in tasks)]
         seal(folder, TRAINING, settings, files, **timing, splits=splits)
+
+
+def _peak_bytes(recipe: Recipe, scratch: Path) -> float:
+    """The frames are there twice until the end: staged, and in their file."""
+    episodes = write_shard(scratch, replace(recipe, episodes=min(recipe.episodes, SAMPLE_EPISODES)), ("train", 0))
+    sample = bytes_in(scratch) + (scratch / staged_file("train", 0)).stat().st_size
+    return sample / episodes * (recipe.episodes + recipe.validation_episodes)
 
 
 def _assemble(folder: Path, recipe: Recipe, split: Split) -> dict[str, Any]:
