@@ -45,7 +45,8 @@ def draw_scene(rng: Draw, rig: Rig) -> OutsideScene:
 
 
 def _wander(rng: Draw, scene: OutsideScene, horizon: int) -> Branch:
-    return play(scene, random_actions(rng, scene, CONTEXT - 1 + horizon))
+    """Half of the scenes get gentler actions, without which some tasks would always fly out of view."""
+    return play(scene, random_actions(rng, scene, CONTEXT - 1 + horizon, min(rng.uniform(0.02, 2), 1)))
 
 
 def practice(rig: Rig, index: int, change: str = "") -> Branch:

@@ -10,7 +10,6 @@ from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.run.loop import score_reference
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.summary import summarise
-from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.rungs.sheet import Row
 from wmladder.ladder.selftest.claims import EXPECTATIONS, ORACLE, Claim, Expectation
 from wmladder.scenarios import limits
@@ -39,7 +38,7 @@ class Tally:
 def score_models(models: Sequence[BuiltinModel], plan: Plan, rung: int, workers: Workers) -> list[dict[str, Any]]:
     """Each model's entry for one rung. Scenes and baselines are made once for all of them."""
     rows = zip(*workers.map(partial(_score_case, models, plan), plan.case_ids(rung)), strict=True)
-    return [summarise(RUNGS[rung], own, plan.setting(BuiltinModel.spec), plan.scenes) for own in rows]
+    return [summarise(plan.ladder[rung], own, plan.setting(BuiltinModel.spec), plan.scenes) for own in rows]
 
 
 def _score_case(models: Sequence[BuiltinModel], plan: Plan, case_id: CaseId) -> list[Row]:

@@ -18,7 +18,7 @@ from wmladder.scenarios.case import Branch, Case, CaseId, Change, Event
 from wmladder.scenarios.registry import make_case
 from wmladder.scenarios.resources import bytes_in, require_disk_by_sample
 from wmladder.scenarios.store.archive import as_dict, read_archive, write_archive
-from wmladder.scenarios.store.manifest import STARTED, SUITE, pace, seal, writing
+from wmladder.scenarios.store.manifest import MANIFEST, STARTED, SUITE, pace, seal, writing
 from wmladder.scenarios.workers import Workers
 
 MOST_FRAMES = 112  # of a case
@@ -37,10 +37,11 @@ def freeze(
     workers: Workers,
     advance: Callable[[int], None],
 ) -> None:
+    if not (folder / MANIFEST).exists():
+        most, estimate = len(ids) * MOST_FRAMES * 3 * settings["size"] ** 2, partial(_bytes, settings["size"], ids)
+        require_disk_by_sample(folder, most, estimate, "Ask for fewer scenes or a smaller size.")
     with writing(folder, SUITE, settings) as work_left:
         if work_left:
-            most, estimate = len(ids) * MOST_FRAMES * 3 * settings["size"] ** 2, partial(_bytes, settings["size"], ids)
-            require_disk_by_sample(folder, most, estimate, "Ask for fewer scenes or a smaller size.")
             workers.share(folder / STARTED)
             for _ in workers.map(partial(_write_case, folder, settings["size"]), ids):
                 advance(1)

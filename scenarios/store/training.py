@@ -19,7 +19,7 @@ from wmladder.scenarios.seeds import Split
 from wmladder.scenarios.store.archive import read_archive
 from wmladder.scenarios.store.hdf5 import write_hdf5
 from wmladder.scenarios.store.layout import CARD, SPLITS, episodes_file, staged_file, truth_file
-from wmladder.scenarios.store.manifest import STARTED, TRAINING, pace, seal, writing
+from wmladder.scenarios.store.manifest import MANIFEST, STARTED, TRAINING, pace, seal, writing
 from wmladder.scenarios.store.shards import Recipe, write_shard
 from wmladder.scenarios.workers import Workers
 
@@ -30,11 +30,12 @@ SAMPLE_EPISODES = 8  # from which a set's size is estimated
 
 def write_training_set(folder: Path, recipe: Recipe, workers: Workers, advance: Callable[[int], None]) -> None:
     settings = asdict(recipe)
+    if not (folder / MANIFEST).exists():
+        most = 2 * (recipe.episodes + recipe.validation_episodes) * MOST_FRAMES * 8 * recipe.size**2
+        require_disk_by_sample(folder, most, partial(_peak_bytes, recipe), "Ask for fewer episodes or a smaller size.")
     with writing(folder, TRAINING, settings) as work_left:
         if not work_left:
             return
-        most = 2 * (recipe.episodes + recipe.validation_episodes) * MOST_FRAMES * 8 * recipe.size**2
-        require_disk_by_sample(folder, most, partial(_peak_bytes, recipe), "Ask for fewer episodes or a smaller size.")
         workers.share(folder / STARTED)
         tasks = [(split, number) for split in SPLITS for number in recipe.shards(split)]
         for episodes in workers.map(partial(write_shard, folder, recipe), tasks):

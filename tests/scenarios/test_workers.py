@@ -1,7 +1,11 @@
 import os
+import signal
 import subprocess
 import sys
+import time
 
+import numpy as np
+import psutil
 import pytest
 
 from wmladder.envs.errors import InputError
@@ -29,3 +33,41 @@ def test_a_script_without_a_main_guard_runs_once(tmp_path):
         "with open_workers(2) as workers:\n    print(list(workers.map(abs, [-1, -2])))\n"
     )
     assert subprocess.check_output([sys.executable, script], text=True) == "start\n[1, 2]\n"
+
+
+def test_arrays_and_errors_come_back_whole():
+    array = np.arange(3_000_000, dtype=np.uint8).reshape(3, -1)
+    with open_workers(2) as workers:
+        turned, empty = workers.map(np.transpose, [array, array[:0]])
+        assert np.array_equal(turned, array.T) and turned.flags.writeable and empty.shape == (1_000_000, 0)
+        with pytest.raises(ValueError, match="invalid literal"):
+            list(workers.map(int, ["x"]))
+
+
+def test_a_worker_killed_while_it_sends_a_large_result_is_an_error_too():
+    with pytest.raises(InputError, match="worker process was killed"), open_workers(2) as workers:
+        for _ in workers.map(bytes, [50_000_000] * 1000):
+            workers._processes[0].kill()
+
+
+@pytest.mark.parametrize(
+    "words", [("generate", "train", "--episodes", 90), ("eval", "oracle", "--rungs", 3, "--scenes", 4)]
+)
+def test_ctrl_c_leaves_no_process_and_the_run_resumes(cli, tmp_path, words):
+    words = [*map(str, words), "--size", "32", "--workers", "2", "--out", "out"]
+    command = [sys.executable, "-m", "wmladder", *words]
+    with subprocess.Popen(command, cwd=tmp_path, start_new_session=True, stderr=subprocess.PIPE, text=True) as run:
+        while not list(tmp_path.glob("out/unfinished/[!.]*.npz")):
+            assert run.poll() is None
+            time.sleep(0.01)
+        children = psutil.Process(run.pid).children(recursive=True)
+        os.killpg(run.pid, signal.SIGINT)  # as a terminal does
+        assert "Traceback" not in run.communicate(timeout=60)[1] and run.returncode == 130
+    assert len(children) >= 2 and all(x.status() == psutil.STATUS_ZOMBIE for x in psutil.wait_procs(children, 1)[1])
+    kept = {
+        path: path.stat().st_mtime_ns
+        for path in tmp_path.glob("out/truth/[!.]*.npz")
+        if list(tmp_path.glob(f"out/unfinished/train-{path.name}"))
+    }
+    assert cli(*words).returncode == 0 and not (tmp_path / "out/unfinished").exists()
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}

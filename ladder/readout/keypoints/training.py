@@ -13,9 +13,9 @@ from wmladder.envs.outside.scene import SCREEN, OutsideScene, Rig
 from wmladder.ladder.readout.keypoints.network import CELLS, SIZE, Keypoints, cell_centres, to_points
 from wmladder.scenarios.outside import practice
 
-LESSONS = 400  # scenes
+LESSONS = 320  # scenes
 FRAMES_A_LESSON = 8
-STEPS = 2400
+STEPS = 1600
 BATCH = 24
 LEARNING_RATE = 8e-3
 SHIFT = 3  # px by which a batch is moved, at most

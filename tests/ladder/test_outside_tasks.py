@@ -1,0 +1,189 @@
+"""Outside tasks and users' own MJCF, through the whole ladder."""
+
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import minari
+import numpy as np
+import pytest
+
+import wmladder
+from wmladder import InputError
+from wmladder.envs.backends import renderer_of
+from wmladder.envs.outside.scene import STATE
+from wmladder.envs.outside.studio import studio_of
+from wmladder.envs.outside.world import OutsideWorld
+from wmladder.ladder.data.export import export
+from wmladder.ladder.extending.checker import check_scenario
+from wmladder.ladder.extending.plugins import Choice
+from wmladder.ladder.models.builtin import BuiltinModel
+from wmladder.ladder.readout import read
+from wmladder.ladder.readout.keypoints import training
+from wmladder.ladder.run.plan import Plan
+from wmladder.ladder.run.wiring import check_model
+from wmladder.scenarios import registry
+from wmladder.scenarios.case import CaseId
+
+pytestmark = pytest.mark.xdist_group("outside")
+CRANE = Path(__file__).parents[2] / "examples/crane"
+REACHER = "dmc:reacher-easy,quality=draft"
+SWING = f"{CRANE}/crane.py:swing"
+QUIET = {"suite": "smoke", "workers": 1, "progress": False}
+
+
+@pytest.fixture(autouse=True)
+def own_registry_and_a_brief_training(monkeypatch):
+    monkeypatch.setattr(registry, "_SCENARIOS", {entry.name: entry for entry in registry.all_scenarios()})
+    monkeypatch.setattr(training, "LESSONS", 80)
+    monkeypatch.setattr(training, "STEPS", 300)
+
+
+def value(results, rung, metric):
+    return results.rungs[str(rung)]["metrics"][metric]["value"]
+
+
+def test_through_positions_the_oracle_is_exact_on_every_rung_and_flaws_show(tmp_path):
+    def run(name, out=None, **options):
+        return wmladder.evaluate(BuiltinModel(name, track="positions"), out, scenarios=REACHER, **QUIET, **options)
+
+    oracle = run("oracle", tmp_path)
+    assert [value(oracle, n, metric) for n, metric in ((1, "error"), (2, "error"), (3, "error_hidden"))] == [0, 0, 0]
+    assert value(oracle, 4, "driven_gain") == value(oracle, 5, "gain") == pytest.approx(1)
+    assert value(oracle, 6, "gap_closed") > 0.5
+    assert value(oracle, 7, "reward") == oracle.rungs["7"]["baselines"]["read_reward"]["reward"]["value"]
+    assert "passive scenes are left out" in oracle.rungs["2"]["notes"][0]
+    assert (oracle.conditions["dt"], oracle.conditions["size"]) == (0.04, 64)
+    assert oracle.conditions["thresholds"]["cap"] == 0.5 * oracle.conditions["scale"]
+    assert "own renderer" in (tmp_path / "report.html").read_text() and (tmp_path / "figures/rung7-reward.pdf").exists()
+    assert value(run("action-blind", rungs=4), 4, "gain") == value(run("fixed-physics", rungs=5), 5, "gain") == 0
+
+
+def test_a_users_own_mesh_is_drawn_and_read_and_nonsense_is_not():
+    assert all(finding.ok for finding in check_scenario(Choice(SWING).load(), scenes=1))
+    results = wmladder.evaluate("oracle", scenarios=SWING, **QUIET)
+    assert results.conditions["renderer"] == "opengl" and value(results, 4, "floor") < 0.04
+    assert [value(results, 4, f"{group}_gain") for group in ("driven", "passive")] == pytest.approx([1, 1], abs=0.1)
+    scene = registry.make_case(CaseId("swing", 0)).first.scene
+    frames = np.random.default_rng(0).integers(0, 256, (2, 64, 64, 3), np.uint8) * np.uint8([[[[0]]], [[[1]]]])
+    assert np.isnan(read(scene, frames).positions).all()
+
+
+class Simulating:
+    """A model of states, which knows the task's physics."""
+
+    spec = {"context": 3, "stochastic": False, "inputs": ["proprio", "objects", "prompt", "camera"]}
+
+    def __init__(self, scene):
+        self.scene, self.queries = scene, []
+
+    def predict(self, query):
+        self.queries.append(query)
+        starts = (replace(self.scene, start=tuple(np.nan_to_num(row[-1]).tolist())) for row in query.proprio)
+        runs = [OutsideWorld(x).run(actions).poses[0] for x, actions in zip(starts, query.actions, strict=True)]
+        return {"qpos": np.stack(runs)[:, :, 0, STATE : STATE + self.scene.build.nq]}
+
+
+def test_a_model_of_states_needs_no_readout_and_gets_none_that_is_hidden(monkeypatch):
+    monkeypatch.setattr(training, "train", None)
+    target = "gym:Pusher-v5,quality=draft,action_repeat=2"
+    model = Simulating(Plan.make(scenarios=f"{target},only=rollout").outside)
+    results = wmladder.evaluate(model, scenarios=target, rungs="1,3", **QUIET)
+    assert results.rungs["1"]["track"] == "positions" and value(results, 1, "error") < 1e-4
+    first, last = model.queries[0], model.queries[-1]
+    assert first.dt == 0.1 and first.actions.shape[1:] == (1, 7) and 1 < np.abs(first.past_actions).max() <= 2
+    blank = np.ptp(last.frames, axis=(2, 3, 4)) == 0
+    assert blank.any() and not blank.all() and np.array_equal(np.isnan(last.proprio).all(axis=-1), blank)
+    assert all(finding.ok for finding in check_model(model, scenarios=[f"{target},only=rollout"]))
+
+
+def test_a_change_is_judged_only_where_the_context_can_reveal_it():
+    def identifiable(**spec):
+        model = Simulating(Plan.make(scenarios=target).outside)
+        model.spec = model.spec | spec
+        return wmladder.evaluate(model, scenarios=target, **QUIET).rungs["5"]["strata"]["mass"]["metrics"]
+
+    target = f"{REACHER},only=mass"
+    whole = identifiable(context=16)
+    assert whole["identifiable"]["value"] == 1 and abs(whole["gain"]["value"]) < 0.1  # its physics is fixed
+    assert identifiable(context=2)["identifiable"]["value"] == 0
+
+
+def test_a_hidden_frame_shows_nothing_of_any_body():
+    branch = registry.make_case(CaseId(Choice(f"{REACHER},only=screen-short").load().name, 0)).first
+    camera = renderer_of(branch.scene, 48)
+    footage = camera.film(branch.poses)
+    assert 4 <= footage.hidden[:, 0].sum() <= 6
+    assert np.array_equal(footage.hidden[:, 0], np.ptp(footage.frames, axis=(1, 2, 3)) == 0)
+
+
+def test_training_data_has_the_tasks_states_and_rewards_and_exports_them(tmp_path, monkeypatch):
+    target = "gym:InvertedPendulum-v5,quality=draft,only=rollout"
+    dataset = wmladder.load(
+        wmladder.generate("train", tmp_path / "data", episodes=1, scenarios=target, size=32, workers=1)
+    )
+    episode = dataset[0]
+    assert dataset.manifest["action_bounds"] == [[-3], [3]] and dataset.manifest["fps"] == 25 and episode.events == []
+    np.testing.assert_array_equal(episode.rewards, np.abs(episode.qpos[1:, 1]) <= 0.2)
+    export(tmp_path / "data", tmp_path / "minari", "minari", progress=False)
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
+    np.testing.assert_array_equal(minari.load_dataset("train-v0")[0].rewards, episode.rewards)
+    with pytest.raises(InputError, match="was started with outside"):
+        wmladder.generate("train", tmp_path / "data", episodes=1, scenarios=target.replace("draft", "own"), size=32)
+
+
+def test_a_frozen_task_gives_the_same_rows_and_notices_an_edited_file(tmp_path):
+    shutil.copytree(CRANE, tmp_path / "my, crane")
+    (tmp_path / "suite.toml").write_text('base = "smoke"\nscenarios = ["mjcf:my, crane/crane.xml,quality=draft"]')
+    model, options = BuiltinModel("drift", track="positions"), {"rungs": "2,7", "workers": 1, "progress": False}
+    fresh = wmladder.evaluate(model, suite=tmp_path / "suite.toml", **options)
+    frozen = wmladder.evaluate(model, suite=wmladder.generate(f"{tmp_path}/suite.toml", tmp_path / "frozen", **options))
+    assert fresh.rungs == frozen.rungs and fresh.conditions["fingerprint"] == frozen.conditions["fingerprint"]
+    assert fresh.verdicts[7] == "not_applicable" and "no reward" in fresh.rungs["7"]["reason"]
+    (tmp_path / "my, crane/bob.obj").write_text((CRANE / "bob.obj").read_text().replace("v 1 0 0", "v 2 0 0"))
+    studio_of.cache_clear()
+    with pytest.raises(InputError, match="has changed since"):
+        wmladder.evaluate("action-blind", suite=tmp_path / "frozen", **options)
+
+
+@pytest.mark.parametrize(
+    ("model", "target", "message"),
+    [
+        ("oracle", "dmc:cheeta-run", "Did you mean 'cheetah-run'"),
+        ("oracle", "gym:Hoper-v5", "Did you mean 'Hopper-v5'"),
+        ("oracle", "gym:CartPole-v1", "not a MuJoCo environment"),
+        ("oracle", "dmc:reacher-easy,action_repaet=2", "Did you mean 'action_repeat'"),
+        ("oracle", "dmc:reacher-easy,action_repeat=two", "whole number from 1"),
+        ("oracle", "dmc:reacher-easy,camera=fxed", "Did you mean 'fixed'"),
+        ("oracle", "mjcf:absent.xml", "There is no file"),
+        ("oracle", f"mjcf:{CRANE}/crane.py", "not valid MJCF"),
+        ("oracle", [REACHER, "pushing"], "different worlds"),
+        ("latent", REACHER, "made for the tabletop"),
+        ("doubling", REACHER, "made for the tabletop"),
+    ],
+)
+def test_bad_input_names_its_cause(model, target, message):
+    with pytest.raises(InputError, match=message):
+        wmladder.evaluate(model, scenarios=target, rungs=2, **QUIET)
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ('<joint stiffness="1e12" axis="0 1 0"/><geom size=".1" pos="1 0 0"/>', "unstable"),
+        ('<geom size=".1"/>', "Nothing moves"),
+    ],
+)
+def test_an_unstable_or_still_model_is_refused(tmp_path, monkeypatch, body, message):
+    monkeypatch.chdir(tmp_path)
+    Path("a.xml").write_text(f"<mujoco><worldbody><body>{body}</body></worldbody></mujoco>")
+    with pytest.raises(InputError, match=message):
+        wmladder.mjcf("a.xml")
+    assert [path.name for path in tmp_path.iterdir()] == ["a.xml"]
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "dm_control", None)
+    with pytest.raises(InputError, match=r"pip install '.\[dmc\]'"):
+        Plan.make(scenarios="dmc:acrobot-swingup,action_repeat=7")
