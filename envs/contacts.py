@@ -11,7 +11,7 @@ import numpy as np
 from mujoco.batch import Batch
 
 from wmladder.envs.arrays import Bools, Floats
-from wmladder.envs.physics import build_spec, joint_ids
+from wmladder.envs.physics import build_spec, joint_ids, state_views
 from wmladder.envs.scene import FRAME_DT, GRAVITY, PUSHER_DRAG, PUSHER_FORCE, PUSHER_MASS, Scene
 
 FELT = 0.002  # m/s; a contact that changes no velocity by this much in a frame is not looked for
@@ -38,9 +38,10 @@ def find_contacts(scene: Scene, poses: Floats, velocities: Floats, actions: Floa
         )
     model = spec.compile()
     batch, joints = Batch(model, len(frames), nthread=1), joint_ids(model, scene)
-    batch.bind("qpos")[:, joints[joints >= 0]] = poses[frames][:, joints >= 0]
-    batch.bind("qvel")[:, joints[joints >= 0]] = velocities[frames][:, joints >= 0]
-    batch.bind("ctrl")[:] = actions[frames]
+    qpos, qvel, ctrl = state_views(batch, "QPOS", "QVEL", "CTRL")
+    qpos[:, joints[joints >= 0]] = poses[frames][:, joints >= 0]
+    qvel[:, joints[joints >= 0]] = velocities[frames][:, joints >= 0]
+    ctrl[:] = actions[frames]
     touched = batch.rollout(round(FRAME_DT / model.opt.timestep), record=["sensordata"])["sensordata"].any(axis=1)
     for column, (first, second) in enumerate(pairs):
         contacts[frames, first, second] = contacts[frames, second, first] = touched[:, column]

@@ -63,6 +63,13 @@ def joint_ids(model: Any, scene: Scene) -> Array:
     return np.array([[mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, name) for name in row] for row in names])
 
 
+def state_views(batch: Any, *components: str) -> list[Array]:
+    """[runs, numbers] for each part of a batch's state, such as QPOS. `Batch.bind` would build an `MjData` first."""
+    bits = [int(getattr(mujoco.mjtState, f"mjSTATE_{name}")) for name in components]
+    ends = [[mujoco.mj_stateSize(batch.model, upto - 1) for upto in (bit, 2 * bit)] for bit in bits]
+    return [batch.state[:, start:stop] for start, stop in ends]
+
+
 def build_spec(scene: Scene) -> Any:
     spec = _base_spec().copy()
     for fixture in scene.fixtures:

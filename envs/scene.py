@@ -7,7 +7,7 @@ camera and z up. Lengths are metres, angles radians, colours RGB in [0, 1].
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, is_dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -261,7 +261,7 @@ class Scene:
 
     def to_dict(self) -> dict[str, Any]:
         """Describe the scene in JSON's types."""
-        return asdict(self)
+        return dict(_plain(self))
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
@@ -276,6 +276,13 @@ class Scene:
 
 
 EMPTY_TABLE = Scene((Body("pusher", "pusher", (0.045, 0.045, 0.032), (0.0, 0.0, 1.0), (0.0, 0.0)),))
+
+
+def _plain(value: Any) -> Any:
+    """Like `dataclasses.asdict`, without its slow copy of every number."""
+    if isinstance(value, tuple) and value and is_dataclass(value[0]):
+        return tuple(map(_plain, value))
+    return {name: _plain(field) for name, field in vars(value).items()} if is_dataclass(value) else value
 
 
 def with_tuples(fields: Mapping[str, Any], **nested: type) -> dict[str, Any]:

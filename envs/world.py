@@ -12,7 +12,7 @@ from scipy.special import ndtr
 
 from wmladder.envs.arrays import Array, Bools, Floats
 from wmladder.envs.errors import InputError, SimulationError
-from wmladder.envs.physics import compile_scene, joint_ids
+from wmladder.envs.physics import compile_scene, joint_ids, state_views
 from wmladder.envs.scene import FRAME_DT, Scene
 
 NOISE_BLOCK = 64  # frames of gusts drawn at a time
@@ -46,12 +46,13 @@ class World:
     def __init__(self, scene: Scene, seeds: Sequence[int] = (0,)) -> None:
         self.scene = scene
         self.seeds = tuple(int(seed) for seed in seeds)
-        self.frame = 0
+        self.frame, self._bounds = 0, scene.action_bounds
         model = compile_scene(scene)
         self._substeps = round(FRAME_DT / model.opt.timestep)
         self._batch = Batch(model, len(self.seeds), nthread=1)
-        self._qpos, self._qvel = self._batch.bind("qpos"), self._batch.bind("qvel")
-        self._ctrl, self._force = self._batch.bind("ctrl"), self._batch.bind("qfrc_applied")
+        self._qpos, self._qvel, self._ctrl, self._force = state_views(
+            self._batch, "QPOS", "QVEL", "CTRL", "QFRC_APPLIED"
+        )
         self._joints = joint_ids(model, scene)
         self._has_joint = self._joints >= 0
         self.place(
@@ -77,16 +78,18 @@ class World:
 
     def step(self, action: ArrayLike) -> None:
         """Hold `action`, [2] or [R, 2] in [-1, 1], for one frame."""
-        self._advance(checked_actions(action, self.scene.action_bounds, len(self.seeds), frames=False))
+        self._advance(checked_actions(action, self._bounds, len(self.seeds), frames=False))
+        self._require_no_warning()
 
     def run(self, actions: ArrayLike) -> Motion:
         """Apply `actions`, [K, 2] or [R, K, 2], and return the K frames that follow."""
-        plan = checked_actions(actions, self.scene.action_bounds, len(self.seeds), frames=True)
+        plan = checked_actions(actions, self._bounds, len(self.seeds), frames=True)
         qpos = np.empty((len(self.seeds), plan.shape[-2], self._qpos.shape[1]))
         qvel = np.empty_like(qpos)
         for k in range(plan.shape[-2]):
             self._advance(plan[..., k, :])
             qpos[:, k], qvel[:, k] = self._qpos, self._qvel
+        self._require_no_warning()
         return Motion(*(np.ascontiguousarray(x[..., self._joints] * self._has_joint) for x in (qpos, qvel)))
 
     def snapshot(self, run: int = 0) -> Snapshot:
@@ -107,27 +110,28 @@ class World:
         self._batch.step(nstep=self._substeps)
         self.frame += 1
         World.steps_taken += self._substeps * len(self.seeds)
-        if self._batch.warning.any():
+
+    def _require_no_warning(self) -> None:
+        if np.count_nonzero(self._batch.warning):
             kinds = sorted({mujoco.mjtWarning(int(k)).name for k in np.nonzero(self._batch.warning)[1]})
             raise SimulationError(
-                f"MuJoCo warned in frame {self.frame} ({', '.join(kinds)}). "
+                f"MuJoCo warned by frame {self.frame} ({', '.join(kinds)}). "
                 "Look for overlapping bodies, or extreme masses or speeds."
             )
 
     def _zone_forces(self) -> Floats:
         """[R, O, 2] in newtons, from where the bodies are as the frame starts."""
         where = self._qpos[:, self._joints[:, :2]]
-        shape = (len(self.scene.zones), len(self.scene.bodies))
+        within, shape = in_zones(self.scene, where), (len(self.scene.zones), len(self.scene.bodies))
+        if not np.count_nonzero(within):
+            return np.zeros_like(where)
         gusts = _noise(self.seeds, 1 + self.frame // NOISE_BLOCK, shape)[:, self.frame % NOISE_BLOCK]
         coins = _coins(self.scene, self.seeds)[..., None]
         acceleration = np.zeros_like(where)
         for z, zone in enumerate(self.scene.zones):
             cos, sin = np.cos(zone.yaw), np.sin(zone.yaw)
-            local = (where - zone.center) @ np.array([[cos, -sin], [sin, cos]])
-            inside = (np.abs(local) <= zone.size).all(axis=-1, keepdims=True)
             swerve = np.where(coins[:, z], zone.swerve, -zone.swerve) * (-sin, cos)
-            acceleration += inside * (zone.gust * gusts[:, z] + swerve)
-        acceleration[:, 0] = 0  # the pusher answers to its action alone
+            acceleration += within[z, ..., None] * (zone.gust * gusts[:, z] + swerve)
         return np.asarray(acceleration * [[body.mass] for body in self.scene.bodies])
 
 
@@ -141,6 +145,16 @@ def checked_actions(actions: ArrayLike, bounds: tuple[Floats, Floats], runs: int
         spans = ", ".join(dict.fromkeys(f"[{a:g}, {b:g}]" for a, b in zip(low, high, strict=True)))
         raise InputError(f"Actions must be finite and within {spans}. Clip them first.")
     return plan
+
+
+def in_zones(scene: Scene, places: Floats) -> Bools:
+    """[zones, ..., O] from [..., O, 2]: whom each zone acts on. The pusher answers to its action alone."""
+    within = np.zeros((len(scene.zones), *places.shape[:-1]), bool)
+    for z, zone in enumerate(scene.zones):
+        cos, sin = np.cos(zone.yaw), np.sin(zone.yaw)
+        within[z] = (np.abs((places - zone.center) @ np.array([[cos, -sin], [sin, cos]])) <= zone.size).all(axis=-1)
+    within[..., 0] = False
+    return within
 
 
 def _coins(scene: Scene, seeds: tuple[int, ...]) -> Bools:

@@ -6,6 +6,7 @@ from wmladder.envs.arrays import Bools, Floats
 from wmladder.envs.backends import open_world, renderer_of
 from wmladder.envs.render import Footage
 from wmladder.envs.scene import FRAME_DT
+from wmladder.envs.world import in_zones
 from wmladder.scenarios.case import BASE, CHANGED, Branch, Case, Change, require
 
 CHECK_SIZE = 128  # px; fixed, so that a seed gives the same scenes at every size
@@ -35,6 +36,8 @@ def separation(first: Branch, second: Branch) -> Floats:
 
 
 def same_past_for_other_seeds(branch: Branch) -> bool:
+    if not in_zones(branch.scene, branch.past.poses[0, :-1, :, :2]).any():  # then no luck came into it
+        return True
     others = open_world(branch.scene, [branch.snapshot.seed + 1, branch.snapshot.seed + 2])
     return bool((others.run(branch.actions[: branch.context - 1]).poses == branch.past.poses[:, 1:]).all())
 

@@ -8,7 +8,7 @@ import numpy as np
 from wmladder.envs.arrays import Floats
 from wmladder.envs.backends import AnyWorld, open_world
 from wmladder.envs.scene import ACTION_SIZE, Scene, Vec2
-from wmladder.envs.world import Motion, Snapshot, distinct_luck
+from wmladder.envs.world import Motion, Snapshot, World, distinct_luck
 from wmladder.scenarios.case import CONTEXT, Branch
 
 Policy = Callable[[Floats], Floats]  # poses [O, 3] to an action
@@ -47,14 +47,20 @@ def play(scene: Scene, actions: Floats, *, seeds: Sequence[int] = (0,), beyond: 
 
 def follow(scene: Scene, policy: Policy, horizon: int) -> Branch:
     """Simulate a policy that watches the bodies."""
-    world = open_world(scene)
-    frames, actions, snapshot = [_now(world)], idle(CONTEXT - 1 + horizon), world.snapshot()
+    world, actions = World(scene), idle(CONTEXT - 1 + horizon)
+    poses, velocities, snapshot = [world.poses], [world.velocities], world.snapshot()
     for t in range(len(actions)):
         if t == CONTEXT - 1:
             snapshot = world.snapshot()
-        actions[t] = policy(frames[-1].poses[0, 0])
-        frames.append(world.run(actions[t : t + 1]))
-    return Branch(scene, actions, _join(frames[:CONTEXT]), _join(frames[CONTEXT:]), snapshot)
+        actions[t] = policy(poses[-1][0])
+        world.step(actions[t])
+        poses.append(world.poses)
+        velocities.append(world.velocities)
+    past, future = (
+        Motion(np.stack(poses[span], 1), np.stack(velocities[span], 1))
+        for span in (slice(CONTEXT), slice(CONTEXT, None))
+    )
+    return Branch(scene, actions, past, future, snapshot)
 
 
 def branch_off(branch: Branch, actions: Floats) -> Branch:

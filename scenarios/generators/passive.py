@@ -17,7 +17,7 @@ def passive(rng: Draw) -> Case:
         table.add("ball", velocity=Lane((0, 0), rng.angle()).vector(rng.uniform(0.2, 0.4)))
     if rng.random() < 0.6:
         table.add("puck", velocity=Lane((0, 0), rng.angle()).vector(rng.uniform(0.4, 0.6)))
-    # A model may run at up to twice the true speed, so the reference lasts twice the horizon.
-    branch = play(table.scene(), idle(CONTEXT - 1 + HORIZON), beyond=HORIZON)
+    # A model may run at up to twice the true speed, so a test's reference lasts twice the horizon.
+    branch = play(table.scene(), idle(CONTEXT - 1 + HORIZON), beyond=HORIZON * (rng.split == "test"))
     require(keeps_moving(branch), "motion ends before the last quarter")
     return Case({MAIN: branch})

@@ -1,12 +1,12 @@
 """A training set's episodes: which scene each shows, and writing a run of them."""
 
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+from zlib_ng import zlib_ng
 
 from wmladder.envs.arrays import Array
 from wmladder.envs.backends import renderer_of
@@ -96,8 +96,8 @@ def write_shard(folder: Path, recipe: Recipe, task: tuple[Split, int]) -> int:
             for key, value in arrays.items():
                 truth(f"{episode}/{key}", value)
             # These are HDF5's own gzip chunks, made here so that workers share the compressing. ISA-L is
-            # faster, but its bytes, and so the checksums, differ from run to run.
-            chunks = [zlib.compress(frame.data, 1) for frame in footage.frames]
+            # as fast, but its bytes, and so the checksums, differ from run to run.
+            chunks = [zlib_ng.compress(frame.data, 1) for frame in footage.frames]
             staged(f"{episode}/chunks", np.frombuffer(b"".join(chunks), np.uint8))
             staged(f"{episode}/ends", np.cumsum([len(chunk) for chunk in chunks]))
             staged(f"{episode}/actions", branch.actions)
