@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: install demo test lint format wheel-check selftest sensitivity policies bench
+.PHONY: install demo test lint format wheel-check selftest sensitivity policies bench million outside
 
 install: $(READY)
 
@@ -44,8 +44,18 @@ policies: $(READY)
 
 # Run benchmarks on an otherwise idle machine.
 bench: $(READY)
-	$(BIN)/python benchmarks/rendering.py
+	$(BIN)/python benchmarks/generation.py
 	$(BIN)/python benchmarks/readout.py
 	$(BIN)/python benchmarks/evaluation.py
-	$(BIN)/python benchmarks/training_data.py
+	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/loading.py
 	$(BIN)/python benchmarks/latent_readout.py
+
+million: $(READY)
+	$(BIN)/python benchmarks/million.py
+
+outside: $(READY)
+	$(BIN)/python benchmarks/outside_tasks.py
+	$(BIN)/python benchmarks/outside_tasks.py dmc:cartpole-swingup dmc:reacher-easy dmc:cheetah-run
+	$(BIN)/python benchmarks/outside_tasks.py --rungs 3,5 dmc:cartpole-swingup,quality=draft dmc:reacher-easy,quality=draft
+	$(BIN)/python benchmarks/outside_tasks.py --rungs 6,7 --track positions dmc:cartpole-swingup dmc:reacher-easy

@@ -1,10 +1,9 @@
 """The cost of an evaluation, for a model that costs nothing, against bare MuJoCo stepping: `make bench`."""
 
 import argparse
-import resource
-import sys
+import os
+import tempfile
 import time
-from collections import defaultdict
 
 import mujoco
 import numpy as np
@@ -12,6 +11,10 @@ import numpy as np
 import wmladder
 from wmladder.envs.physics import compile_scene
 from wmladder.envs.world import World
+from wmladder.ladder.planning.episodes import workload
+from wmladder.ladder.run.plan import Plan
+
+SAMPLED = 0.05  # share of the runs' frames that are stepped again
 
 
 class Free:
@@ -19,47 +22,62 @@ class Free:
         return np.broadcast_to(query.frames[:, -1:], (len(query.frames), query.horizon, *query.frames.shape[2:]))
 
 
-def record_physics(calls):
-    """Note each stretch of stepping: its scene, first states and actions."""
-    advance = World._advance
+class BarePhysics:
+    """Takes a random share of every world's steps again with mj_step alone, there and then, on a clock of its own."""
 
-    def noted(world, action):
-        calls[world.scene].append((world._batch.state.copy(), np.broadcast_to(action, (len(world.seeds), 2)).copy()))
-        advance(world, action)
+    def __init__(self):
+        self.seconds = self.overhead = 0.0
+        self.steps = self.sampled = 0
+        self._rng, self._data, advance = np.random.default_rng(0), (None, None), World._advance
 
-    World._advance = noted
+        def watched(world, action):
+            runs = len(world.seeds)
+            self.steps += runs * world._substeps
+            if self._rng.random() < SAMPLED:
+                self._again(world, np.broadcast_to(action, (runs, 2)))
+            advance(world, action)
 
+        World._advance = watched
 
-def bare_seconds(calls):
-    """Take the same steps with mj_step alone. Compiling the models and setting states are not counted."""
-    seconds = 0.0
-    for scene, frames in calls.items():
-        model = compile_scene(scene)
-        data = mujoco.MjData(model)
-        for states, actions in frames:
-            for state, action in zip(states, actions, strict=True):
-                mujoco.mj_setState(model, data, state, mujoco.mjtState.mjSTATE_INTEGRATION)
-                data.ctrl[:] = action
-                start = time.process_time()
-                mujoco.mj_step(model, data, 50)
-                seconds += time.process_time() - start
-    return seconds
+    def _again(self, world, actions):
+        began, model = time.process_time(), compile_scene(world.scene)
+        if self._data[0] is not model:
+            self._data = (model, mujoco.MjData(model))
+            mujoco.mj_step(model, self._data[1], 5)  # its memory is then warm, as in a long run
+        data = self._data[1]
+        for state, action in zip(world._batch.state, actions, strict=True):
+            mujoco.mj_setState(model, data, state, mujoco.mjtState.mjSTATE_INTEGRATION)
+            data.ctrl[:] = action
+            start = time.process_time()
+            mujoco.mj_step(model, data, world._substeps)
+            self.seconds += time.process_time() - start
+            self.sampled += world._substeps
+        self.overhead += time.process_time() - began
+
+    def during(self, work):
+        """The CPU seconds of some work, and of its bare physics."""
+        self.seconds = self.overhead = self.steps = self.sampled = 0
+        start = time.process_time()
+        work()
+        return np.array([time.process_time() - start - self.overhead, self.seconds / self.sampled * self.steps])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rungs", default="1-6")
-    options = {"rungs": parser.parse_args().rungs, "workers": 1, "progress": False}
-    wmladder.evaluate(Free(), suite="smoke", **options)  # loads the compiled code
-    calls = defaultdict(list)
-    record_physics(calls)  # its cost, in time and memory, counts against the evaluation
-    start, steps = time.process_time(), World.steps_taken
-    wmladder.evaluate(Free(), **options)
-    ours, steps = time.process_time() - start, World.steps_taken - steps
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1 if sys.platform == "darwin" else 1e-3)
-    bare = bare_seconds(calls)
-    print(f"evaluation {ours:.1f} CPU-s, bare physics {bare:.1f} CPU-s for {steps:,} steps: {ours / bare:.2f} times")
-    print(f"peak memory {peak / 1e6:.0f} MB")
+    parser.add_argument("--scenes", type=int, default=32)
+    scenes, options = parser.parse_args().scenes, {"workers": 1, "progress": False}
+    wmladder.evaluate(Free(), suite="smoke", rungs="1-6", **options)  # loads the compiled code
+    physics = BarePhysics()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_CACHE_HOME"] = scratch  # so that rung 7's baselines are played, and not remembered
+        parts = {
+            name: physics.during(lambda rungs=rungs: wmladder.evaluate(Free(), rungs=rungs, scenes=scenes, **options))
+            for name, rungs in (("rungs 1 to 6", "1-6"), ("rung 7", "7"))
+        }
+    for name, (ours, bare) in (parts | {"all seven": sum(parts.values())}).items():
+        print(f"{name}: {ours:.0f} CPU-s, of which bare physics would be {bare:.0f}: {ours / bare:.2f} times")
+    rollouts = 2 * workload(Plan.make(scenes=scenes), wmladder.ModelSpec())[1]
+    print(f"planning: {rollouts / parts['rung 7'][0]:.0f} plans per CPU-second, half of them the true dynamics'")
 
 
 if __name__ == "__main__":

@@ -41,8 +41,6 @@ class Motion:
 class World:
     """One run of a scene for each seed, stepped together a frame at a time."""
 
-    steps_taken = 0  # physics steps in this process, over all worlds and runs; benchmarks read it
-
     def __init__(self, scene: Scene, seeds: Sequence[int] = (0,)) -> None:
         self.scene = scene
         self.seeds = tuple(int(seed) for seed in seeds)
@@ -109,7 +107,6 @@ class World:
             self._force[:, self._joints[:, :2]] = self._zone_forces()
         self._batch.step(nstep=self._substeps)
         self.frame += 1
-        World.steps_taken += self._substeps * len(self.seeds)
 
     def _require_no_warning(self) -> None:
         if np.count_nonzero(self._batch.warning):

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from wmladder.ladder.finding import Finding
 from wmladder.ladder.models.flaws import FLAWS
-from wmladder.ladder.models.resolve import LATENT, LATENT_SUMMARY
+from wmladder.ladder.models.learned import LATENT, LATENT_SUMMARY
 from wmladder.ladder.report.text import figure, flag_name
 from wmladder.ladder.results import Results, ladder_of
 from wmladder.ladder.rungs.catalog import RUNGS

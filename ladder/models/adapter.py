@@ -26,6 +26,7 @@ class UserModel:
     """A user's model. It lives in the main process, so it is loaded once and need not be picklable."""
 
     privileged = False
+    in_workers = False
 
     def __init__(self, model: Any, name: str, identity: str) -> None:
         self.model, self.name, self.identity = model, name, identity

@@ -1,16 +1,16 @@
 """Turn whatever a user named as MODEL into a model."""
 
 import os
-import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from wmladder.envs.errors import InputError, need_extra, unknown
+from wmladder.envs.errors import InputError, unknown
 from wmladder.ladder.models.adapter import UserModel
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.models.flaws import FLAWS
+from wmladder.ladder.models.learned import LATENT, LearnedModel
 from wmladder.ladder.models.loading import user_code
 from wmladder.ladder.models.remote import RemoteModel
 from wmladder.ladder.models.standalone import identify, import_attribute, instantiate
@@ -18,8 +18,6 @@ from wmladder.ladder.predictions.folder import FolderOptions, PredictionFolder
 from wmladder.ladder.run.plan import Plan
 
 Model = UserModel | BuiltinModel | PredictionFolder
-LATENT = "latent"
-LATENT_SUMMARY = "A small network that learned from pixels and actions. It needs torch."
 BUILT_IN = (*FLAWS, LATENT)
 DEFAULT_TIMEOUT = 1800.0  # s for one call to a model in another Python
 
@@ -50,7 +48,7 @@ def open_model(
 def _require_fit(model: Model, task: str) -> None:
     """Refuse what has a meaning on the tabletop alone."""
     flawed = isinstance(model, BuiltinModel) and FLAWS[model.name].tabletop_only
-    if flawed or (isinstance(model, UserModel) and type(model.model).__module__.startswith("wmladder.ladder.latent")):
+    if flawed or isinstance(model, LearnedModel):
         raise InputError(f"{model.name} is made for the tabletop, and not for {task}. Choose another model.")
     if model.spec.action_set or (model.spec.block and "proprio" in model.spec.inputs):
         raise InputError(f"On {task}, a spec can have no action_set, and no block together with proprio. Leave it out.")
@@ -80,20 +78,10 @@ def _in_this_process(model: Any) -> Model:
     if target.lower().endswith(".py"):
         raise InputError(f"Name the model inside the file too, as in {target}:MyModel.")
     if target == LATENT or Path(target).expanduser().is_file():
-        return _learned(None if target == LATENT else Path(target).expanduser())
+        return LearnedModel(None if target == LATENT else Path(target).expanduser())
     if isinstance(model, str | os.PathLike) and ":" not in target:
         others = "For your own, give file.py:attr, module:attr, a checkpoint or a folder of predictions."
         raise InputError(f"{unknown('model', target, BUILT_IN)} {others}")
     with user_code("while being loaded"):
         instance = instantiate(import_attribute(target) if target else model)
         return UserModel(instance, target.rpartition(":")[2] or type(instance).__name__, identify(instance, target))
-
-
-def _learned(checkpoint: Path | None) -> UserModel:
-    if checkpoint and not zipfile.is_zipfile(checkpoint):
-        raise InputError(f"{checkpoint} is not a whole checkpoint from `wmladder train`. Else use file.py:attr.")
-    need_extra("torch", "torch")
-    from wmladder.ladder.latent.model import Latent, shipped
-
-    network = Latent(checkpoint) if checkpoint else shipped()
-    return UserModel(network, checkpoint.stem if checkpoint else LATENT, identify(network))

@@ -13,12 +13,10 @@ from pathlib import Path
 from wmladder.envs.errors import InputError
 from wmladder.ladder.exchange import Answers, Request
 from wmladder.ladder.models.adapter import UserModel
-from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.models.interface import ModelError, ModelSpec
 from wmladder.ladder.models.queries import Prompt, make_prompt
 from wmladder.ladder.models.resolve import Model
 from wmladder.ladder.planning.episodes import Ready, get_ready, run_episode
-from wmladder.ladder.predictions.folder import PredictionFolder
 from wmladder.ladder.predictions.layout import save_answers
 from wmladder.ladder.reference import Reference
 from wmladder.ladder.run.plan import Plan
@@ -43,7 +41,7 @@ def run_cases(
     model: Model, plan: Plan, rung: int, ids: Iterable[CaseId], workers: Workers, save_to: Path | None = None
 ) -> Iterator[Scored]:
     """Yield the scores in the order of `ids`. If the model fails, all that it had answered is yielded first."""
-    if not isinstance(model, UserModel):
+    if not isinstance(model, UserModel) or model.in_workers:
         yield from workers.map(partial(run_in_worker, model, plan, save_to), ids)
     elif RUNGS[rung].closed_loop:
         for ready in workers.map(partial(_ready, plan, model.spec), ids):
@@ -91,17 +89,20 @@ def score_answers(
     return score(RUNGS[case.rung], plan.setting(spec), question.reference, question.requests, answers)
 
 
-def score_reference(
-    model: BuiltinModel | PredictionFolder, plan: Plan, reference: Reference, save_to: Path | None = None
-) -> Scored:
+def score_reference(model: Model, plan: Plan, reference: Reference, save_to: Path | None = None) -> Scored:
     if RUNGS[reference.case.rung].closed_loop:
-        return run_episode(model.answer, model.spec, get_ready(plan, model.spec, reference))
+        ask = model.imagine if isinstance(model, UserModel) else model.answer
+        return run_episode(ask, model.spec, get_ready(plan, model.spec, reference))
     question = pose_question(plan, model.spec, reference)
-    answers = {request.name: model.answer(reference, request) for request in question.requests}
+    if isinstance(model, UserModel):
+        replies = model.answer([make_prompt(reference, request, model.spec) for request in question.requests])
+    else:
+        replies = [model.answer(reference, request) for request in question.requests]
+    answers = {request.name: reply for request, reply in zip(question.requests, replies, strict=True)}
     return score_answers(plan, model.spec, (question, answers), save_to)
 
 
-def run_in_worker(model: BuiltinModel | PredictionFolder, plan: Plan, save_to: Path | None, case_id: CaseId) -> Scored:
+def run_in_worker(model: Model, plan: Plan, save_to: Path | None, case_id: CaseId) -> Scored:
     return score_reference(model, plan, plan.reference(case_id, model.spec), save_to)
 
 

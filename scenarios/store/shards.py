@@ -18,6 +18,9 @@ from wmladder.scenarios.seeds import Split, derive
 from wmladder.scenarios.store.archive import write_archive
 from wmladder.scenarios.store.layout import SHARD_EPISODES, staged_file, truth_file
 
+# What is staged: every frame's chunk, where each ends, and its action; each episode's length and rejected draws.
+STAGED = ("chunks", "ends", "actions", "lengths", "rejected")
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -78,7 +81,8 @@ def write_shard(folder: Path, recipe: Recipe, task: tuple[Split, int]) -> int:
     episodes, truth_path, staged_path = recipe.shard(*task), folder / truth_file(*task), folder / staged_file(*task)
     if truth_path.exists() and staged_path.exists():
         return len(episodes)
-    with write_archive(truth_path) as truth, write_archive(staged_path, compress=False) as staged:
+    chunks, actions, rejected = list[bytes](), list[Array](), list[int]()
+    with write_archive(truth_path) as truth:
         for episode in episodes:
             case = make_case(recipe.case_id(task[0], episode))
             name, branch = list(case.branches.items())[case.id.index % len(case.branches)]
@@ -97,9 +101,13 @@ def write_shard(folder: Path, recipe: Recipe, task: tuple[Split, int]) -> int:
                 truth(f"{episode}/{key}", value)
             # These are HDF5's own gzip chunks, made here so that workers share the compressing. ISA-L is
             # as fast, but its bytes, and so the checksums, differ from run to run.
-            chunks = [zlib_ng.compress(frame.data, 1) for frame in footage.frames]
-            staged(f"{episode}/chunks", np.frombuffer(b"".join(chunks), np.uint8))
-            staged(f"{episode}/ends", np.cumsum([len(chunk) for chunk in chunks]))
-            staged(f"{episode}/actions", branch.actions)
-            staged(f"{episode}/rejected", len(case.rejected))
+            chunks += [zlib_ng.compress(frame.data, 1) for frame in footage.frames]
+            actions.append(np.pad(branch.actions, ((0, 1), (0, 0)), constant_values=np.nan))
+            rejected.append(len(case.rejected))
+    joined, ends = np.frombuffer(b"".join(chunks), np.uint8), np.cumsum([len(chunk) for chunk in chunks])
+    with write_archive(staged_path, compress=False) as staged:
+        for key, value in zip(
+            STAGED, (joined, ends, np.concatenate(actions), list(map(len, actions)), rejected), strict=True
+        ):
+            staged(key, value)
     return len(episodes)

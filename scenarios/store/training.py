@@ -20,7 +20,7 @@ from wmladder.scenarios.store.archive import read_archive
 from wmladder.scenarios.store.hdf5 import write_hdf5
 from wmladder.scenarios.store.layout import CARD, SPLITS, episodes_file, staged_file, truth_file
 from wmladder.scenarios.store.manifest import MANIFEST, STARTED, TRAINING, pace, seal, writing
-from wmladder.scenarios.store.shards import Recipe, write_shard
+from wmladder.scenarios.store.shards import STAGED, Recipe, write_shard
 from wmladder.scenarios.workers import Workers
 
 ROWS_A_CHUNK = 1024  # of actions
@@ -38,9 +38,8 @@ def write_training_set(folder: Path, recipe: Recipe, workers: Workers, advance: 
             return
         workers.share(folder / STARTED)
         tasks = [(split, number) for split in SPLITS for number in recipe.shards(split)]
-        for episodes in workers.map(partial(write_shard, folder, recipe), tasks):
-            advance(episodes)
-        splits = {split: _assemble(folder, recipe, split) for split in SPLITS}
+        written = workers.map(partial(write_shard, folder, recipe), tasks)
+        splits = {split: _assemble(folder, recipe, split, lambda: advance(next(written))) for split in SPLITS}
         summaries = {name: get_scenario(name).summary for name in recipe.mix}
         card = jinja2.Template(assets.read_text("card.md.jinja"), trim_blocks=True, keep_trailing_newline=True)
         timing = pace(recipe.outside)
@@ -56,28 +55,31 @@ def _peak_bytes(recipe: Recipe, scratch: Path) -> float:
     return sample / episodes * (recipe.episodes + recipe.validation_episodes)
 
 
-def _assemble(folder: Path, recipe: Recipe, split: Split) -> dict[str, Any]:
-    """Copy the staged chunks into one file, and describe it. A virtual dataset would read a lost shard as black."""
+def _assemble(folder: Path, recipe: Recipe, split: Split, await_shard: Callable[[], None]) -> dict[str, Any]:
+    """Copy chunks into one file as they arrive, and describe it. A virtual dataset reads a lost shard as black."""
     lengths: list[int] = []
     rejected, sums = Counter[str](), np.zeros(())
     with write_hdf5(folder / episodes_file(split)) as (file, check):
         for number in recipe.shards(split):
+            await_shard()
             with read_archive(folder / staged_file(split, number)) as archive:
-                staged = dict(archive)
-            for episode in recipe.shard(split, number):
-                chunks, ends, actions = (staged[f"{episode}/{key}"] for key in ("chunks", "ends", "actions"))
-                if not lengths:
-                    pixels, rows = _create_columns(file, recipe.size, actions.shape[1])
-                start = len(rows)
-                pixels.resize(start + len(ends), axis=0)
-                for t, (first, last) in enumerate(pairwise([0, *ends.tolist()])):
-                    pixels.id.write_direct_chunk((start + t, 0, 0, 0), chunks[first:last])
-                rows.resize(start + len(ends), axis=0)
-                rows[start:] = np.vstack([actions, np.full_like(actions[:1], np.nan)])
-                lengths.append(len(ends))
-                sums = sums + [np.power(actions, power, dtype=float).sum(axis=0) for power in range(3)]
-                rejected[recipe.case_id(split, episode).scenario] += int(staged[f"{episode}/rejected"])
-                check()
+                chunks, ends, actions, counts, redrawn = (archive[key] for key in STAGED)
+            if not lengths:
+                pixels, rows = _create_columns(file, recipe.size, actions.shape[1])
+            start = len(rows)
+            for column in (pixels, rows):
+                column.resize(start + len(ends), axis=0)
+            write, content = pixels.id.write_direct_chunk, chunks.data
+            for t, (first, last) in enumerate(pairwise([0, *ends.tolist()]), start):
+                write((t, 0, 0, 0), content[first:last])
+            rows[start:] = actions
+            lengths += counts.tolist()
+            sums = sums + [
+                np.power(actions[np.isfinite(actions[:, 0])], power, dtype=float).sum(axis=0) for power in range(3)
+            ]
+            for episode, count in zip(recipe.shard(split, number), redrawn.tolist(), strict=True):
+                rejected[recipe.case_id(split, episode).scenario] += count
+            check()
         file.create_dataset("ep_len", data=np.array(lengths, np.int32), fletcher32=True)
         file.create_dataset("ep_offset", data=np.cumsum([0, *lengths[:-1]], dtype=np.int64), fletcher32=True)
     mean = sums[1] / sums[0]

@@ -59,7 +59,7 @@ class LocalWorkers(Pool):
         line = self._idle.get()
         try:
             _send(line, (function, item))
-            result, trace = _receive(line)
+            result, trace = _unpack(_receive(line))
         except (EOFError, OSError):
             raise InputError(
                 "A worker process was killed, most often for want of memory. Run the same command again to resume, "
@@ -105,11 +105,12 @@ def _serve(line: socket.socket, setup: Setup) -> None:
     line.setblocking(True)
     with suppress(EOFError, ConnectionError):
         while True:
-            function, item = _receive(line)
+            parts = _receive(line)
             try:
                 if setup:
                     setup()
                     setup = None
+                function, item = _unpack(parts)
                 _send(line, (function(item), ""))
             except Exception as error:
                 _send(line, (error, traceback.format_exc()))
@@ -130,10 +131,13 @@ def _send(line: socket.socket, message: Any) -> None:
         line.sendall(part)
 
 
-def _receive(line: socket.socket) -> Any:
+def _receive(line: socket.socket) -> list[memoryview]:
     (count,) = LENGTH.unpack(_read(line, LENGTH.size))
-    head, *buffers = [_read(line, size) for (size,) in LENGTH.iter_unpack(_read(line, count * LENGTH.size))]
-    return pickle.loads(head, buffers=buffers)
+    return [_read(line, size) for (size,) in LENGTH.iter_unpack(_read(line, count * LENGTH.size))]
+
+
+def _unpack(parts: list[memoryview]) -> Any:
+    return pickle.loads(parts[0], buffers=parts[1:])
 
 
 def _read(line: socket.socket, size: int) -> memoryview:

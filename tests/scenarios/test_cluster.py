@@ -76,7 +76,7 @@ def test_generation_gives_the_local_bytes_though_a_worker_is_killed_midway(dask,
     options = {"episodes": 70, "size": 32, "progress": False}
     with ThreadPoolExecutor(1) as thread:
         job = thread.submit(wmladder.generate, "train", "there", scheduler=dask[0], **options)
-        wait_for(lambda: job.done() or len(list(tmp_path.glob("there/unfinished/.partial-*train*"))) >= 2)
+        wait_for(lambda: job.done() or len(list(tmp_path.glob("there/truth/.partial-*"))) >= 2)
         assert not job.done()
         dask[1][0].kill()
         job.result(timeout=300)
