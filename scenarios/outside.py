@@ -27,6 +27,7 @@ WARM_UP = 40  # frames, at most, of random actions before a scene starts
 HOLDS = (2, 8)  # frames for which a random action lasts
 NOISE = 0.5  # of an action's half width
 RUNS = 64
+MAX_FREEDOMS = 12  # beyond which the search for a matching history takes minutes, and fails
 
 
 def random_actions(rng: Draw, scene: OutsideScene, frames: int, effort: float = 1.0) -> Floats:
@@ -100,6 +101,7 @@ def changing(rng: Draw, rig: Rig, kind: str) -> Case:
     past, future = random_actions(rng, scene, CONTEXT - 1, 0.8 / harder), random_actions(rng, scene, SHORT_HORIZON)
     if rng.split != "test":
         return Case({MAIN: play(replace(scene, change=kind), np.concatenate([past * harder, future]))})
+    require(len(scene.start) - scene.build.nq <= MAX_FREEDOMS, "the task has too many joints to search")
     base = play(scene, np.concatenate([past, future]))
     # Whether the change matters is known before the search, which is slow.
     end = base.past.poses[0, -1, 0, STATE:]

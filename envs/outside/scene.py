@@ -100,11 +100,11 @@ class OutsideScene(Scene):
         """The span of the image's width that the screen covers."""
         return edge - 1 - SCREEN_SPEED * (self.screen[1] - self.screen[0] if self.screen else 0), edge
 
-    def sight(self, poses: Floats) -> tuple[Floats, Bools]:
+    def sight(self, poses: Floats, edge: float = EDGE) -> tuple[Floats, Bools]:
         """`Footage`'s visible and hidden. A part counts as shown behind another, since its place follows from it."""
         points, (left, right) = self.look.camera.project(poses[..., :3], (1, 1)), self.screened(poses[..., SCREEN])
-        framed = (np.abs(points - 0.5) < 0.5 - EDGE).all(axis=-1) & (poses[..., 2] < self.look.camera.distance)
-        covered = (left - EDGE < points[..., 0]) & (points[..., 0] < right + EDGE)
+        framed = (np.abs(points - 0.5) < 0.5 - edge).all(axis=-1) & (poses[..., 2] < self.look.camera.distance)
+        covered = (left - edge < points[..., 0]) & (points[..., 0] < right + edge)
         return (framed & ~covered).astype(float), (left <= 0) & (right >= 1)
 
     @classmethod

@@ -1,6 +1,7 @@
 """An outside task by name, such as `dmc:cheetah-run,action_repeat=4`, as a family of scenarios."""
 
 import re
+import sys
 from collections import Counter
 from functools import partial
 
@@ -83,6 +84,8 @@ def obstacle(entry: Scenario) -> str:
 
 def _tried(entry: Scenario) -> str:
     reasons = Counter[str]()
+    if entry.rung == 5:  # only these take long
+        print(f"Trying whether {entry.name} can be made, which is remembered.", file=sys.stderr)
     for index in range(TRIALS):
         try:
             guarded(entry, Draw(derive("trial", index), "test", index))

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from wmladder.envs.arrays import Array
 from wmladder.envs.outside.renderer import OutsideRenderer
-from wmladder.envs.outside.scene import SCREEN, OutsideScene, Rig
+from wmladder.envs.outside.scene import EDGE, SCREEN, OutsideScene, Rig
 from wmladder.ladder.readout.keypoints.network import CELLS, SIZE, Keypoints, cell_centres, to_points
 from wmladder.scenarios.outside import practice
 
@@ -21,8 +21,8 @@ LEARNING_RATE = 8e-3
 SHIFT = 3  # px by which a batch is moved, at most
 
 
-def _lesson(rig: Rig, index: int) -> tuple[Array, Array, Array]:
-    """Frames, points, and whether each part shows. A few frames have a part erased, the screen, or the mark."""
+def _lesson(rig: Rig, index: int) -> tuple[Array, Array, Array, Array]:
+    """Frames, points, and whether each part shows, or may. A few frames have a part erased, the screen or the mark."""
     rng, branch = np.random.default_rng(index), practice(rig, index, change="size" * (index % 6 == 5))
     assert isinstance(branch.scene, OutsideScene)
     scene = replace(branch.scene, screen=(0.0, 0.0), noise=float(index % 5 == 0))
@@ -30,7 +30,12 @@ def _lesson(rig: Rig, index: int) -> tuple[Array, Array, Array]:
     poses[0, :, SCREEN] = rng.uniform(0, 2)
     poses[1, rng.random(poses.shape[1]) < rng.choice([0.3, 1.0], p=[0.8, 0.2])] = np.nan
     footage = OutsideRenderer(scene, (SIZE, SIZE), draft=True).film(poses)
-    return footage.frames, np.nan_to_num(to_points(scene, scene.positions(poses))), footage.visible
+    return (
+        footage.frames,
+        np.nan_to_num(to_points(scene, scene.positions(poses))),
+        footage.visible,
+        scene.sight(poses, -2 * EDGE)[0],
+    )
 
 
 def _degraded(frames: Tensor, rng: np.random.Generator) -> Tensor:
@@ -43,7 +48,7 @@ def _degraded(frames: Tensor, rng: np.random.Generator) -> Tensor:
 
 def train(network: Keypoints, rig: Rig) -> None:
     lessons = zip(*(_lesson(rig, index) for index in range(LESSONS)), strict=True)
-    frames, points, shown = (torch.from_numpy(np.concatenate(part)) for part in lessons)
+    frames, points, shown, near = (torch.from_numpy(np.concatenate(part)) for part in lessons)
     optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, STEPS, pct_start=0.1, cycle_momentum=False)
     rng = np.random.default_rng(0)
@@ -56,7 +61,9 @@ def train(network: Keypoints, rig: Rig) -> None:
             torch.rand(3) * 255 if rng.random() < 0.5 else torch.rand(SIZE, SIZE, 3) * 255,
             0,
         )  # nonsense
-        unsure = ((wanted[..., :2] - 0.5).abs() > 0.47).any(dim=-1) * there  # it may have been moved out of view
+        # At the edge of the view or the screen either answer will do, so that all that is scored counts as found.
+        unsure = near[rows].float() - there + there * ((wanted[..., :2] - 0.5).abs() > 0.49).any(dim=-1)
+        unsure[0] = 0
         found, present, heat = network(images)
         gaps = (cell_centres() - wanted[..., None, :2]) * CELLS
         finding = SIZE / 2 * (found - wanted).norm(dim=-1) - ((-gaps.square().sum(dim=-1)).softmax(dim=-1) * heat).sum(
@@ -64,7 +71,7 @@ def train(network: Keypoints, rig: Rig) -> None:
         )
         seeing = functional.binary_cross_entropy_with_logits(present, there, 1 - unsure)
         optimizer.zero_grad()
-        ((finding * (there - unsure)).mean() + 4 * seeing).backward()
+        ((finding * there * (1 - unsure)).mean() + 4 * seeing).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         optimizer.step()
         schedule.step()
