@@ -17,7 +17,7 @@ demo: $(READY)
 	$(BIN)/wmladder eval latent --episodes 2 --out runs/demo --overwrite
 
 test: $(READY)
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -ra
+	OMP_NUM_THREADS=1 LP_NUM_THREADS=0 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadgroup -ra
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,7 +1,7 @@
 """The errors that wmladder raises on purpose."""
 
 import importlib.util
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -19,6 +19,12 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     near = get_close_matches(str(name), choices, n=1)
     hint = f" Did you mean {near[0]!r}?" if near else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
+
+
+def require_known(kind: str, names: Iterable[object], valid: Collection[str]) -> None:
+    for name in names:
+        if name not in valid:
+            raise unknown(kind, name, valid)
 
 
 def need_extra(module: str, extra: str) -> None:

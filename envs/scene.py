@@ -13,7 +13,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from wmladder.envs.arrays import Floats
-from wmladder.envs.errors import InputError, unknown
+from wmladder.envs.errors import InputError, require_known, unknown
 
 Vec2 = tuple[float, float]
 Vec3 = tuple[float, float, float]
@@ -62,8 +62,7 @@ class Body:
 
     def changed(self, **changes: Any) -> Self:
         """Copy the body with some fields replaced. Lists and arrays become tuples."""
-        for name in changes.keys() - vars(self).keys():
-            raise unknown("field of a body,", name, vars(self))
+        require_known("field of a body,", changes, vars(self))
         plain: dict[str, Any] = {k: tuple(map(float, v)) if np.ndim(v) else v for k, v in changes.items()}
         return replace(self, **plain)
 

@@ -35,6 +35,14 @@ def separation(first: Branch, second: Branch) -> Floats:
     return np.asarray(np.sqrt(squares.mean(axis=0)) / [body.radius for body in first.scene.bodies])
 
 
+def require_divergence(base: Branch, changed: Branch) -> None:
+    apart = separation(base, changed)
+    require(
+        all(apart[group].max() >= 1 for group in base.scene.groups.values()),
+        "the branches differ by less than a radius",
+    )
+
+
 def same_past_for_other_seeds(branch: Branch) -> bool:
     if not in_zones(branch.scene, branch.past.poses[0, :-1, :, :2]).any():  # then no luck came into it
         return True

@@ -12,12 +12,10 @@ from wmladder.envs.outside.fitting import arriving
 from wmladder.envs.outside.scene import STATE, OutsideScene, Rig
 from wmladder.envs.outside.studio import studio_of
 from wmladder.envs.outside.world import OutsideWorld
-from wmladder.envs.world import Motion
 from wmladder.scenarios.case import BASE, CHANGED, CONTEXT, HORIZON, MAIN, Branch, Case, Change, Event, require
 from wmladder.scenarios.checks import separation
-from wmladder.scenarios.limits import MAX_STRIDE
 from wmladder.scenarios.seeds import Draw, Split, derive
-from wmladder.scenarios.simulate import branch_off, play
+from wmladder.scenarios.simulate import branch_off, first_step, play
 from wmladder.scenarios.validity import validate
 
 SHORT_HORIZON = 20  # frames
@@ -65,9 +63,7 @@ def rollout(rng: Draw, rig: Rig) -> Case:
 
 
 def one_step(rng: Draw, rig: Rig) -> Case:
-    whole = rollout(rng, rig).first
-    future = Motion(whole.future.poses[:, :MAX_STRIDE], whole.future.velocities[:, :MAX_STRIDE])
-    return Case({MAIN: replace(whole, actions=whole.actions[: CONTEXT - 1 + MAX_STRIDE], future=future)})
+    return Case({MAIN: first_step(rollout(rng, rig).first)})
 
 
 def passive(rng: Draw, rig: Rig) -> Case:

@@ -12,7 +12,7 @@ from functools import cache, partial
 from importlib.metadata import entry_points
 from typing import Any, TypeVar
 
-from wmladder.envs.errors import InputError, SimulationError, unknown
+from wmladder.envs.errors import InputError, SimulationError, require_known, unknown
 from wmladder.envs.outside.scene import Rig
 from wmladder.scenarios import generators
 from wmladder.scenarios.case import Case, CaseId, Rejected
@@ -75,9 +75,7 @@ def add_variant(name: str, base: str, parameters: Mapping[str, Any]) -> None:
     """Register a scenario again, under another name and with other arguments."""
     entry = get_scenario(base)
     _, *accepted = inspect.signature(entry.generate.func).parameters
-    for key in parameters:
-        if key not in accepted:
-            raise unknown(f"parameter of {base},", key, accepted)
+    require_known(f"parameter of {base},", parameters, accepted)
     generate = partial(entry.generate, **parameters)
     register(replace(entry, name=name, stratum=name, generate=generate, built_in=False))
 

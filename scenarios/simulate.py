@@ -10,6 +10,7 @@ from wmladder.envs.backends import AnyWorld, open_world
 from wmladder.envs.scene import ACTION_SIZE, Scene, Vec2
 from wmladder.envs.world import Motion, Snapshot, World, distinct_luck
 from wmladder.scenarios.case import CONTEXT, Branch
+from wmladder.scenarios.limits import MAX_STRIDE
 
 Policy = Callable[[Floats], Floats]  # poses [O, 3] to an action
 
@@ -68,6 +69,12 @@ def branch_off(branch: Branch, actions: Floats) -> Branch:
     actions = np.asarray(actions, np.float32)
     future = resume(branch.scene, branch.snapshot, actions, [branch.snapshot.seed])
     return replace(branch, actions=np.concatenate([branch.actions[: branch.context - 1], actions]), future=future)
+
+
+def first_step(branch: Branch) -> Branch:
+    """Cut to the frames that one step of any model can span."""
+    future = Motion(branch.future.poses[:, :MAX_STRIDE], branch.future.velocities[:, :MAX_STRIDE])
+    return replace(branch, actions=branch.actions[: branch.context - 1 + MAX_STRIDE], future=future)
 
 
 def history_end(scene: Scene, actions: Floats) -> tuple[Floats, Floats]:

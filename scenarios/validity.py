@@ -69,11 +69,7 @@ def _hides(case: Case) -> None:
 
 
 def _diverges(case: Case) -> None:
-    apart = checks.separation(case.branches[BASE], case.branches[CHANGED])
-    require(
-        all(apart[group].max() >= 1 for group in case.first.scene.groups.values()),
-        "the branches differ by less than a radius",
-    )
+    checks.require_divergence(case.branches[BASE], case.branches[CHANGED])
 
 
 def _changes(case: Case) -> None:

@@ -8,7 +8,8 @@ from pathlib import Path
 from wmladder.envs.errors import InputError, unknown
 from wmladder.ladder.extending.plugins import Choice, outside_scene, spelt_out, workers_for
 from wmladder.ladder.extending.tasks import obstacle
-from wmladder.ladder.run.plan import Plan, parse_scenarios
+from wmladder.ladder.run.parsing import parse_scenarios
+from wmladder.ladder.run.plan import Plan
 from wmladder.scenarios import limits
 from wmladder.scenarios.progress import progress_bars
 from wmladder.scenarios.registry import training_mix

@@ -3,12 +3,12 @@
 import codecs
 import json
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from wmladder.envs.errors import InputError, unknown
+from wmladder.envs.errors import InputError, require_known, unknown
 from wmladder.ladder.extending.plugins import Choice
 from wmladder.ladder.extending.tasks import is_task
 from wmladder.ladder.planning.planners import REFITS
@@ -62,12 +62,10 @@ def _parse(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
-def _known(path: Path, table: Any, keys: Iterable[str]) -> None:
+def _known(path: Path, table: Any, keys: Collection[str]) -> None:
     if not isinstance(table, Mapping):
         raise InputError(f"{path} has {table!r} where a table is needed, with keys from: {', '.join(keys)}.")
-    for key in table:
-        if key not in keys:
-            raise unknown(f"key in {path},", key, keys)
+    require_known(f"key in {path},", table, keys)
 
 
 def _budget(path: Path, table: Any, base: Budget) -> Budget:

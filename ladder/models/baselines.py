@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from typing import Any
 
@@ -58,14 +58,6 @@ def true_future(reference: Reference, branch: str, track: str) -> Answer | None:
     return Answer(reference.future(branch).frames[None]) if track == PIXELS else None
 
 
-def repeat(reference: Reference, branch: str, track: str) -> Answer:
-    return _hold_frame(reference, branch, track, -1)
-
-
-def previous_frame(reference: Reference, branch: str, track: str) -> Answer:
-    return _hold_frame(reference, branch, track, -2)
-
-
 def mean_frame(reference: Reference, branch: str, track: str) -> Answer | None:
     scene = reference.case.first.scene
     rig = scene.rig if isinstance(scene, OutsideScene) else None
@@ -102,13 +94,8 @@ def _straight_lines(reference: Reference, branch: str, track: str, points: int, 
     return keep_on_table(truth.scene, poses)
 
 
-def constant_velocity(reference: Reference, branch: str, track: str) -> Answer:
-    poses = _straight_lines(reference, branch, track, points=2, visible=0.0)
-    return _drawn(reference, branch, track, poses[None, reference.case.branches[branch].context :])
-
-
-def extrapolate(reference: Reference, branch: str, track: str) -> Answer:
-    poses = _straight_lines(reference, branch, track, points=FIT_FRAMES, visible=FULLY_VISIBLE)
+def _straight_on(reference: Reference, branch: str, track: str, points: int, visible: float) -> Answer:
+    poses = _straight_lines(reference, branch, track, points, visible)
     return _drawn(reference, branch, track, poses[None, reference.case.branches[branch].context :])
 
 
@@ -159,16 +146,13 @@ def _learned() -> Any:
 
 
 BASELINES: dict[str, Baseline] = {
-    baseline.__name__: baseline
-    for baseline in (
-        repeat,
-        previous_frame,
-        mean_frame,
-        constant_velocity,
-        extrapolate,
-        freeze,
-        conditional_mean,
-        subpixel_shifts,
-        latent,
-    )
+    "repeat": partial(_hold_frame, index=-1),
+    "previous_frame": partial(_hold_frame, index=-2),
+    "mean_frame": mean_frame,
+    "constant_velocity": partial(_straight_on, points=2, visible=0.0),
+    "extrapolate": partial(_straight_on, points=FIT_FRAMES, visible=FULLY_VISIBLE),
+    "freeze": freeze,
+    "conditional_mean": conditional_mean,
+    "subpixel_shifts": subpixel_shifts,
+    "latent": latent,
 }

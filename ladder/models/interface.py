@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from wmladder.envs.arrays import Array, Floats, Frames
-from wmladder.envs.errors import InputError, unknown
+from wmladder.envs.errors import InputError, require_known
 from wmladder.envs.scene import ACTION_SIZE
 from wmladder.scenarios import limits
 
@@ -78,9 +78,7 @@ class ModelSpec:
         inputs = (self.inputs,) if isinstance(self.inputs, str) else self.inputs
         if not isinstance(inputs, tuple | list | set | frozenset):
             raise InputError(f"spec's inputs must be a list of names from {', '.join(INPUTS)}; got {inputs!r}.")
-        for name in inputs:
-            if name not in INPUTS:
-                raise unknown("input", name, INPUTS)
+        require_known("input", inputs, INPUTS)
         stride = limits.whole_number("spec's stride", self.stride, (1, limits.MAX_STRIDE))
         most = 1 + (limits.CONTEXT - 1) // stride
         context = most if self.context is ALL_FRAMES else self.context
@@ -107,10 +105,7 @@ class ModelSpec:
     def of_dict(cls, spec: Any) -> Self:
         if not isinstance(spec, Mapping | None):
             raise InputError(f"A model's spec must be a dict or a wmladder.ModelSpec; got {type(spec).__name__}.")
-        names = [field.name for field in fields(cls)]
-        for key in spec or {}:
-            if key not in names:
-                raise unknown("spec key", key, names)
+        require_known("spec key", spec or {}, [field.name for field in fields(cls)])
         return cls(**(spec or {}))
 
 

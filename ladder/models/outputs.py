@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wmladder.envs.arrays import Array, Floats, Frames
-from wmladder.envs.errors import InputError, unknown
+from wmladder.envs.errors import InputError, require_known
 from wmladder.envs.outside.scene import OutsideScene
 from wmladder.envs.outside.studio import studio_of
 from wmladder.envs.scene import TABLE_HALF, Scene
@@ -32,9 +32,7 @@ def check_output(
         latent_shape: That of one frame's latent, if the model has a probe.
     """
     parts = output if isinstance(output, Mapping) else {"frames": output}
-    for key in parts:
-        if key not in KEYS:
-            raise unknown("output key", key, KEYS)
+    require_known("output key", parts, KEYS)
     frames, positions, latents, qpos = map(parts.get, KEYS)
     checked: Output = {}
     if frames is not None:

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from wmladder.envs.arrays import Array, Frames
-from wmladder.envs.errors import InputError, unknown
+from wmladder.envs.errors import InputError, require_known
 from wmladder.envs.outside.scene import OutsideScene
 from wmladder.ladder.exchange import PROBE, Answer, Request
 from wmladder.ladder.models.interface import ModelSpec
@@ -207,9 +207,7 @@ class PredictionFolder:
 def _read_about(folder: Path) -> Mapping[str, Any]:
     path = folder / layout.ABOUT_FILE
     about = read_json(path, layout.FORMAT, by_hand=True) if path.exists() else {}
-    for key in about:
-        if key not in ABOUT_KEYS:
-            raise unknown(f"key in {path},", key, ABOUT_KEYS)
+    require_known(f"key in {path},", about, ABOUT_KEYS)
     return about
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from wmladder.envs.arrays import Array, Floats
 
@@ -56,9 +56,10 @@ class VectorHead:
 
 def _ridge(features: Floats, targets: Floats, penalties: Sequence[float]) -> list[Floats]:
     wide = len(features) < features.shape[1]  # then the dual form is the smaller
-    values, vectors = np.linalg.eigh(features @ features.T if wide else features.T @ features)
-    projected = vectors.T @ (targets if wide else features.T @ targets)
-    solved = [vectors @ (projected / (np.maximum(values, 0)[:, None] + p * len(features))) for p in penalties]
+    gram, wanted = (features @ features.T, targets) if wide else (features.T @ features, features.T @ targets)
+    solved = [
+        linalg.cho_solve(linalg.cho_factor(gram + p * len(features) * np.eye(len(gram))), wanted) for p in penalties
+    ]
     return [features.T @ x if wide else x for x in solved]
 
 

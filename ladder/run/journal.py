@@ -14,7 +14,7 @@ from wmladder.ladder.run.scoring import Scored
 from wmladder.ladder.rungs.sheet import Column, Row
 from wmladder.scenarios.case import CaseId
 from wmladder.scenarios.files import read_json, write_json
-from wmladder.scenarios.store.archive import as_dict, is_whole, read_archive, write_archive
+from wmladder.scenarios.store.archive import as_dict, from_steps, is_whole, read_archive, to_steps, write_archive
 
 FORMAT = 1
 FOLDER = "unfinished"
@@ -61,7 +61,7 @@ class Journal:
                 if getattr(scored, name) is not None:
                     add(name, getattr(scored, name))
             if scored.frames is not None:
-                steps = np.diff(scored.frames, axis=0, prepend=np.uint8(0))
+                steps = to_steps(scored.frames)
                 add("frame_steps", np.frombuffer(isal_zlib.compress(steps.tobytes(), 1), np.uint8))
 
     def read(self, case_id: CaseId) -> Scored:
@@ -70,7 +70,7 @@ class Journal:
             arrays = {name: archive[name] for name in ARRAYS if name in archive}
             if "frame_steps" in archive:
                 steps = np.frombuffer(isal_zlib.decompress(archive["frame_steps"]), np.uint8).reshape(about["shape"])
-                arrays["frames"] = steps.cumsum(axis=0, dtype=np.uint8)
+                arrays["frames"] = from_steps(steps)
         for *column, shape in about["row"]["values"]:
             values[Column(*column)] = numbers[at : at + shape[0]] if shape else float(numbers[at])
             at += shape[0] if shape else 1

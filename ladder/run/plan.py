@@ -1,13 +1,12 @@
 """What a run will do, checked before it starts."""
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from wmladder.envs.errors import InputError, unknown
+from wmladder.envs.errors import InputError, require_known, unknown
 from wmladder.envs.outside.scene import OutsideScene, read_scene
 from wmladder.envs.scene import EMPTY_TABLE, Scene, with_tuples
 from wmladder.ladder.extending.plugins import Choice, outside_scene, spelt_out
@@ -16,6 +15,7 @@ from wmladder.ladder.extending.tasks import obstacle
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.planning.planners import REFITS
 from wmladder.ladder.reference import Reference
+from wmladder.ladder.run.parsing import parse_rungs, parse_scenarios
 from wmladder.ladder.rungs.catalog import RUNGS, rungs_for
 from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.ladder.views import thinned, under_action_set
@@ -108,9 +108,7 @@ class Plan:
 
     def _narrowed(self, names: list[str], scene: int | None) -> Self:
         held = {stratum.scenario: stratum for stratum in self.strata}
-        for name in names:
-            if name not in held:
-                raise unknown(f"scenario in {self.store},", name, held)
+        require_known(f"scenario in {self.store},", names, held)
         return replace(self, strata=tuple(held[name] for name in names) or self.strata, first=scene or 0)
 
     @classmethod
@@ -222,29 +220,3 @@ class Plan:
         if not rung.closed_loop:
             case, footage = thinned(case, footage, spec.stride, rung.steps(self.suite.horizon // spec.stride))
         return Reference(case, self.size, spec.size or (self.size, self.size), footage, digest, self.perceptual)
-
-
-def parse_scenarios(scenarios: str | Iterable[str] | None) -> tuple[list[str], int | None]:
-    """The scenarios, and the index if they are one scene's id, such as `pushing/17`."""
-    targets = [scenarios] if isinstance(scenarios, str) else list(scenarios or ())
-    scenes = [found for target in targets if (found := re.fullmatch(r"(.+)/([0-9]{1,8})", target))]
-    if scenes and len(targets) > 1:
-        raise InputError(f"{scenes[0][0]} is one scene, and cannot be given with other scenarios.")
-    return ([scenes[0][1]], int(scenes[0][2])) if scenes else (targets, None)
-
-
-def parse_rungs(rungs: str | int | Iterable[int] | None) -> tuple[int, ...]:
-    """Take numbers, or text such as "1,2" or "1-4". None means all."""
-    if rungs is None:
-        return tuple(RUNGS)
-    words = rungs.replace(",", " ").split() if isinstance(rungs, str) else rungs
-    chosen: set[int] = set()
-    for word in words if isinstance(words, Iterable) else [words]:
-        first, dash, last = str(word).partition("-")
-        ends = (first, last) if dash else (first, first)
-        if not all(end in map(str, RUNGS) for end in ends) or ends[0] > ends[1]:
-            raise unknown("rung", str(word), map(str, RUNGS))
-        chosen.update(number for number in RUNGS if int(ends[0]) <= number <= int(ends[1]))
-    if not chosen:
-        raise InputError(f"No rung is chosen. Choose from: {', '.join(map(str, RUNGS))}.")
-    return tuple(sorted(chosen))

@@ -11,7 +11,7 @@ import numpy as np
 from wmladder.envs.furniture import DARK_MARK, MARK_Z
 from wmladder.envs.scene import FRAME_DT, PUSHER_DRAG, PUSHER_FORCE, Fixture, Paint
 from wmladder.scenarios.case import BASE, CHANGED, CONTEXT, Case, require
-from wmladder.scenarios.checks import separation
+from wmladder.scenarios.checks import require_divergence
 from wmladder.scenarios.policies import USUAL_EFFORT
 from wmladder.scenarios.registry import scenario
 from wmladder.scenarios.seeds import Draw
@@ -69,6 +69,5 @@ def branching(rng: Draw, other: str) -> Case:
         return Case({BASE: base})  # training shows only what the policy does
     require(np.array_equal(branch_off(base, plans[0]).future.poses, base.future.poses), "equal actions do not replay")
     changed = branch_off(base, idle(HORIZON) if other == "idle" else plans[1])
-    apart = separation(base, changed)
-    require(min(apart[0], apart[1:].max()) >= 1, "the branches differ by less than a radius")
+    require_divergence(base, changed)
     return Case({BASE: base, CHANGED: changed}, cued=other != "marked")

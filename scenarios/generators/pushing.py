@@ -1,18 +1,14 @@
 """Free play: the pusher chases balls, pucks and blocks among obstacles."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from wmladder.envs.scene import BodyShape
-from wmladder.envs.world import Motion
 from wmladder.scenarios.case import HORIZON, MAIN, Case, require
 from wmladder.scenarios.checks import keeps_moving
-from wmladder.scenarios.limits import MAX_STRIDE
 from wmladder.scenarios.policies import chaser
 from wmladder.scenarios.registry import scenario
 from wmladder.scenarios.seeds import Draw
-from wmladder.scenarios.simulate import follow
+from wmladder.scenarios.simulate import first_step, follow
 from wmladder.scenarios.tabletop import Lane, Tabletop
 
 MIN_STEP = 0.01  # m that an object moves in the first predicted frame
@@ -46,6 +42,4 @@ def pushing(rng: Draw) -> Case:
 )
 def one_step(rng: Draw) -> Case:
     """The first predicted step of a pushing scene."""
-    whole = pushing(rng).first
-    future = Motion(whole.future.poses[:, :MAX_STRIDE], whole.future.velocities[:, :MAX_STRIDE])
-    return Case({MAIN: replace(whole, actions=whole.actions[: whole.context - 1 + MAX_STRIDE], future=future)})
+    return Case({MAIN: first_step(pushing(rng).first)})

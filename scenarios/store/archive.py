@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from wmladder.envs.arrays import Array
+from wmladder.envs.arrays import Array, Frames
 from wmladder.envs.errors import InputError
 from wmladder.scenarios.files import whole_file
 
@@ -50,6 +50,18 @@ def is_whole(path: Path) -> bool:
             return archive.testzip() is None
     except DAMAGE:
         return False
+
+
+def to_steps(frames: Frames) -> Frames:
+    """Each frame less the one before it, modulo 256: nearly all zeros, which compress well."""
+    return np.diff(frames, axis=0, prepend=np.uint8(0))
+
+
+def from_steps(steps: Frames) -> Frames:
+    frames = steps.copy()
+    for t in range(1, len(frames)):  # several times as fast as cumsum
+        frames[t] += frames[t - 1]
+    return frames
 
 
 def as_dict(array: Array) -> dict[str, Any]:

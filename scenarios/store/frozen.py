@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from wmladder.envs.backends import renderer_of
 from wmladder.envs.outside.scene import OutsideScene, read_scene
 from wmladder.envs.render import Footage
@@ -17,7 +15,7 @@ from wmladder.envs.world import Motion, Snapshot
 from wmladder.scenarios.case import Branch, Case, CaseId, Change, Event
 from wmladder.scenarios.registry import make_case
 from wmladder.scenarios.resources import bytes_in, require_disk_by_sample
-from wmladder.scenarios.store.archive import as_dict, read_archive, write_archive
+from wmladder.scenarios.store.archive import as_dict, from_steps, read_archive, to_steps, write_archive
 from wmladder.scenarios.store.manifest import MANIFEST, STARTED, SUITE, pace, seal, writing
 from wmladder.scenarios.workers import Workers
 
@@ -68,8 +66,7 @@ def _write_case(folder: Path, size: int, case_id: CaseId) -> None:
                 "state": snapshot.state,
                 **{f"past_{key}": value for key, value in vars(branch.past).items()},
                 **{f"future_{key}": value for key, value in vars(branch.future).items()},
-                # Each frame less the one before it, modulo 256: nearly all zeros.
-                "frame_steps": np.diff(footage.frames, axis=0, prepend=np.uint8(0)),
+                "frame_steps": to_steps(footage.frames),
                 "visible": footage.visible,
                 "hidden": footage.hidden,
             }
@@ -94,9 +91,7 @@ def read_case(folder: Path, case_id: CaseId) -> tuple[Case, dict[str, Footage]]:
             )
             snapshot = Snapshot(archive[f"{name}/state"], entry["frame"], entry["seed"])
             branches[name] = Branch(read_scene(entry["scene"]), archive[f"{name}/actions"], past, future, snapshot)
-            frames = archive[f"{name}/frame_steps"]
-            for t in range(1, len(frames)):
-                frames[t] += frames[t - 1]
+            frames = from_steps(archive[f"{name}/frame_steps"])
             footage[name] = Footage(frames, archive[f"{name}/visible"], archive[f"{name}/hidden"])
     parts: dict[str, Any] = {
         "branches": branches,

@@ -1,9 +1,11 @@
 """Rungs 3 to 6 on answers whose scores are known."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 
 import wmladder
 from wmladder.ladder.exchange import POSITIONS, Answer
@@ -156,3 +158,41 @@ def test_a_bad_log_prob_is_refused(value):
     model.spec, model.log_prob = replace(ModelSpec.of(model), max_batch=1), lambda *_: value
     with pytest.raises(wmladder.InputError, match="log_prob"):
         wmladder.evaluate(model, suite="smoke", rungs=6, workers=1, progress=False)
+
+
+def test_rungs_may_be_given_as_an_iterator():
+    assert Plan.make(rungs=iter([1, 2])).rungs == (1, 2)
+
+
+class Strider:
+    def __init__(self, **spec):
+        self.spec = spec
+
+    def predict(self, query):
+        return query.frames[:, -1:].repeat(query.horizon, axis=1)
+
+
+def test_a_curve_of_one_step_or_of_no_scene_has_no_shape(tmp_path):
+    (tmp_path / "short.toml").write_text('base = "smoke"\nhorizon = 8')
+    rung = wmladder.evaluate(Strider(stride=8), suite=tmp_path / "short.toml", rungs=2, size=48).rungs["2"]
+    assert rung["curve"] == "too short" and "growth" not in rung["metrics"]
+    assert rung["metrics"]["late_error"]["value"] == rung["metrics"]["error"]["value"] > 0
+    blind = wmladder.evaluate(
+        Strider(uses_actions=False), tmp_path / "run", suite="smoke", scenarios="pushing", size=48
+    )
+    assert blind.verdicts == {2: "not_applicable"}
+
+
+def test_the_perceptual_score_is_zero_for_true_frames_and_grows_with_the_error(monkeypatch):
+    def patches(images):  # it stands for DINOv2, whose first token is no patch
+        tokens = torch.nn.functional.unfold(images, 14, stride=14).mT
+        return SimpleNamespace(last_hidden_state=torch.cat([torch.rand_like(tokens[:, :1]), tokens], dim=1))
+
+    for module in ("perceptual.network", "run.evaluate.perceptual_network"):
+        monkeypatch.setattr(f"wmladder.ladder.{module}", lambda: patches)
+    rung = wmladder.evaluate("offset", suite="smoke", rungs=2, size=64, perceptual=True, workers=1).rungs["2"]
+    floor, model, still = (
+        x["perceptual_distance"]["value"]
+        for x in (rung["baselines"]["floor"], rung["metrics"], rung["baselines"]["repeat"])
+    )
+    assert floor == pytest.approx(0, abs=1e-6) and 0.001 < model < still
