@@ -4,6 +4,15 @@ import sys
 import pytest
 
 from wmladder.envs.scene import Body, Scene
+from wmladder.ladder.extending import plugins
+from wmladder.scenarios import registry
+
+
+@pytest.fixture(autouse=True)
+def own_registry(monkeypatch):
+    """No test sees the scenarios that another has loaded."""
+    monkeypatch.setattr(registry, "_SCENARIOS", {entry.name: entry for entry in registry.all_scenarios()})
+    plugins._imported.cache_clear()
 
 
 @pytest.fixture

@@ -36,9 +36,8 @@ def test_commands_parse_and_links_resolve(page):
             while hasattr(command, "commands"):
                 command = command.commands[words.pop(0)]
             assert command.make_context(program, words).params
-    for path, _, anchor in (
-        link.partition("#") for link in re.findall(r"\]\(([^)]+)\)", page.read_text(encoding="utf-8"))
-    ):
+    for link in re.findall(r"\]\((?!https:)([^)]+)\)", page.read_text(encoding="utf-8")):
+        path, _, anchor = link.partition("#")
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:

@@ -18,11 +18,6 @@ FEW = ("--scenes", 2, "--size", 64, "--workers", 2)
 QUIET = {"scenes": 2, "size": 64, "progress": False}
 
 
-@pytest.fixture(autouse=True)
-def own_registry(monkeypatch):
-    monkeypatch.setattr(registry, "_SCENARIOS", {entry.name: entry for entry in registry.all_scenarios()})
-
-
 def test_the_guides_example_runs_from_a_file_elsewhere_and_its_frozen_suite_needs_it_no_more(cli, tmp_path):
     source = Path(shutil.copy(EXAMPLES / "billiards.py", tmp_path / "my idea.py"))
     assert len(source.read_text().splitlines()) < 60

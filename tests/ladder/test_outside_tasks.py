@@ -34,8 +34,7 @@ QUIET = {"suite": "smoke", "workers": 1, "progress": False}
 
 
 @pytest.fixture(autouse=True)
-def own_registry_and_a_brief_training(monkeypatch):
-    monkeypatch.setattr(registry, "_SCENARIOS", {entry.name: entry for entry in registry.all_scenarios()})
+def brief_training(monkeypatch):
     monkeypatch.setattr(training, "LESSONS", 80)
     monkeypatch.setattr(training, "STEPS", 300)
 
@@ -66,7 +65,8 @@ def test_a_users_own_mesh_is_drawn_and_read_and_nonsense_is_not():
     assert results.conditions["renderer"] == "opengl" and value(results, 4, "floor") < 0.04
     assert [value(results, 4, f"{group}_gain") for group in ("driven", "passive")] == pytest.approx([1, 1], abs=0.1)
     scene = registry.make_case(CaseId("swing", 0)).first.scene
-    frames = np.random.default_rng(0).integers(0, 256, (2, 64, 64, 3), np.uint8) * np.uint8([[[[0]]], [[[1]]]])
+    frames = np.random.default_rng(0).integers(0, 256, (5, 64, 64, 3), np.uint8)
+    frames[1:] = np.uint8([(0, 0, 0), (128, 128, 128), (255, 255, 255), (230, 35, 35)])[:, None, None]
     assert np.isnan(read(scene, frames).positions).all()
 
 

@@ -54,9 +54,7 @@ def test_seeds_are_stable():
     assert derive(0, "test") == 0x5982B6B5931CAD9E >> 1
 
 
-def test_a_generator_that_never_succeeds_stops_with_its_reason(monkeypatch):
-    all_scenarios()
-    monkeypatch.setattr(registry, "_SCENARIOS", {})
+def test_a_generator_that_never_succeeds_stops_with_its_reason():
     registry.scenario("hopeless", rung=2, stratum="x")(lambda rng: require(False, "the ball is square"))
     with pytest.raises(InputError, match=r"no valid case in 300 draws: the ball is square \(300\)"):
         make_case(CaseId("hopeless", 0))

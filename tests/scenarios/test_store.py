@@ -27,6 +27,7 @@ from wmladder.ladder.data.export import export
 from wmladder.scenarios.case import CaseId
 from wmladder.scenarios.files import claim_folder
 from wmladder.scenarios.registry import make_case, training_mix
+from wmladder.scenarios.store.layout import staged_file
 from wmladder.scenarios.store.manifest import check_dataset
 
 pytestmark = pytest.mark.xdist_group("store")
@@ -158,7 +159,7 @@ def test_exports_lose_nothing(small, tmp_path):
 def test_a_killed_run_resumes_to_the_same_bytes_with_other_workers(data, cli, tmp_path):
     process = subprocess.Popen([sys.executable, "-m", "wmladder", *COMMAND, "--workers", "1"], cwd=tmp_path)
     first = tmp_path / "data/truth/000000.npz"
-    while not first.exists():
+    while not (tmp_path / "data" / staged_file("train", 0)).exists():
         assert process.poll() is None
         time.sleep(0.01)
     process.send_signal(signal.SIGKILL)

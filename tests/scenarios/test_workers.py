@@ -50,13 +50,19 @@ def test_a_worker_killed_while_it_sends_a_large_result_is_an_error_too():
             workers._processes[0].kill()
 
 
+def in_a_terminal():
+    """A test run that was started in the background would pass on its deafness to Ctrl-C."""
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.mark.parametrize(
     "words", [("generate", "train", "--episodes", 90), ("eval", "oracle", "--rungs", 3, "--scenes", 4)]
 )
 def test_ctrl_c_leaves_no_process_and_the_run_resumes(cli, tmp_path, words):
     words = [*map(str, words), "--size", "32", "--workers", "2", "--out", "out"]
     command = [sys.executable, "-m", "wmladder", *words]
-    with subprocess.Popen(command, cwd=tmp_path, start_new_session=True, stderr=subprocess.PIPE, text=True) as run:
+    with subprocess.Popen(command, cwd=tmp_path, preexec_fn=in_a_terminal, stderr=subprocess.PIPE, text=True) as run:
         while not list(tmp_path.glob("out/unfinished/[!.]*.npz")):
             assert run.poll() is None
             time.sleep(0.01)

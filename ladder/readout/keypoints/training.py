@@ -16,7 +16,8 @@ from wmladder.scenarios.outside import practice
 LESSONS = 320  # scenes
 FRAMES_A_LESSON = 8
 STEPS = 1600
-BATCH = 24
+BATCH = 25
+NONSENSE = 2  # frames of a batch that show nothing
 LEARNING_RATE = 8e-3
 SHIFT = 3  # px by which a batch is moved, at most
 
@@ -46,6 +47,13 @@ def _degraded(frames: Tensor, rng: np.random.Generator) -> Tensor:
     return (images + 8 * grain.clamp(min=0) * torch.randn(images.shape[1:])).permute(0, 2, 3, 1)
 
 
+def _nonsense() -> Tensor:
+    """What a broken model gives: one colour, often black or white, under any amount of noise."""
+    colors = (1.5 * torch.rand(NONSENSE, 1, 1, 1) + torch.rand(NONSENSE, 1, 1, 3) - 0.75).clamp(0, 1)
+    amounts = (2 * torch.rand(NONSENSE, 1, 1, 1) - 0.75).clamp(0, 1)
+    return 255 * torch.lerp(colors, torch.rand(SIZE, SIZE, 3), amounts)
+
+
 def train(network: Keypoints, rig: Rig) -> None:
     lessons = zip(*(_lesson(rig, index) for index in range(LESSONS)), strict=True)
     frames, points, shown, near = (torch.from_numpy(np.concatenate(part)) for part in lessons)
@@ -57,18 +65,14 @@ def train(network: Keypoints, rig: Rig) -> None:
         picks = [(torch.arange(SIZE) - shift).clamp(0, SIZE - 1) for shift in (down, right)]
         images, there = _degraded(frames[rows][:, picks[0]][:, :, picks[1]], rng), shown[rows].float()
         wanted = points[rows].float() + torch.tensor([right, down, 0]) / SIZE
-        images[0], there[0] = (
-            torch.rand(3) * 255 if rng.random() < 0.5 else torch.rand(SIZE, SIZE, 3) * 255,
-            0,
-        )  # nonsense
+        images[:NONSENSE], there[:NONSENSE] = _nonsense(), 0
         # At the edge of the view or the screen either answer will do, so that all that is scored counts as found.
         unsure = near[rows].float() - there + there * ((wanted[..., :2] - 0.5).abs() > 0.49).any(dim=-1)
-        unsure[0] = 0
+        unsure[:NONSENSE] = 0
         found, present, heat = network(images)
         gaps = (cell_centres() - wanted[..., None, :2]) * CELLS
-        finding = SIZE / 2 * (found - wanted).norm(dim=-1) - ((-gaps.square().sum(dim=-1)).softmax(dim=-1) * heat).sum(
-            dim=-1
-        )
+        bump = (-gaps.square().sum(dim=-1)).softmax(dim=-1)
+        finding = SIZE / 2 * (found - wanted).norm(dim=-1) - (bump * heat).sum(dim=-1)
         seeing = functional.binary_cross_entropy_with_logits(present, there, 1 - unsure)
         optimizer.zero_grad()
         ((finding * there * (1 - unsure)).mean() + 4 * seeing).backward()
