@@ -116,7 +116,7 @@ def warp_loop(steppers, clock):
         def draw(poses, scene=stepper.scene, model=model, data=data, there=there, context=context):
             pose_bodies(scene, model, data, poses)
             there[1].geom_xpos.assign(data.geom_xpos[None].astype(np.float32))
-            there[1].geom_xmat.assign(data.geom_xmat.reshape(1, -1, 3, 3).astype(np.float32))
+            there[1].geom_xquat.assign(data.geom_xquat[None].astype(np.float32))
             mujoco_warp.refit_bvh(*there, context)
             mujoco_warp.render(*there, context)
             return context.rgb_data.numpy()

@@ -8,16 +8,21 @@ import argparse
 import time
 
 import gymnasium
+import numpy as np
 from dm_control import suite
 
+from wmladder.envs.backends import renderer_of
 from wmladder.ladder.exchange import PIXELS, POSITIONS
 from wmladder.ladder.extending.plugins import workers_for
 from wmladder.ladder.models.builtin import BuiltinModel
+from wmladder.ladder.readout import read
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.selftest.run import score_models
+from wmladder.scenarios.outside import practice
 from wmladder.scenarios.registry import get_scenario
 from wmladder.scenarios.workers import worker_count
 
+SIZE = 64
 MODELS = {
     1: ("oracle", "persistence"),
     2: ("oracle", "persistence", "action-blind"),
@@ -37,6 +42,20 @@ def survey():
     for task in tasks:
         missing = [get_scenario(x.scenario).stratum for x in Plan.make(scenarios=task).strata if x.obstacle]
         print(f"{task}: left out: {', '.join(missing) or 'nothing'}", flush=True)
+
+
+def readout(task):
+    """On scenes that the readout has not learned from, as they are and with one part erased."""
+    rig, errors, noticed = Plan.make(scenarios=f"{task},only=rollout").outside.rig, [], []
+    for index in range(5000, 5100):
+        branch = practice(rig, index)
+        scene, poses, part = branch.scene, branch.poses[::8].copy(), index % len(branch.scene.bodies)
+        shown, poses[0, part] = scene.sight(poses)[0] > 0, np.nan
+        found = read(scene, renderer_of(scene, SIZE).frames(poses)).positions
+        errors += np.linalg.norm(found - scene.positions(poses), axis=-1)[1:][shown[1:]].tolist()
+        noticed += [np.isnan(found[0, part, 0])] * bool(shown[0, part])
+    pixels, read_share = np.array(errors) * SIZE / scene.look.camera.width, np.isfinite(errors).mean()
+    print(f"{task}: median {np.nanmedian(pixels):.2f} px, {read_share:.2%} found, {np.mean(noticed):.0%} of erasures")
 
 
 def verdicts(task, rungs, track):
@@ -59,8 +78,11 @@ def main():
     parser.add_argument("tasks", nargs="*")
     parser.add_argument("--rungs", default="1,2,4")
     parser.add_argument("--track", choices=(PIXELS, POSITIONS), default=PIXELS)
+    parser.add_argument("--readout", action="store_true", help="measure the readout too")
     arguments = parser.parse_args()
     for task in arguments.tasks:
+        if arguments.readout:
+            readout(task)
         verdicts(task, arguments.rungs, arguments.track)
     if not arguments.tasks:
         survey()

@@ -48,10 +48,10 @@ def _wander(rng: Draw, scene: OutsideScene, horizon: int) -> Branch:
     return play(scene, random_actions(rng, scene, CONTEXT - 1 + horizon, min(rng.uniform(0.02, 2), 1)))
 
 
-def practice(rig: Rig, index: int, change: str = "") -> Branch:
+def practice(rig: Rig, index: int, change: str = "", horizon: int = HORIZON) -> Branch:
     """A scene for a readout, a probe or a baseline to learn from. No suite or training set holds it."""
     rng = Draw(derive("practice", index))
-    return _wander(rng, replace(draw_scene(rng, rig), change=change), HORIZON)
+    return _wander(rng, replace(draw_scene(rng, rig), change=change), horizon)
 
 
 def rollout(rng: Draw, rig: Rig) -> Case:

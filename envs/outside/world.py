@@ -56,13 +56,9 @@ class OutsideWorld:
     def _disturbed(self, action: Floats, seed: int, frame: int) -> Floats:
         if not self.scene.noise or frame < self.scene.noise_from:
             return action
-        (low, high), rng = (
-            self.scene.action_bounds,
-            np.random.default_rng((seed, (frame - self.scene.noise_from) // NOISE_HOLD)),
-        )
-        return np.clip(action + self.scene.noise * (high - low) / 2 * rng.normal(size=len(action)), low, high).astype(
-            np.float32
-        )
+        low, high = self.scene.action_bounds
+        draw = np.random.default_rng((seed, (frame - self.scene.noise_from) // NOISE_HOLD)).normal(size=len(action))
+        return np.clip(action + self.scene.noise * (high - low) / 2 * draw, low, high).astype(np.float32)
 
     def _now(self) -> tuple[Floats, Floats]:
         self._studio.enter(self.scene)
@@ -76,10 +72,8 @@ class OutsideWorld:
     def _observe(self, frame: int, reward: float) -> tuple[Floats, Floats]:
         studio, data = self._studio, self._studio.simulator.data
         mujoco.mj_integratePos(studio.model, later := data.qpos.copy(), data.qvel, INSTANT)
-        positions, state = (
-            studio.pose(data.qpos),
-            np.concatenate([(self.scene.screen_edge(frame), reward), data.qpos, data.qvel]),
-        )
+        positions = studio.pose(data.qpos)
+        state = np.concatenate([(self.scene.screen_edge(frame), reward), data.qpos, data.qvel])
         poses = np.empty((len(positions), 3 + len(state)))
         poses[:, :3], poses[:, 3:] = positions, state
         return poses, (studio.pose(later) - positions) / INSTANT

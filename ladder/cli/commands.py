@@ -160,9 +160,8 @@ def evaluate(
     from wmladder.ladder.cli.tables import print_results
     from wmladder.ladder.compare.runs import Run, shortfalls
 
-    if (
-        no_worse_than and Run.read(no_worse_than).folder.resolve() == out.resolve()
-    ):  # also fails now if it is unreadable
+    earlier = Run.read(no_worse_than) if no_worse_than else None  # fails now if it is unreadable
+    if earlier and earlier.folder.resolve() == out.resolve():
         raise InputError("--no-worse-than must name another folder than --out.")
     results = wmladder.evaluate(
         model,

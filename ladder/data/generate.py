@@ -75,21 +75,14 @@ def generate(
         recipe = _recipe(episodes, size, seed, masks, depth, choices)
         choices, side = tuple(spelt_out(choices)), recipe.size
         total = recipe.episodes + recipe.validation_episodes
-        label, tasks, write = (
-            "Episodes",
-            total // (1 if recipe.outside else 16),
-            partial(write_training_set, folder.absolute(), recipe),
-        )
+        label, tasks = "Episodes", total // (1 if recipe.outside else 16)
+        write = partial(write_training_set, folder.absolute(), recipe)
     elif what in suite_names() or str(what).lower().endswith(".toml"):
         _refuse(TRAIN, episodes=episodes, masks=masks or None, depth=depth or None)
         plan = Plan.make(what, rungs, scenes, size, seed, targets)
         ids, choices, side = plan.all_case_ids(), plan.choices, plan.size
-        label, total, tasks, write = (
-            "Scenes",
-            len(ids),
-            plan.tasks,
-            partial(freeze, folder.absolute(), plan.to_dict(), ids, plan.outside),
-        )
+        label, total, tasks = "Scenes", len(ids), plan.tasks
+        write = partial(freeze, folder.absolute(), plan.to_dict(), ids, plan.outside)
     else:
         raise unknown("dataset", what, [TRAIN, *suite_names()])
     count = worker_count(workers, tasks, scheduler)

@@ -94,10 +94,8 @@ def evaluate(
     """
     plan = Plan.make(suite, rungs, scenes, size, seed, scenarios).planning(planner, episodes)
     plan = plan if train_data is None else plan.trained_on(Path(train_data).expanduser())
-    plan, count = (
-        replace(plan, perceptual=perceptual, live=not is_folder(model)),
-        worker_count(workers, plan.tasks, scheduler),
-    )
+    plan = replace(plan, perceptual=perceptual, live=not is_folder(model))
+    count = worker_count(workers, plan.tasks, scheduler)
     if perceptual:
         perceptual_network()  # fails now if it cannot be had
     folder, save_to = (None if path is None else Path(path).expanduser() for path in (out, save_predictions))

@@ -52,10 +52,7 @@ class Journal:
         with write_archive(self._path(row.id), compress=False) as add:
             columns = [[*column, np.shape(value)] for column, value in row.values.items()]
             shape = None if scored.frames is None else scored.frames.shape
-            add(
-                "about",
-                {"branch": scored.branch, "row": vars(row) | {"values": columns}, "shape": shape},
-            )
+            add("about", {"branch": scored.branch, "row": vars(row) | {"values": columns}, "shape": shape})
             add("values", np.concatenate([np.ravel(value) for value in row.values.values()], dtype=float))
             for name in ARRAYS:
                 if getattr(scored, name) is not None:

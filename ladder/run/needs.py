@@ -29,9 +29,7 @@ def require_room(
         clips.append(max(case.first.horizon // spec.stride, 1) * frame)
         answers.append(samples * clips[-1])
     scenes, largest = plan.scenes * len(firsts), max(answers, default=0)
-    waiting = (
-        AHEAD * workers * (isinstance(model, UserModel) and not model.in_workers)
-    )  # answers that no worker has taken yet
+    waiting = AHEAD * workers * (isinstance(model, UserModel) and not model.in_workers)  # answers not yet taken
     memory = (1 + workers) * PROCESS + (1 + workers + waiting) * largest + scenes * ROW
     require_memory(memory, "Ask for a smaller size, or fewer samples, scenes or workers.")
     if out is not None:

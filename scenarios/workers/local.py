@@ -25,12 +25,8 @@ import numpy as np
 from wmladder.envs.errors import InputError
 from wmladder.scenarios.workers.interface import Pending, Pool, Setup
 
-THREAD_SETTINGS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "LP_NUM_THREADS",
-)  # LP: software OpenGL
+# LP is software OpenGL.
+THREAD_SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LP_NUM_THREADS")
 LENGTH = struct.Struct("<Q")
 
 

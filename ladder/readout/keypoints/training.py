@@ -1,5 +1,6 @@
 """Teach the network from scenes that no suite holds, degraded as a model's frames may be."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,10 +12,13 @@ from wmladder.envs.arrays import Array
 from wmladder.envs.outside.renderer import OutsideRenderer
 from wmladder.envs.outside.scene import EDGE, SCREEN, OutsideScene, Rig
 from wmladder.ladder.readout.keypoints.network import CELLS, SIZE, Keypoints, cell_centres, to_points
+from wmladder.scenarios.case import CONTEXT, HORIZON, Branch
 from wmladder.scenarios.outside import practice
 
 LESSONS = 320  # scenes
-FRAMES_A_LESSON = 8
+FRAMES_SIMULATED = 240  # of each; far more than a suite's, so that rare poses turn up
+FRAMES_A_LESSON = 4  # at random
+UNUSUAL_A_LESSON = 4  # on average
 STEPS = 1600
 BATCH = 25
 NONSENSE = 2  # frames of a batch that show nothing
@@ -22,12 +26,26 @@ LEARNING_RATE = 8e-3
 SHIFT = 3  # px by which a batch is moved, at most
 
 
-def _lesson(rig: Rig, index: int) -> tuple[Array, Array, Array, Array]:
+def _lessons(rig: Rig) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """Some frames of each scene, and the most unusual of all: a body on its back is rare, but must be read too."""
+    branches = [practice(rig, index, "size" * (index % 6 == 5), FRAMES_SIMULATED) for index in range(LESSONS)]
+    places = np.stack([to_points(branch.scene, branch.scene.positions(branch.poses)) for branch in branches])
+    unusual = np.zeros(places.shape[:2], bool)
+    flat = places[..., :2].clip(0, 1).astype(np.float32).reshape(unusual.size, -1)
+    gaps = np.linalg.norm(flat - flat[0], axis=1)
+    for _ in range(LESSONS * UNUSUAL_A_LESSON):
+        unusual.flat[pick := gaps.argmax()] = True
+        gaps = np.minimum(gaps, np.linalg.norm(flat - flat[pick], axis=1))
+    for index, (branch, chosen) in enumerate(zip(branches, unusual, strict=True)):
+        yield _lesson(branch, np.flatnonzero(chosen), index)
+
+
+def _lesson(branch: Branch, chosen: Array, index: int) -> tuple[Array, Array, Array, Array]:
     """Frames, points, and whether each part shows, or may. A few frames have a part erased, the screen or the mark."""
-    rng, branch = np.random.default_rng(index), practice(rig, index, change="size" * (index % 6 == 5))
+    rng = np.random.default_rng(index)
     assert isinstance(branch.scene, OutsideScene)
     scene = replace(branch.scene, screen=(0.0, 0.0), noise=float(index % 5 == 0))
-    poses = branch.poses[rng.choice(len(branch.poses), FRAMES_A_LESSON, replace=False)]
+    poses = branch.poses[np.append(rng.choice(CONTEXT + HORIZON, FRAMES_A_LESSON, replace=False), chosen)]
     poses[0, :, SCREEN] = rng.uniform(0, 2)
     poses[1, rng.random(poses.shape[1]) < rng.choice([0.3, 1.0], p=[0.8, 0.2])] = np.nan
     footage = OutsideRenderer(scene, (SIZE, SIZE), draft=True).film(poses)
@@ -55,7 +73,7 @@ def _nonsense() -> Tensor:
 
 
 def train(network: Keypoints, rig: Rig) -> None:
-    lessons = zip(*(_lesson(rig, index) for index in range(LESSONS)), strict=True)
+    lessons = zip(*_lessons(rig), strict=True)
     frames, points, shown, near = (torch.from_numpy(np.concatenate(part)) for part in lessons)
     optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, STEPS, pct_start=0.1, cycle_momentum=False)
