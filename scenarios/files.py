@@ -49,9 +49,8 @@ def claim_file(path: Path) -> Iterator[None]:
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yield a path to write to. It becomes `path` only once it is complete and on the disk."""
-    partial = path.with_name(
-        f"{PARTIAL}{secrets.token_hex(4)}-{path.name}"
-    )  # a worker given up for lost may still write
+    # The name is unique, since a worker that was given up for lost may still write.
+    partial = path.with_name(f"{PARTIAL}{secrets.token_hex(4)}-{path.name}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield partial

@@ -155,10 +155,8 @@ class Foreseeing:
         if rng.random() < 0.5:
             vectors, table = [x.flip(-1) for x in vectors], table.transpose(-1, -2)
         for axis in np.flatnonzero(rng.random(2) < 0.5).tolist():
-            vectors, table = (
-                [x * x.new_tensor([-1, 1] if axis == 0 else [1, -1]) for x in vectors],
-                table.flip(-1 - axis),
-            )
+            vectors = [x * x.new_tensor([-1, 1] if axis == 0 else [1, -1]) for x in vectors]
+            table = table.flip(-1 - axis)
         return [*vectors, seen, kinds[rows], table, torch.from_numpy(times < ends[:, None]).to(table)]
 
     def loss(self, rng: np.random.Generator, progress: float) -> Tensor:

@@ -108,9 +108,8 @@ class Perception(nn.Module):
         """Draw [B, O] bodies over the scenery, from the furthest to the nearest: [B, 3, H, W]."""
         images, cover = scenery
         order, rows = points[..., 1].argsort(dim=1), torch.arange(len(images), device=images.device)
-        disc = 4 - 1.5 * (grid(PATCH, images) * PATCH / 2).norm(dim=-1).clamp(
-            max=6
-        )  # or sprites start clear, and stay so
+        # Without this, sprites start clear and stay so.
+        disc = 4 - 1.5 * (grid(PATCH, images) * PATCH / 2).norm(dim=-1).clamp(max=6)
         for body in order.T:
             point, shown = points[rows, body], present[rows, body, None, None, None]
             sprite = self.sprite(torch.cat([codes[rows, body], point], dim=1)).view(-1, 4, PATCH, PATCH)

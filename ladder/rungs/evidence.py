@@ -50,10 +50,8 @@ def _tells_apart(trial: Trial, branch: str, other: str, setting: Setting) -> boo
     seen = trial.reference.history(branch, PIXELS if trial.track == PIXELS else POSITIONS).positions[recent]
     if setting.context < 3 or np.isnan(seen).all():
         return False
-    start, actions = (
-        truth.past.poses[0, -setting.context, 0, STATE:],
-        truth.actions[: truth.context - 1][1 - setting.context :],
-    )
+    start = truth.past.poses[0, -setting.context, 0, STATE:]
+    actions = truth.actions[: truth.context - 1][1 - setting.context :]
     scenes = [scene for name in (branch, other) if isinstance(scene := trial.case.branches[name].scene, OutsideScene)]
     own, others = (misfit(scene, start, actions.reshape(-1, len(scene.build.low)), seen) for scene in scenes)
     return others > MISFIT_RATIO * own + (READ_NOISE * trial.reference.pixel) ** 2

@@ -18,10 +18,8 @@ MAX_CURVES = 128  # single scenes drawn behind a mean
 def per_scene(axes: Axes, material: Material) -> None:
     metric = material.rung.rank_by
     dots_by_source(axes, material, metric)
-    label, (lowest, highest) = (
-        words(metric) + f" ({material.rung.rank_unit})" * bool(material.rung.rank_unit),
-        axes.dataLim.intervalx,
-    )
+    label = words(metric) + f" ({material.rung.rank_unit})" * bool(material.rung.rank_unit)
+    lowest, highest = axes.dataLim.intervalx
     if highest > WIDE_RANGE * lowest:
         axes.set_xscale("symlog", linthresh=0.001)
         axes.xaxis.set_major_formatter("{x:g}")
