@@ -69,10 +69,8 @@ class Simulator(ABC):
         if name not in (*names, *map(str, range(len(names)))):
             raise unknown("camera", name, names)
         camera = mujoco.MjvCamera()
-        camera.type, camera.fixedcamid = (
-            mujoco.mjtCamera.mjCAMERA_FIXED,
-            names.index(name) if name in names else int(name),
-        )
+        camera.type = mujoco.mjtCamera.mjCAMERA_FIXED
+        camera.fixedcamid = names.index(name) if name in names else int(name)
         return camera
 
 

@@ -93,9 +93,8 @@ class Studio:
         self._track()
         for seed in range(SURVEY_SCENES):
             simulator.reset(seed)
-            for action in rng.uniform(simulator.low, simulator.high, (SURVEY_FRAMES // 4, len(simulator.low))).repeat(
-                4, 0
-            ):
+            actions = rng.uniform(simulator.low, simulator.high, (SURVEY_FRAMES // 4, len(simulator.low)))
+            for action in actions.repeat(4, axis=0):
                 try:
                     simulator.step(action.astype(np.float32), self.rig.action_repeat)
                 except SimulationError as error:

@@ -135,22 +135,17 @@ def _headline(rung: Rung, entry: Mapping[str, Any]) -> dict[str, Any]:
 def _paired(rung: Rung, group: Sequence[Run], reference: Sequence[Run]) -> dict[str, Any]:
     both = [*group, *reference]
     entries = [run.results.rungs[str(rung.number)] for run in both]
+    strides = {run.results.conditions["model"]["spec"]["stride"] for run in both}
     obstacles = {
         "The rung does not apply to all of these runs.": any(entry["track"] is None for entry in entries),
         "Runs on different tracks are not ranked together.": len({entry["track"] for entry in entries}) > 1,
         "These runs had different scenes.": len({entry.get("truth") for entry in entries}) > 1,
-        "Runs with different strides predict different frames.": len(
-            {r.results.conditions["model"]["spec"]["stride"] for r in both}
-        )
-        > 1,
+        "Runs with different strides predict different frames.": len(strides) > 1,
     }
     if note := next((text for text, applies in obstacles.items() if applies), ""):
         return {"differences": {}, "note": note}
-    differences = {}
-    for metric, unit in {
-        rung.rank_by: rung.rank_unit,
-        **({"success": "", "regret": rung.rank_unit} if rung.closed_loop else {}),
-    }.items():
+    differences, more = {}, {"success": "", "regret": rung.rank_unit} if rung.closed_loop else {}
+    for metric, unit in ({rung.rank_by: rung.rank_unit} | more).items():
         found = [run.by_scene(rung, metric) for run in both]
         if scenes := [scene for scene in found[0] if all(scene in values for values in found)]:
             ours, theirs = np.split(np.array([[values[scene] for scene in scenes] for values in found]), [len(group)])

@@ -23,11 +23,8 @@ def animation(clip: Mapping[str, Array]) -> bytes:
     tracks = Image.fromarray(faded).resize((PANEL, PANEL), Image.Resampling.BILINEAR).convert("RGB")
     dots, pictures = clip.get("predicted_tracks", clip["true_tracks"]) * PANEL, []
     for step in range(-len(context), len(truth)):
-        panels = {
-            f"truth, +{(step + 1) * dt:.{1 if dt >= 0.1 else 2}f} s" if step >= 0 else "truth, context": (
-                context if step < 0 else truth
-            )[step]
-        }
+        when = f"+{(step + 1) * dt:.{1 if dt >= 0.1 else 2}f} s" if step >= 0 else "context"
+        panels = {f"truth, {when}": (context if step < 0 else truth)[step]}
         if "predicted" in clip:
             panels["prediction"] = (context if step < 0 else clip["predicted"])[step]
         if step >= 0:
