@@ -16,7 +16,7 @@ class SimulationError(RuntimeError):
 def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
     """Build the error for a name that is not among `valid`, with the nearest one as a hint."""
     choices = list(valid)
-    near = get_close_matches(str(name), choices, n=1)
+    near = get_close_matches(str(name), choices, n=1, cutoff=0.7)
     hint = f" Did you mean {near[0]!r}?" if near else ""
     return InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(choices)}.")
 

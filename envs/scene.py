@@ -63,6 +63,9 @@ class Body:
     def changed(self, **changes: Any) -> Self:
         """Copy the body with some fields replaced. Lists and arrays become tuples."""
         require_known("field of a body,", changes, vars(self))
+        for key, value in changes.items():
+            if np.shape(value) != np.shape(own := getattr(self, key)):
+                raise InputError(f"The {key} of the {self.name} must have the form of {own!r}; got {value!r:.60}.")
         plain: dict[str, Any] = {k: tuple(map(float, v)) if np.ndim(v) else v for k, v in changes.items()}
         return replace(self, **plain)
 

@@ -20,6 +20,7 @@ from wmladder.scenarios.files import read_json, whole_file
 FORMAT = 1  # of the whole folder
 RESULTS, SCENES, REPORT, CLIPS = "results.json", "scenes.csv", "report.html", "clips"
 FIGURES, SUMMARY = "figures", "summary"  # a folder; and the stem of summary.md and summary.tex
+UNFINISHED = "unfinished"  # the folder of a run's journal
 CSV_HEADER = ("rung", "stratum", "scene", "track", "source", "metric", "subject", "step", "value")
 
 
@@ -84,6 +85,8 @@ def ladder_of(results: Results) -> dict[int, Rung]:
 
 
 def read_results(folder: Path) -> Results:
+    if not (folder / RESULTS).exists() and (folder / UNFINISHED).is_dir():
+        raise InputError(f"The run in {folder} is unfinished. Repeat its eval command to resume it.")
     data = read_json(folder / RESULTS, FORMAT)
     if not {"conditions", "rungs"} <= data.keys():
         raise InputError(f"{folder / RESULTS} does not hold a run's results. Check the path.")

@@ -76,7 +76,14 @@ def mjcf(
     return replace(studio.blank, start=tuple(start), noise=float(action_noise), noise_from=CONTEXT - 1)
 
 
+def _require_scenes(*scenes: object) -> None:
+    for scene in scenes:
+        if not isinstance(scene, Scene):
+            raise InputError(f"Give a scene, from table.scene() or wmladder.mjcf(...); got {type(scene).__name__}.")
+
+
 def _after_history(scene: Scene, actions: ArrayLike | None, horizon: int) -> Floats:
+    _require_scenes(scene)
     size = len(scene.action_bounds[0])
     given = np.zeros((0, size)) if actions is None else np.asarray(actions, dtype=float)
     if given.ndim != 2 or given.shape[1] != size or len(given) > horizon:
@@ -105,6 +112,7 @@ def intervention(
 
     Both histories must end alike. The change must alter the subject's motion, or if it is `null`, must not.
     """
+    _require_scenes(scene, changed)
     if isinstance(scene, OutsideScene) or isinstance(changed, OutsideScene):
         raise InputError("For changes to the bodies of an MJCF file, use --scenario mjcf:FILE.")
     if scene.names != changed.names:
@@ -122,6 +130,7 @@ def many_runs(
 
     An event `(direction, offset)` is that the subject ends where `direction . (x, y) > offset`.
     """
+    plan = _after_history(scene, actions, SHORT_HORIZON)
     seeds = [derive(scene, run) for run in range(RUNS if scene.random else 1)]
-    case = Case({MAIN: play(scene, _after_history(scene, actions, SHORT_HORIZON), seeds=seeds)}, subject)
+    case = Case({MAIN: play(scene, plan, seeds=seeds)}, subject)
     return replace(case, events=tuple(Event((float(x), float(y)), float(offset)) for (x, y), offset in events))

@@ -58,7 +58,8 @@ def intervention(base: Branch, changed: Branch, subject: str, change: Change) ->
     speeds = (base.past.velocities - changed.past.velocities)[0, -1, matched, :2]
     # A speed matters by how far it carries a body in a frame.
     near, slow = SAME_PLACE * base.scene.scale, SAME_SPEED * base.scene.scale * FRAME_DT / base.scene.dt
-    require(np.abs(places).max() < near and np.abs(speeds).max() < slow, "the histories end differently")
+    alike = np.abs(places).max() < near and np.abs(speeds).max() < slow
+    require(alike, "the change alters places or speeds before the context ends")
     effect = separation(base, changed)[index]
     if change.null:
         require(effect < 1e-6, "the null change has an effect")

@@ -146,6 +146,8 @@ def guarded(entry: Scenario, rng: Draw) -> Case:
         case = entry.generate(rng)
         if rng.split == "test" or not entry.generate.func.__module__.startswith("wmladder."):
             validate(case, entry.rung)
+        if entry.rung == 3 and not case.subject:
+            raise InputError('On rung 3, name the body that hides, as in rollout(scene, subject="ball").')
     except Rejected:
         raise
     except (InputError, SimulationError) as error:

@@ -63,7 +63,8 @@ def _hides(case: Case) -> None:
     for branch in case.branches.values() if case.subject else ():
         visible, covered = (x[:, case.subject_index] for x in checks.sight(branch))
         hidden, shown = np.flatnonzero(covered), visible >= SHOWN
-        require(len(hidden) and np.ptp(hidden) + 1 == len(hidden), "the subject does not hide exactly once")
+        require(len(hidden), "the subject never hides wholly, shadow included")
+        require(np.ptp(hidden) + 1 == len(hidden), "the subject hides more than once")
         require(hidden[-1] >= branch.context, "the subject is back before the context ends")
         require(shown[: hidden[0]].sum() >= 3 and shown[hidden[-1] :].any(), "the subject is not seen before and after")
 

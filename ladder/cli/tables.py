@@ -16,6 +16,7 @@ from wmladder.ladder.report.text import figure, flag_name
 from wmladder.ladder.results import Results, ladder_of
 from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.selftest.run import Tally
+from wmladder.ladder.wording import counted
 from wmladder.scenarios.registry import all_scenarios, load_installed
 from wmladder.scenarios.suites import SUITES
 
@@ -64,7 +65,7 @@ def print_results(results: Results) -> None:
     conditions, model = results.conditions, results.conditions["model"]
     _console().print(
         f"{model['name']}{' (privileged)' * model['privileged']} on {conditions['suite']}: "
-        f"{conditions['scenes']} scenes a stratum, {conditions['size']} px, seed {conditions['seed']}",
+        f"{counted(conditions['scenes'], 'scene')} a stratum, {conditions['size']} px, seed {conditions['seed']}",
         *conditions["adapted"],
         "",
         sep="\n",

@@ -37,10 +37,7 @@ def write_comparison(
             plot = (
                 save_figure(folder / f"{STEM}-rung{number}", render(drawn, 0.9 + 0.35 * len(paired))) if paired else ""
             )
-            notes = dict.fromkeys(model["note"] for model in rung["models"].values() if model["note"])
-            sections.append(
-                {"title": f"{number}. {rung['title']}", "rows": list(rung_rows(rung)), "plot": plot, "notes": notes}
-            )
+            sections.append({"title": f"{number}. {rung['title']}", "rows": list(rung_rows(rung)), "plot": plot})
         tables.write_tables(folder / STEM, list(table(comparison)))
         write_text(folder / f"{STEM}.csv", tables.spreadsheet(list(_long(comparison))))
         write_text(
@@ -77,9 +74,11 @@ def rung_rows(rung: Mapping[str, Any]) -> Iterator[list[str]]:
         yield [words(name), *(_cell([run["metrics"][name] for run in own if name in run["metrics"]]) for own in runs)]
     for name in dict.fromkeys(name for model in models for name in model["differences"]):
         yield [
-            f"{words(name)}, less the first's",
+            f"paired difference in {words(name)}",
             *(_cell([m["differences"][name]] if name in m["differences"] else []) for m in models),
         ]
+    if any(notes := [model["note"] for model in models]):
+        yield ["no paired difference", *notes]
 
 
 def table(comparison: Mapping[str, Any]) -> Iterator[list[str]]:

@@ -100,7 +100,7 @@ def require_comparable(first: object, ours: Mapping[str, Any], second: object, t
         found = list(_differences(*({k: v for k, v in x.items() if k not in ABOUT_THE_MODEL} for x in (ours, theirs))))
         raise InputError(
             f"{first} and {second} were run under different conditions: {'; '.join(found)}. Evaluate both with the "
-            "same suite, rungs, scenes, size and seed, and the same release."
+            "same suite, rungs, scenes, size and seed, the same release, and your own scenarios unchanged."
         )
 
 

@@ -75,7 +75,7 @@ def generate(
         recipe = _recipe(episodes, size, seed, masks, depth, choices)
         choices, side = tuple(spelt_out(choices)), recipe.size
         total = recipe.episodes + recipe.validation_episodes
-        label, tasks = "Episodes", total // (1 if recipe.outside else 16)
+        label, tasks = "Episodes, with those for validation", total // (1 if recipe.outside else 16)
         write = partial(write_training_set, folder.absolute(), recipe)
     elif what in suite_names() or str(what).lower().endswith(".toml"):
         _refuse(TRAIN, episodes=episodes, masks=masks or None, depth=depth or None)

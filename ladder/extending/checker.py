@@ -9,12 +9,18 @@ import numpy as np
 from wmladder.envs.backends import open_world
 from wmladder.envs.outside.scene import OutsideScene, read_scene
 from wmladder.envs.scene import FRAME_DT, TABLE_HALF, Scene
+from wmladder.ladder.exchange import PIXELS
 from wmladder.ladder.extending.tasks import obstacle
 from wmladder.ladder.finding import Finding
 from wmladder.ladder.readout import read
+from wmladder.ladder.reference import Reference
+from wmladder.ladder.rungs.evidence import identifiable
+from wmladder.ladder.rungs.rung import Setting
 from wmladder.ladder.rungs.thresholds import THRESHOLDS
-from wmladder.scenarios.case import Branch, Case, CaseId, Rejected
-from wmladder.scenarios.checks import film
+from wmladder.ladder.trial import Trial
+from wmladder.ladder.wording import counted
+from wmladder.scenarios.case import CONTEXT, Branch, Case, CaseId, Rejected
+from wmladder.scenarios.checks import CHECK_SIZE, film
 from wmladder.scenarios.registry import Scenario, make_case
 from wmladder.scenarios.validity import validate
 
@@ -54,6 +60,7 @@ def check_scenario(entry: Scenario, scenes: int = SCENES) -> list[Finding]:
         _physics(branches),
         _readable(branches),
         _valid(entry, cases),
+        *([_revealed(cases)] if cases[0].change and not cases[0].change.null else []),
     ]
 
 
@@ -112,4 +119,17 @@ def _valid(entry: Scenario, cases: Sequence[Case]) -> Finding:
         return Finding(False, f"rung {entry.rung}", f"In scene {case.id.index}, {reason}.")
     reasons = Counter(reason for case in cases for reason in case.rejected)
     listed = "".join(f"; {reason} ({count})" for reason, count in reasons.most_common())
-    return Finding(True, f"rung {entry.rung}", f"All cases are valid, after {reasons.total()} rejected draws{listed}.")
+    rejected = counted(reasons.total(), "rejected draw")
+    return Finding(True, f"rung {entry.rung}", f"All cases are valid, after {rejected}{listed}.")
+
+
+def _revealed(cases: Sequence[Case]) -> Finding:
+    """To a model that takes every frame and action."""
+    trials = (Trial(Reference(case, CHECK_SIZE, (CHECK_SIZE, CHECK_SIZE)), PIXELS, {}, {}) for case in cases)
+    known = sum(identifiable(trial, Setting(1, 1, CONTEXT, uses_actions=True)) for trial in trials)
+    return Finding.of(
+        "evidence",
+        known >= THRESHOLDS.identifiable_share * len(cases),
+        f"The context reveals the change in {known} of {counted(len(cases), 'scene')}.",
+        "No model is judged on the rest. Make the change show in the last frame, as a wall, a size or a colour.",
+    )

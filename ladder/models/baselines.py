@@ -17,13 +17,12 @@ from wmladder.ladder.models.door import keep_on_table
 from wmladder.ladder.models.queries import make_prompt, make_query
 from wmladder.ladder.reference import Reference
 from wmladder.ladder.resize import resize
+from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.scenarios.case import CaseId
 from wmladder.scenarios.outside import practice
 from wmladder.scenarios.registry import make_case
 
 MEAN_FRAME_EPISODES = 16
-FIT_FRAMES = 5  # that an extrapolation is fitted on
-FULLY_VISIBLE = 0.95
 
 # From a reference, a branch and a track to one sample at the suite's size; None where it has no meaning.
 Baseline = Callable[[Reference, str, str], Answer | None]
@@ -102,7 +101,7 @@ def _straight_on(reference: Reference, branch: str, track: str, points: int, vis
 def freeze(reference: Reference, branch: str, track: str) -> Answer:
     """Extrapolate until the subject disappears, and leave it there."""
     truth, subject = reference.case.branches[branch], reference.case.subject_index
-    poses = _straight_lines(reference, branch, track, points=FIT_FRAMES, visible=FULLY_VISIBLE)
+    poses = _straight_lines(reference, branch, track, THRESHOLDS.fit_frames, THRESHOLDS.fit_visible)
     # A screen hides a body wherever it is.
     _, hidden = renderer_of(truth.scene, reference.size).sight(
         truth.poses if isinstance(truth.scene, OutsideScene) else poses
@@ -150,7 +149,7 @@ BASELINES: dict[str, Baseline] = {
     "previous_frame": partial(_hold_frame, index=-2),
     "mean_frame": mean_frame,
     "constant_velocity": partial(_straight_on, points=2, visible=0.0),
-    "extrapolate": partial(_straight_on, points=FIT_FRAMES, visible=FULLY_VISIBLE),
+    "extrapolate": partial(_straight_on, points=THRESHOLDS.fit_frames, visible=THRESHOLDS.fit_visible),
     "freeze": freeze,
     "conditional_mean": conditional_mean,
     "subpixel_shifts": subpixel_shifts,

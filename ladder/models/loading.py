@@ -7,6 +7,9 @@ from wmladder.envs.errors import InputError
 from wmladder.ladder.models.interface import ModelError
 from wmladder.ladder.models.standalone import NotAModel
 
+TAKING_QUERIES = ("in predict", "in cost", "in log_prob")
+NONE_HINT = ". Fields such as query.positions are None unless the spec's inputs name them."
+
 
 @contextmanager
 def user_code(doing: str) -> Iterator[None]:
@@ -18,4 +21,5 @@ def user_code(doing: str) -> Iterator[None]:
     except (ModelError, InputError):
         raise
     except (Exception, SystemExit) as error:
-        raise ModelError(f"The model raised {type(error).__name__} {doing}: {error}") from error
+        hint = NONE_HINT * (doing in TAKING_QUERIES and "NoneType" in str(error))
+        raise ModelError(f"The model raised {type(error).__name__} {doing}: {error}{hint}") from error

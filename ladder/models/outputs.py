@@ -151,16 +151,25 @@ def _positions(positions: Array, horizon: int, scenes: list[Scene]) -> Floats:
     if positions.shape != expected:
         raise InputError(
             f"The model's positions must be [B, K, O, 3] = {list(expected)}; got {list(positions.shape)}. "
-            "Declare 'objects' in spec's inputs to learn the order and length of the O axis."
+            + _positions_hint(positions.shape, expected)
         )
     real = np.concatenate([row[:, :count].ravel() for row, count in zip(positions, bodies, strict=True)])
     if not np.isfinite(real).all():
         raise InputError("The model's positions hold NaN or infinity. Give a position for hidden objects too.")
-    if np.median(np.abs(real)) > 10 * TABLE_HALF and not isinstance(
-        scenes[0], OutsideScene
-    ):  # whose bodies may leave the view
+    # An outside scene's bodies may really be far away.
+    if np.median(np.abs(real)) > 10 * TABLE_HALF and not isinstance(scenes[0], OutsideScene):
         raise InputError(
             f"The model's positions reach {np.abs(real).max():.3g}, and the table spans -{TABLE_HALF} to "
             f"{TABLE_HALF}. Return world metres, not pixels."
         )
     return np.asarray(positions, dtype=float)
+
+
+def _positions_hint(got: tuple[int, ...], expected: tuple[int, ...]) -> str:
+    if len(got) != len(expected):
+        return "Keep all four axes, even where their length is 1."
+    if got[:2] != expected[:2]:
+        return "Return query.horizon steps for each row of the query, without the context."
+    if got[3] != expected[3]:
+        return "Return x, y and z."
+    return "Declare 'objects' in spec's inputs to learn the order and length of the O axis."

@@ -40,7 +40,7 @@ def import_attribute(target: str) -> Any:
     found = import_source(source)
     for name in attribute.split("."):
         if not hasattr(found, name):
-            names = [key for key in dir(found) if not key.startswith("_")]
+            names = [key for key in dir(found) if key[0] != "_" and not inspect.ismodule(getattr(found, key, None))]
             hint = "".join(f" Did you mean {near!r}?" for near in difflib.get_close_matches(name, names, n=1))
             raise NotAModel(f"{source} has no {name!r}.{hint} Choose from: {', '.join(names)}.")
         found = getattr(found, name)

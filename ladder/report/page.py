@@ -25,6 +25,7 @@ from wmladder.ladder.results import (
     setting_of,
 )
 from wmladder.ladder.rungs.sheet import Sheet
+from wmladder.ladder.wording import counted
 from wmladder.scenarios.files import write_bytes, write_text
 from wmladder.scenarios.store.archive import read_archive
 
@@ -57,7 +58,7 @@ def write_report(folder: Path) -> Path:
 def fill(template: str, **values: Any) -> str:
     loader = jinja2.FunctionLoader(assets.read_text)
     environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters.update(words=text.words, figure=text.figure, flag_name=text.flag_name)
+    environment.filters.update(words=text.words, figure=text.figure, flag_name=text.flag_name, counted=counted)
     return environment.get_template(template).render(values)
 
 

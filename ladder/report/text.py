@@ -1,8 +1,9 @@
 """Figures and names as people read them."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
+
+from wmladder.ladder.wording import with_interval
 
 SOURCE_NAMES = {
     "floor": "floor (true frames)",
@@ -21,12 +22,8 @@ def figure(record: Mapping[str, Any]) -> tuple[str, str]:
     """A record from results.json as its value with the unit, and its interval."""
     if record["value"] is None:
         return "undefined", ""
-    size = max(abs(x) for x in (record["value"], record["low"], record["high"]) if x is not None)
-    places = min(max(2 - math.floor(math.log10(size)), 0), 5) if size else 0
-    value, low, high = (
-        "?" if x is None else f"{round(x, places) + 0.0:.{places}f}" for x in map(record.get, ("value", "low", "high"))
-    )
-    return f"{value} {record['unit']}".strip(), "no interval" if low == high == "?" else f"{low} to {high}"
+    value, interval = with_interval(record["value"], record["low"], record["high"])
+    return f"{value} {record['unit']}".strip(), interval
 
 
 def flag_name(flag: Mapping[str, Any]) -> str:

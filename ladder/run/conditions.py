@@ -92,6 +92,8 @@ def _adaptations(spec: ModelSpec, plan: Plan) -> Iterator[str]:
             f"{plan.outside.rig.label} was drawn by MuJoCo's own renderer, {plan.outside.dt:g} s a frame. "
             "Any frames were read by a keypoint network, whose error is the floor. Positions are from the camera."
         )
+    elif plan.choices:
+        yield f"These are not the suite's usual scenarios: {', '.join(stratum.scenario for stratum in plan.strata)}."
     if spec.size and spec.size != (plan.size, plan.size):
         yield (
             f"Frames were resized from {plan.size}x{plan.size} to {spec.size[0]}x{spec.size[1]} for the model, "

@@ -10,6 +10,7 @@ import numpy as np
 from isal import isal_zlib
 
 from wmladder.envs.errors import InputError
+from wmladder.ladder.results import UNFINISHED
 from wmladder.ladder.run.scoring import Scored
 from wmladder.ladder.rungs.sheet import Column, Row
 from wmladder.scenarios.case import CaseId
@@ -17,8 +18,7 @@ from wmladder.scenarios.files import read_json, write_json
 from wmladder.scenarios.store.archive import as_dict, from_steps, is_whole, read_archive, to_steps, write_archive
 
 FORMAT = 1
-FOLDER = "unfinished"
-INDEX = f"{FOLDER}/run.json"
+INDEX = f"{UNFINISHED}/run.json"
 ARRAYS = ("positions", "played")
 
 
@@ -26,7 +26,7 @@ class Journal:
     """A run's `unfinished` folder. It is made with the first finished scene, and removed with the last."""
 
     def __init__(self, run: Path, settings: Mapping[str, Any], *, overwrite: bool) -> None:
-        self._folder, self._settings = run / FOLDER, {"format": FORMAT, **json.loads(json.dumps(settings))}
+        self._folder, self._settings = run / UNFINISHED, {"format": FORMAT, **json.loads(json.dumps(settings))}
         self._index = run / INDEX
         if self._index.exists():
             found = read_json(self._index, FORMAT)

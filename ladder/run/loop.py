@@ -74,6 +74,9 @@ def _ask(
         try:
             replies = iter(model.answer([prompt for _, prompts in group for prompt in prompts]))
         except (ModelError, InputError, KeyboardInterrupt) as failure:
+            first, last = (group[end][0].reference.case for end in (0, -1))
+            scenes = f"scene {first.id}" if first is last else f"scenes {first.id} to {last.id}"
+            failure.args = (f"On rung {first.rung}, {scenes}: {failure}",)
             failures.append(failure)
             return
         for question, prompts in group:

@@ -82,9 +82,13 @@ def _check(resolved: UserModel, plan: Plan) -> list[Finding]:
 
 
 def _try_other_calls(model: UserModel, plan: Plan, firsts: dict[int, CaseId]) -> None:
-    """A horizon of one step, and the optional methods."""
+    """A horizon of one step, a body that is out of sight, and the optional methods."""
     if 1 in firsts:
         model.answer(prepare(plan, model.spec, firsts[1])[1])
+    for question, prompts in (prepare(plan, model.spec, case_id) for case_id in replace(plan, scenes=2).case_ids(3)):
+        if question.reference.past(question.requests[0].branch).hidden[-1].any():
+            model.answer(prompts[:1])
+            break
     if 6 in firsts and model.has("log_prob"):
         (prompt,) = prepare(plan, model.spec, firsts[6])[1]
         model.answer([replace(prompt, seeds=prompt.seeds[:1])])

@@ -63,13 +63,17 @@ def facts(trial: Trial, setting: Setting) -> Measures:
     subject, phases = trial.case.subject_index, Phases.of(trial, name)
     if not len(phases.after):  # a long stride can step over the return
         return {"moving": 1.0, "fair": 0.0}
-    sightings = trial.reference.past(name).visible[-setting.context :, subject] >= THRESHOLDS.min_visible
+    visible = trial.reference.past(name).visible[:, subject]
+    sightings = visible[-setting.context :] >= THRESHOLDS.min_visible
     path = truth.poses[: truth.context + phases.after[0] + 1, subject, :2]
-    steps = np.diff(path, axis=0)
+    # What came before the frames that an extrapolation is fitted on, such as a bounce, does not mislead it.
+    fitted = np.flatnonzero(visible >= THRESHOLDS.fit_visible)[-THRESHOLDS.fit_frames :]
+    course = path[fitted[0] if len(fitted) > 1 else 0 :]
+    astray = np.linalg.norm(np.cumsum(np.diff(course, axis=0) - (course[1] - course[0]), axis=0), axis=-1).max()
     return {
         "fair": float(sightings.sum() >= 2),
         "moving": float(np.ptp(path, axis=0).max() > truth.scene.bodies[subject].radius),
-        "steady": float(np.abs(steps - steps[0]).sum() < trial.thresholds.negligible_error),
+        "steady": float(astray < trial.thresholds.no_worse),
     }
 
 
@@ -169,7 +173,7 @@ def _conditions(name: str, sheet: Sheet, setting: Setting) -> Iterator[Condition
     metric, least = _deciding(sheet), THRESHOLDS.occlusion_skill
     yield Condition(f"skill against freezing in {name} scenes", skill(*sheet.against("freeze", metric)), above=least)
     model, line = sheet.against("extrapolate", metric)
-    if len(sheet.given("steady")) == len(sheet):  # extrapolation is perfect, and skill against it undefined
+    if len(sheet.given("steady")) >= THRESHOLDS.steady_scenes * len(sheet):  # skill against the perfect means nothing
         excess = mean(model - line, "m")
         yield Condition(f"error beyond extrapolation's in {name} scenes", excess, below=setting.thresholds.no_worse)
     else:
@@ -188,7 +192,7 @@ def judge(sheet: Sheet, setting: Setting) -> Judgement:
     text = f"A hidden body never comes back in {forgot.mean():.0%} of the moving scenes."
     return Judgement(
         conditions=[condition for group in _groups(fair) for condition in _conditions(*group, setting)],
-        passed="Hidden bodies are tracked better than by freezing them, and than by extrapolation where that is wrong.",
+        passed="Hidden bodies are tracked better than by freezing them, and than by extrapolation if that is wrong.",
         suspicions=[Suspicion("forgets_hidden", share_above(forgot, THRESHOLDS.forgot_scenes), text)],
         notes=[short] * bool(unfair),
     )

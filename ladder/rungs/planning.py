@@ -11,6 +11,7 @@ from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.ladder.rungs.verdict import Condition, Judgement, Suspicion
 from wmladder.ladder.stats.intervals import Estimate, mean, paired_difference, share, signed_ratio
 from wmladder.ladder.stats.significance import mcnemar, mean_above
+from wmladder.ladder.wording import counted
 
 BASELINES = ("true_dynamics", "model_free", "scripted", "blind_planner", "random", "nothing")
 WITHOUT_A_MODEL = {
@@ -124,7 +125,7 @@ def _suspicions(name: str, task: Sheet) -> Iterator[Suspicion]:
 
 def only_ranked(sheet: Sheet) -> list[str]:
     count = len(sheet) - len(sheet.values("cost"))
-    return [f"{count} scenes were only ranked, and ranking alone earns no pass."] * bool(count)
+    return [f"Plans were only ranked in {counted(count, 'scene')}, and ranking alone earns no pass."] * bool(count)
 
 
 def more_search(sheet: Sheet) -> dict[str, str]:

@@ -21,7 +21,8 @@ from wmladder.scenarios.case import MAIN, Case
 
 ABOUT = About(
     truth="Four seconds of frames and states under held-out actions, with motion that lasts to the end.",
-    baselines="Repeating the last frame, constant velocity up to the table's edge, and the learned model latent.",
+    baselines="Repeating the last frame, and constant velocity up to the table's edge. For frames of the tabletop at a "
+    "stride of 1, also the learned model latent, if torch is installed.",
     false_positive="A clip can look plausible and have the wrong dynamics. Tracks are checked for a wrong clock "
     "(slow_motion, fast_motion), bodies that stand still (frozen_object) and bodies that vanish or double "
     "(lost_object).",

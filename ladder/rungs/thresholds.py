@@ -37,6 +37,9 @@ class Thresholds:
     # Rung 3
     occlusion_skill: float = 0.1  # that counts as beating a baseline
     no_worse: float = 0.02  # m, half the hidden body's radius, by which a model may trail a perfect extrapolation
+    fit_frames: int = 5  # that an extrapolation is fitted on...
+    fit_visible: float = 0.95  # ...if they show this share of the body
+    steady_scenes: float = 0.75  # share of a stratum in which extrapolation must be right for it to count as perfect
     forgot_scenes: float = 0.25  # share of scenes
     stray_body: float = 0.4  # colour, in bodies, that counts as something come out of an empty corridor
 

@@ -8,6 +8,7 @@ from typing import Any
 from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.ladder.stats.intervals import Estimate
 from wmladder.ladder.stats.significance import holm
+from wmladder.ladder.wording import counted, with_interval
 
 PASS, FAIL, INCONCLUSIVE, NOT_APPLICABLE = "pass", "fail", "inconclusive", "not_applicable"
 
@@ -36,10 +37,14 @@ class Condition:
         return f"below {self.below:g}" if math.isinf(self.above) else f"between {self.above:g} and {self.below:g}"
 
     def explain(self) -> str:
-        value, low, high = (f"{x + 0.0:.3g}" for x in (self.estimate.value, self.estimate.low, self.estimate.high))
+        record: dict[str, Any] = self.estimate.to_dict()
         if self.estimate.n < THRESHOLDS.min_scenes:
-            return f"The {self.name} rests on {self.estimate.n} scenes, and a verdict needs {THRESHOLDS.min_scenes}."
-        figure = f"The {self.name} is {value} ({low} to {high})"
+            scenes = counted(self.estimate.n, "scene")
+            return f"The {self.name} rests on {scenes}, and a verdict needs {THRESHOLDS.min_scenes}."
+        figure = f"The {self.name} is undefined"
+        if record["value"] is not None:
+            value, interval = with_interval(record["value"], record["low"], record["high"])
+            figure = f"The {self.name} is {value} ({interval})"
         if self.verdict == INCONCLUSIVE:
             return f"{figure}, so more scenes are needed to tell whether it is {self.bound}."
         return f"{figure}, and must be {self.bound}."

@@ -100,6 +100,9 @@ def test_each_helper_makes_cases_that_its_rung_scores(function, rung, metric, tm
         (lambda rng: None, 2, "must return what rollout"),
         (rolling, 4, "must return a branch_pair"),
         (blown, 2, "must return a rollout"),
+        (rolling, 3, "name the body that hides"),
+        (lambda rng: wmladder.rollout(gliding(rng)[0]), 2, r"from table.scene\(\)"),
+        (lambda rng: wmladder.Tabletop(rng).add("ball", size=0.04), 2, "size of the ball must have the form"),
         (lambda rng: 1 / 0, 2, r"ZeroDivisionError at .*test_extending.py, line"),
         (lambda rng: wmladder.Tabletop(rng).add("bal"), 2, "Did you mean 'ball'"),
         (lambda rng: wmladder.Tabletop(rng).add("ball", weight=1), 2, "field of a body"),
@@ -116,6 +119,32 @@ def test_a_faulty_scenario_gets_a_clear_error(function, rung, message):
     wmladder.scenario("mine", rung=rung)(function)
     with pytest.raises(InputError, match=message):
         wmladder.evaluate("oracle", scenarios="mine", **QUIET)
+
+
+def test_a_bounce_in_plain_view_leaves_extrapolation_exact():
+    @wmladder.scenario("tunnel", rung=3)
+    def tunnel(rng):
+        table = wmladder.Tabletop(rng)
+        lane = table.lane()
+        table.add_wall(lane.at(0.35, -0.12), lane.at(0.35, 0.12))
+        table.add_corridor(lane, -0.2, 0.05)
+        table.add("ball", lane.at(0.15), velocity=lane.vector(0.2))
+        return wmladder.rollout(table.scene(), subject="ball")
+
+    rung = wmladder.evaluate("offset", scenarios="tunnel", progress=False).rungs["3"]
+    assert rung["verdict"] == "pass" and "beyond extrapolation" in rung["checks"][1]["name"]
+
+
+def test_the_checker_finds_a_change_that_no_frame_shows():
+    @wmladder.scenario("heavy", rung=5)
+    def heavy(rng):
+        table, lane = gliding(rng)
+        table.add("ball", lane.at(0.1), name="target", mass=0.1)
+        return wmladder.intervention(table.scene(), table.scene().with_body("target", mass=2.0), subject="target")
+
+    assert [finding.topic for finding in check_scenario(registry.get_scenario("heavy"), 2) if not finding.ok] == [
+        "evidence"
+    ]
 
 
 def test_a_taken_name_is_refused():

@@ -172,3 +172,16 @@ def test_check_model_warns_of_bad_wiring():
     assert warnings(repeat) == {"seeds", "actions"}
     assert warnings(lambda query: repeat(query) ^ noise.integers(0, 2, (64, 64, 3), np.uint8)) == {"seeds"}
     assert "readout" in warnings(lambda query: repeat(query) // 50)
+
+
+def test_a_model_that_passes_on_a_hidden_bodys_nan_is_found_by_the_check_and_placed_by_a_run():
+    model = Model(lambda query: {"positions": query.positions[:, -1:].repeat(query.horizon, 1)}, inputs=["positions"])
+    with pytest.raises(InputError, match="hidden objects too"):
+        check_model(model)
+    with pytest.raises(InputError, match=r"On rung 3, scenes? hidden-constant-long/0.*hidden objects too"):
+        wmladder.evaluate(model, suite="smoke", rungs=3, workers=1, progress=False)
+
+
+def test_an_undeclared_input_gets_a_hint():
+    with pytest.raises(ModelError, match="unless the spec's inputs name them"):
+        run(lambda query: query.positions[:, -1])

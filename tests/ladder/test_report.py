@@ -19,6 +19,7 @@ from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.report import tables
 from wmladder.ladder.results import read_results
 from wmladder.ladder.stats.intervals import crossed_difference
+from wmladder.ladder.wording import with_interval
 
 pytestmark = pytest.mark.xdist_group("report")
 NAMES = ("<script>alert(1)</script>", "=1+1", "_a & $b$")
@@ -139,3 +140,22 @@ def test_results_suit_a_logger_and_a_notebook(runs):
 
 def test_negative_numbers_stay_numbers_in_csv():
     assert tables.spreadsheet([["-1.5e-03", "-1+1", " @x"]]) == "-1.5e-03,'-1+1,' @x\n"
+
+
+def test_an_unfinished_run_is_called_so(tmp_path):
+    (tmp_path / "unfinished").mkdir()
+    with pytest.raises(InputError, match="is unfinished"):
+        wmladder.compare([tmp_path, tmp_path])
+
+
+@pytest.mark.parametrize(
+    ("numbers", "shown"),
+    [
+        ((0.01234, 0.0101, 0.0156), ("0.0123", "0.0101 to 0.0156")),
+        ((1e-16, -2e-17, 3e-16), ("0", "0 to 0")),
+        ((1.0, None, 1.0), ("1.00", "at most 1.00")),
+        ((1.0, 0.5, None), ("1.00", "at least 0.50")),
+    ],
+)
+def test_figures_read_plainly(numbers, shown):
+    assert with_interval(*numbers) == shown
