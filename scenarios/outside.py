@@ -7,12 +7,25 @@ from functools import partial
 import numpy as np
 
 from wmladder.envs.arrays import Floats
+from wmladder.envs.errors import SimulationError
 from wmladder.envs.outside import changes
 from wmladder.envs.outside.fitting import arriving
 from wmladder.envs.outside.scene import STATE, OutsideScene, Rig
 from wmladder.envs.outside.studio import studio_of
 from wmladder.envs.outside.world import OutsideWorld
-from wmladder.scenarios.case import BASE, CHANGED, CONTEXT, HORIZON, MAIN, Branch, Case, Change, Event, require
+from wmladder.scenarios.case import (
+    BASE,
+    CHANGED,
+    CONTEXT,
+    HORIZON,
+    MAIN,
+    Branch,
+    Case,
+    Change,
+    Event,
+    Rejected,
+    require,
+)
 from wmladder.scenarios.checks import separation
 from wmladder.scenarios.seeds import Draw, Split, derive
 from wmladder.scenarios.simulate import branch_off, first_step, play
@@ -92,6 +105,13 @@ def branching(rng: Draw, rig: Rig, idle: bool) -> Case:
 
 
 def changing(rng: Draw, rig: Rig, kind: str) -> Case:
+    try:
+        return _changing(rng, rig, kind)
+    except SimulationError:
+        raise Rejected("the changed scene is unstable") from None
+
+
+def _changing(rng: Draw, rig: Rig, kind: str) -> Case:
     """The changed history gets another start and other actions, which bring it to where the unchanged one ends."""
     scene, harder = draw_scene(rng, rig), changes.HEAVIER if kind == "mass" else 1.0
     past, future = random_actions(rng, scene, CONTEXT - 1, 0.8 / harder), random_actions(rng, scene, SHORT_HORIZON)

@@ -11,6 +11,7 @@ from wmladder.envs.outside.parts import Part
 HEAVIER = 2.0  # times every mass
 LARGER = 1.5  # times the last part's lengths, at the same mass
 FRICTION_FRAMES = 10  # in which the added friction alone would slow a joint to 1/e of its speed
+STABLE_SHARE = 0.25  # of a joint's speed, the most that it may take in one physics step
 
 _FIELDS = ("body_", "geom_", "site_", "jnt_", "dof_", "bvh_", "actuator_", "tendon_", "eq_")
 _VIEW = ("cam_", "light_")
@@ -27,7 +28,8 @@ def _friction(model: Any, _part: Part, dt: float) -> None:
     on_joints = model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT
     floating = (model.body_parentid[model.dof_bodyid] == 0) & (model.body_dofnum[model.dof_bodyid] > 1)
     held = ~floating | np.isin(model.dof_jntid, model.actuator_trnid[on_joints, 0])
-    model.dof_damping[held] += model.dof_M0[held] / (FRICTION_FRAMES * dt)
+    stable = STABLE_SHARE / (model.dof_invweight0 * model.opt.timestep)
+    model.dof_damping[held] += np.minimum(model.dof_M0 / (FRICTION_FRAMES * dt), stable)[held]
 
 
 def _size(model: Any, part: Part, _dt: float) -> None:

@@ -25,10 +25,8 @@ def _player(scene: OutsideScene, start: Floats) -> Callable[[Floats, Floats], Fl
 
     def play(nudge: Floats, actions: Floats) -> Floats:
         mujoco.mj_resetData(model, data)
-        data.qpos[:], data.qvel[:] = (
-            start[: model.nq],
-            start[model.nq :] + nudge[model.nv :] / (VELOCITY_FRAMES * scene.dt),
-        )
+        data.qpos[:] = start[: model.nq]
+        data.qvel[:] = start[model.nq :] + nudge[model.nv :] / (VELOCITY_FRAMES * scene.dt)
         mujoco.mj_integratePos(model, data.qpos, nudge[: model.nv], 1)
         states = [np.concatenate([data.qpos, data.qvel])]
         for action in actions:

@@ -1,7 +1,8 @@
 """Teach the network from scenes that no suite holds, degraded as a model's frames may be."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -17,44 +18,65 @@ from wmladder.scenarios.outside import practice
 
 LESSONS = 320  # scenes
 FRAMES_SIMULATED = 240  # of each; far more than a suite's, so that rare poses turn up
-FRAMES_A_LESSON = 4  # at random
-UNUSUAL_A_LESSON = 4  # on average
+FRAMES_A_LESSON = 7  # at random
+UNUSUAL_A_LESSON = 3  # on average
+SEEN_LEVELS = 24  # of 255, by which a pixel must differ
+FAINT = 0.75  # of the pixels that erasing a part usually changes
 STEPS = 1600
 BATCH = 25
 NONSENSE = 2  # frames of a batch that show nothing
 LEARNING_RATE = 8e-3
+MISSED = 3  # extra weight on finding a part that is there, since a false absence costs a model the cap
 SHIFT = 3  # px by which a batch is moved, at most
 
 
-def _lessons(rig: Rig) -> Iterator[tuple[Array, Array, Array, Array]]:
-    """Some frames of each scene, and the most unusual of all: a body on its back is rare, but must be read too."""
-    branches = [practice(rig, index, "size" * (index % 6 == 5), FRAMES_SIMULATED) for index in range(LESSONS)]
+class Lesson(NamedTuple):
+    """Frames of one scene. The first is under the screen, and the second is the third with something erased."""
+
+    frames: Array
+    points: Array
+    shown: Array  # [T, O]
+    near: Array  # whether a part shows, or nearly
+    erased: Array  # [O]; the pixels that erasing this part alone changed, or NaN
+
+
+def _unusual(branches: Sequence[Branch]) -> Array:
+    """[scenes, T]: frames that are each the least like those before. A body on its back is rare, but must be read."""
     places = np.stack([to_points(branch.scene, branch.scene.positions(branch.poses)) for branch in branches])
-    unusual = np.zeros(places.shape[:2], bool)
-    flat = places[..., :2].clip(0, 1).astype(np.float32).reshape(unusual.size, -1)
+    chosen = np.zeros(places.shape[:2], bool)
+    flat = places[..., :2].clip(0, 1).astype(np.float32).reshape(chosen.size, -1)
     gaps = np.linalg.norm(flat - flat[0], axis=1)
-    for _ in range(LESSONS * UNUSUAL_A_LESSON):
-        unusual.flat[pick := gaps.argmax()] = True
+    for _ in range(len(branches) * UNUSUAL_A_LESSON):
+        chosen.flat[pick := gaps.argmax()] = True
         gaps = np.minimum(gaps, np.linalg.norm(flat - flat[pick], axis=1))
-    for index, (branch, chosen) in enumerate(zip(branches, unusual, strict=True)):
-        yield _lesson(branch, np.flatnonzero(chosen), index)
+    return chosen
 
 
-def _lesson(branch: Branch, chosen: Array, index: int) -> tuple[Array, Array, Array, Array]:
-    """Frames, points, and whether each part shows, or may. A few frames have a part erased, the screen or the mark."""
-    rng = np.random.default_rng(index)
+def _lesson(branch: Branch, unusual: Array, index: int) -> Lesson:
     assert isinstance(branch.scene, OutsideScene)
-    scene = replace(branch.scene, screen=(0.0, 0.0), noise=float(index % 5 == 0))
-    poses = branch.poses[np.append(rng.choice(CONTEXT + HORIZON, FRAMES_A_LESSON, replace=False), chosen)]
-    poses[0, :, SCREEN] = rng.uniform(0, 2)
-    poses[1, rng.random(poses.shape[1]) < rng.choice([0.3, 1.0], p=[0.8, 0.2])] = np.nan
+    rng, scene = np.random.default_rng(index), replace(branch.scene, screen=(0.0, 0.0), noise=float(index % 5 == 0))
+    poses = branch.poses[np.append(rng.choice(CONTEXT + HORIZON, FRAMES_A_LESSON, replace=False), unusual)]
+    part, erased = int(rng.integers(len(scene.bodies))), np.full(len(scene.bodies), np.nan)
+    poses[0, :, SCREEN], poses[1], alone = rng.uniform(0, 2), poses[2], rng.random() < 0.8
+    poses[1, part if alone else slice(None)] = np.nan
     footage = OutsideRenderer(scene, (SIZE, SIZE), draft=True).film(poses)
-    return (
-        footage.frames,
-        np.nan_to_num(to_points(scene, scene.positions(poses))),
-        footage.visible,
-        scene.sight(poses, -2 * EDGE)[0],
-    )
+    if alone:
+        erased[part] = (np.abs(footage.frames[1].astype(int) - footage.frames[2]).max(axis=-1) > SEEN_LEVELS).sum()
+    points = np.nan_to_num(to_points(scene, scene.positions(poses)))
+    return Lesson(footage.frames, points, footage.visible, scene.sight(poses, -2 * EDGE)[0], erased)
+
+
+def _material(rig: Rig) -> list[Tensor]:
+    """Every lesson's frames, points, shown and near."""
+    branches = [practice(rig, index, "size" * (index % 6 == 5), FRAMES_SIMULATED) for index in range(LESSONS)]
+    chosen = map(np.flatnonzero, _unusual(branches))
+    lessons = [_lesson(*given, index) for index, given in enumerate(zip(branches, chosen, strict=True))]
+    # A part that was mostly covered anyway must not count as erased, or covered parts would be reported missing.
+    changes = np.array([lesson.erased for lesson in lessons]).T
+    usual = np.array([np.nanmedian(part) if np.isfinite(part).any() else 0 for part in changes])
+    for lesson in lessons:
+        lesson.near[1, lesson.erased <= FAINT * usual] = 1
+    return [torch.from_numpy(np.concatenate(part)) for part in zip(*(lesson[:4] for lesson in lessons), strict=True)]
 
 
 def _degraded(frames: Tensor, rng: np.random.Generator) -> Tensor:
@@ -73,8 +95,7 @@ def _nonsense() -> Tensor:
 
 
 def train(network: Keypoints, rig: Rig) -> None:
-    lessons = zip(*_lessons(rig), strict=True)
-    frames, points, shown, near = (torch.from_numpy(np.concatenate(part)) for part in lessons)
+    frames, points, shown, near = _material(rig)
     optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, STEPS, pct_start=0.1, cycle_momentum=False)
     rng = np.random.default_rng(0)
@@ -91,9 +112,9 @@ def train(network: Keypoints, rig: Rig) -> None:
         gaps = (cell_centres() - wanted[..., None, :2]) * CELLS
         bump = (-gaps.square().sum(dim=-1)).softmax(dim=-1)
         finding = SIZE / 2 * (found - wanted).norm(dim=-1) - (bump * heat).sum(dim=-1)
-        seeing = functional.binary_cross_entropy_with_logits(present, there, 1 - unsure)
+        seeing = functional.binary_cross_entropy_with_logits(present, there, (1 - unsure) * (1 + MISSED * there))
         optimizer.zero_grad()
-        ((finding * there * (1 - unsure)).mean() + 4 * seeing).backward()
+        ((finding * there * (1 - unsure)).mean() + 2 * seeing).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         optimizer.step()
         schedule.step()
