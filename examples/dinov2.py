@@ -15,7 +15,7 @@ from transformers import AutoModel
 
 import wmladder
 
-SIDE, WIDTH = 112, 48  # px, which makes 8 by 8 patches; and the principal components kept of each patch
+SIDE, WIDTH = 112, 384  # px, which makes 8 by 8 patches; and the features of each
 MEAN, STD = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
 
 
@@ -29,7 +29,7 @@ def backbone():
 def patches(frame: bytes, side: int):
     image = torch.from_numpy(np.frombuffer(frame, np.uint8).copy()).view(1, side, side, 3)
     image = nn.functional.interpolate(((image / 255 - MEAN) / STD).permute(0, 3, 1, 2), SIDE, mode="area")
-    return backbone()(image).last_hidden_state[0, 1:].view(8, 8, -1)
+    return backbone()(image).last_hidden_state[0, 1:].view(8, 8, WIDTH)
 
 
 def features(frames):
@@ -41,13 +41,12 @@ class Predictor:
 
     def __init__(self):
         torch.manual_seed(0)
-        self.net = nn.Sequential(
-            nn.Conv2d(2 * WIDTH + 4, 64, 3, padding=1), nn.GELU(), nn.Conv2d(64, WIDTH, 3, padding=1)
-        )
+        mixing = (nn.Conv2d(2 * WIDTH + 4, 64, 1), nn.GELU(), nn.Conv2d(64, 64, 3, padding=1), nn.GELU())
+        self.net = nn.Sequential(*mixing, nn.Conv2d(64, WIDTH, 1))
         self.fit(wmladder.load(os.environ.get("DINOV2_EXAMPLE_DATA", "data/small")))
 
     def encode(self, frames, actions):  # [B, T, H, W, 3] to [B, T, WIDTH, 8, 8]
-        return ((features(frames) - self.centre) @ self.basis).permute(0, 1, 4, 2, 3)
+        return features(frames).permute(0, 1, 4, 2, 3)
 
     def step(self, before, now, action):
         return now + self.net(torch.cat([before, now, action[:, :, None, None].expand(-1, -1, 8, 8)], dim=1))
@@ -61,11 +60,7 @@ class Predictor:
 
     def fit(self, dataset, steps=600):
         """A minute's training, in place of loading a checkpoint."""
-        clips = [features([episode.pixels[::2]])[0] for episode in dataset]
-        tokens = torch.cat(clips).flatten(0, 2)
-        self.centre, (_, sizes, axes) = tokens.mean(dim=0), torch.pca_lowrank(tokens, WIDTH)
-        self.basis = axes / sizes * len(tokens) ** 0.5
-        latents = [((clip - self.centre) @ self.basis).permute(0, 3, 1, 2) for clip in clips]
+        latents = [self.encode([episode.pixels[::2]], None)[0] for episode in dataset]
         before, now, after = (torch.cat([z[i : len(z) - 2 + i] for z in latents]) for i in range(3))
         actions = [
             episode.actions[2 : 2 * len(z) - 2].reshape(-1, 4) for episode, z in zip(dataset, latents, strict=True)

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 import wmladder
+from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.report.page import write_report
+from wmladder.ladder.results import read_results
 from wmladder.scenarios.store.manifest import check_dataset
 
 SAMPLES = Path(__file__).parent / "formats"
@@ -40,3 +42,12 @@ def test_checkpoint_1():
     """Its weights are all zero, which keeps it small, so it predicts nothing of use."""
     results = wmladder.evaluate(SAMPLES / "checkpoint-1.npz", suite=SAMPLES / "suite-1", rungs=1, progress=False)
     assert results.rungs["1"]["metrics"]["skill"]["value"] < 0
+
+
+def test_format_1_of_an_outside_task(tmp_path):
+    episode = wmladder.load(SAMPLES / "training-1-outside")[0]
+    np.testing.assert_array_equal(episode.rewards, np.abs(episode.qpos[1:, 1]) <= 0.2)
+    model, stored = BuiltinModel("offset", track="positions"), SAMPLES / "results-1-outside"
+    now = wmladder.evaluate(model, suite=SAMPLES / "suite-1-outside", progress=False)
+    assert now.flat()["rung1/error"] == pytest.approx(read_results(stored).flat()["rung1/error"])
+    assert "InvertedPendulum" in write_report(shutil.copytree(stored, tmp_path / "run")).read_text()

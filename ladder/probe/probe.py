@@ -89,9 +89,7 @@ def fit_probe(encode: Encode, lessons: Callable[[], Iterable[Lesson]], scenes: i
 
 def _fit(encode: Encode, lessons: Iterator[Lesson], scenes: int) -> tuple[Probe, Floats]:
     def take(count: int) -> Iterator[tuple[Lesson, Array]]:
-        for lesson in (
-            lesson for lesson in islice(lessons, count) if lesson.shown.any()
-        ):  # else there is nothing to learn
+        for lesson in (x for x in islice(lessons, count) if x.shown.any()):  # else there is nothing to learn
             latents = encode(lesson.frames, lesson.actions)
             yield lesson, latents.reshape(-1, *latents.shape[2:])
 
