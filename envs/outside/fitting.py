@@ -40,8 +40,13 @@ def _player(scene: OutsideScene, start: Floats) -> Callable[[Floats, Floats], Fl
 
 def _solve(miss: Callable[[Floats], Floats], unknowns: int) -> tuple[Floats, float]:
     """The least sum of squares near zero, and where it is."""
-    with np.errstate(all="ignore"):
-        found = least_squares(miss, np.zeros(unknowns), x_scale=TRUST, max_nfev=ROUNDS, ftol=1e-3, gtol=1e-9)
+    handler = mujoco.get_mju_user_warning()
+    mujoco.set_mju_user_warning(lambda _: None)  # a wild guess may be unstable; what is found is simulated again
+    try:
+        with np.errstate(all="ignore"):
+            found = least_squares(miss, np.zeros(unknowns), x_scale=TRUST, max_nfev=ROUNDS, ftol=1e-3, gtol=1e-9)
+    finally:
+        mujoco.set_mju_user_warning(handler)
     return found.x, 2 * float(found.cost)
 
 

@@ -18,26 +18,28 @@ from wmladder.scenarios.outside import practice
 
 LESSONS = 320  # scenes
 FRAMES_SIMULATED = 240  # of each; far more than a suite's, so that rare poses turn up
-FRAMES_A_LESSON = 7  # at random
+FRAMES_A_LESSON = 6  # at random
 UNUSUAL_A_LESSON = 3  # on average
+ERASURES = 3
 SEEN_LEVELS = 24  # of 255, by which a pixel must differ
-FAINT = 0.75  # of the pixels that erasing a part usually changes
+FAINT = 0.6  # of the pixels that erasing a part usually changes
 STEPS = 1600
 BATCH = 25
 NONSENSE = 2  # frames of a batch that show nothing
 LEARNING_RATE = 8e-3
 MISSED = 3  # extra weight on finding a part that is there, since a false absence costs a model the cap
+BENEFIT = (1.0, 2.0)  # logits: by which the least clear true part must be found, and the most that is added for that
 SHIFT = 3  # px by which a batch is moved, at most
 
 
 class Lesson(NamedTuple):
-    """Frames of one scene. The first is under the screen, and the second is the third with something erased."""
+    """Frames of one scene. The first is under the screen, and the last few repeat others with parts erased."""
 
     frames: Array
     points: Array
     shown: Array  # [T, O]
     near: Array  # whether a part shows, or nearly
-    erased: Array  # [O]; the pixels that erasing this part alone changed, or NaN
+    erased: Array  # [ERASURES, O]; the pixels that erasing this part alone changed, or NaN
 
 
 def _unusual(branches: Sequence[Branch]) -> Array:
@@ -56,12 +58,13 @@ def _lesson(branch: Branch, unusual: Array, index: int) -> Lesson:
     assert isinstance(branch.scene, OutsideScene)
     rng, scene = np.random.default_rng(index), replace(branch.scene, screen=(0.0, 0.0), noise=float(index % 5 == 0))
     poses = branch.poses[np.append(rng.choice(CONTEXT + HORIZON, FRAMES_A_LESSON, replace=False), unusual)]
-    part, erased = int(rng.integers(len(scene.bodies))), np.full(len(scene.bodies), np.nan)
-    poses[0, :, SCREEN], poses[1], alone = rng.uniform(0, 2), poses[2], rng.random() < 0.8
-    poses[1, part if alone else slice(None)] = np.nan
+    poses[0, :, SCREEN], copies, parts = rng.uniform(0, 2), poses[1 : 1 + ERASURES].copy(), len(scene.bodies)
+    gone = np.eye(parts, dtype=bool)[rng.integers(parts, size=ERASURES)] | (rng.random((ERASURES, 1)) < 0.1)
+    copies[gone] = np.nan
+    poses = np.concatenate([poses, copies])
     footage = OutsideRenderer(scene, (SIZE, SIZE), draft=True).film(poses)
-    if alone:
-        erased[part] = (np.abs(footage.frames[1].astype(int) - footage.frames[2]).max(axis=-1) > SEEN_LEVELS).sum()
+    changes = np.abs(footage.frames[-ERASURES:].astype(int) - footage.frames[1 : 1 + ERASURES]).max(axis=-1)
+    erased = np.where(gone & (gone.sum(1, keepdims=True) == 1), (changes > SEEN_LEVELS).sum((1, 2))[:, None], np.nan)
     points = np.nan_to_num(to_points(scene, scene.positions(poses)))
     return Lesson(footage.frames, points, footage.visible, scene.sight(poses, -2 * EDGE)[0], erased)
 
@@ -72,10 +75,10 @@ def _material(rig: Rig) -> list[Tensor]:
     chosen = map(np.flatnonzero, _unusual(branches))
     lessons = [_lesson(*given, index) for index, given in enumerate(zip(branches, chosen, strict=True))]
     # A part that was mostly covered anyway must not count as erased, or covered parts would be reported missing.
-    changes = np.array([lesson.erased for lesson in lessons]).T
+    changes = np.concatenate([lesson.erased for lesson in lessons]).T
     usual = np.array([np.nanmedian(part) if np.isfinite(part).any() else 0 for part in changes])
     for lesson in lessons:
-        lesson.near[1, lesson.erased <= FAINT * usual] = 1
+        lesson.near[-ERASURES:][lesson.erased <= FAINT * usual] = 1
     return [torch.from_numpy(np.concatenate(part)) for part in zip(*(lesson[:4] for lesson in lessons), strict=True)]
 
 
@@ -118,3 +121,11 @@ def train(network: Keypoints, rig: Rig) -> None:
         torch.nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         optimizer.step()
         schedule.step()
+    _trust_true_frames(network.eval(), frames, shown > 0)
+
+
+@torch.no_grad()
+def _trust_true_frames(network: Keypoints, frames: Tensor, shown: Tensor) -> None:
+    """Where scenery can cover a part, ask for more evidence before calling it missing."""
+    present = torch.cat([network(batch.float())[1] for batch in frames.split(BATCH)])
+    network.sure += (BENEFIT[0] - present.masked_fill(~shown, torch.inf).min()).clamp(0, BENEFIT[1])
