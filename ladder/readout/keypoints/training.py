@@ -127,5 +127,5 @@ def train(network: Keypoints, rig: Rig) -> None:
 @torch.no_grad()
 def _trust_true_frames(network: Keypoints, frames: Tensor, shown: Tensor) -> None:
     """Where scenery can cover a part, ask for more evidence before calling it missing."""
-    present = torch.cat([network(batch.float())[1] for batch in frames.split(BATCH)])
-    network.sure += (BENEFIT[0] - present.masked_fill(~shown, torch.inf).min()).clamp(0, BENEFIT[1])
+    present = torch.cat([network(batch.float())[1] for batch in torch.split(frames, BATCH)])
+    network.sure.add_((BENEFIT[0] - present.masked_fill(~shown, torch.inf).min()).clamp(0, BENEFIT[1]))
