@@ -99,7 +99,7 @@ def _unidentifiable(sheet: Sheet) -> list[str]:
 def judge(sheet: Sheet, setting: Setting) -> Judgement:
     conditions, further = _conditions(sheet, beyond=False), _conditions(sheet, beyond=True)
     transfer = combine(further)
-    reach = "within the training range and beyond it" if transfer == PASS else "within the training range only"
+    reach = "within the training range" + (" and beyond it" if transfer == PASS else " only" * bool(further))
     return Judgement(
         conditions=conditions,
         passed=f"Predictions follow each change that the model can identify, {reach}.",

@@ -203,6 +203,7 @@ RUNG = Rung(
     judge=judge,
     headline=("late_error", "skill", "time_scale"),
     rank_by="late_error",
+    also_shown=("error", "unreadable", "perceptual_distance"),
     baselines=("repeat", "constant_velocity", "latent"),
     facts=facts,
     overall=predictable,
