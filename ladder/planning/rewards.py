@@ -1,7 +1,8 @@
 """Read an outside task's reward from predicted positions, for a model that has no cost of its own.
 
 A regression gives the mean reward over a few frames from the positions at both ends, the actions, and where the
-task's targets stand. It learns from simulator states alone.
+task's targets stand. It learns from simulator states alone, shaken by as much as a readout may be wrong: fitted on
+exact ones, it would take the least error for a great reward.
 """
 
 from functools import lru_cache
@@ -12,10 +13,12 @@ from wmladder.envs.arrays import Array, Floats
 from wmladder.envs.outside.scene import REWARD, OutsideScene, Rig
 from wmladder.envs.outside.studio import studio_of
 from wmladder.ladder.probe.heads import VectorHead
+from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.scenarios.outside import practice
 
 SPAN = 4  # frames between two that are read, or the nearest that a stride allows
 LESSONS = 160  # scenes
+SHAKE = 0.5  # along each axis, as a share of the highest floor at which the rung can fail a model
 NEAR = (2, 5)  # radii; a reward often starts at some distance from a target
 
 
@@ -29,15 +32,19 @@ class RewardReader:
         branches = [practice(rig, index) for index in range(LESSONS)]
         scenes = [branch.scene for branch in branches if isinstance(branch.scene, OutsideScene)]
         self._targets = np.ptp([_scenery(scene)[0] for scene in scenes], axis=0).max(axis=-1) > 1e-6
-        features, rewards = [], []
+        features, rewards, rng = [], [], np.random.default_rng(0)
+        shake = SHAKE * THRESHOLDS.scaled(scenes[0].scale).fine_floor
         for scene, branch in zip(scenes, branches, strict=True):
             ends = np.arange(span, len(branch.poses))
             frames, positions = ends[:, None] - np.arange(span), scene.positions(branch.poses)
+            positions += rng.normal(0, shake, positions.shape)
             moves = (positions[ends] - positions[ends - span]) * (ends % 4 > 0)[:, None, None]  # a first span has none
             features.append(self._features(scene, positions[ends], moves, branch.actions[frames - 1].mean(axis=1)))
             rewards.append(branch.poses[frames, 0, REWARD].mean(axis=1))
         self._head, self._range = VectorHead(features[0].shape[1:]), (np.min(rewards), np.max(rewards))
-        self._head.learn(np.concatenate(features), np.concatenate(rewards)[:, None, None])
+        seen = np.concatenate(features)
+        self._known = (seen.min(axis=0), seen.max(axis=0))
+        self._head.learn(seen, np.concatenate(rewards)[:, None, None])
         self._head.finish()
 
     def cost(self, scene: OutsideScene, positions: Floats, plans: Floats, ends: Array) -> Floats:
@@ -51,7 +58,8 @@ class RewardReader:
         )
         moves = np.nan_to_num(np.diff(positions, axis=1, prepend=positions[:, :1]))
         flat = (x.reshape(-1, *x.shape[2:]) for x in (np.nan_to_num(positions), moves, actions))
-        rewards = np.clip(self._head.read(self._features(scene, *flat)).reshape(len(plans), -1), *self._range)
+        features = np.clip(self._features(scene, *flat), *self._known)
+        rewards = np.clip(self._head.read(features).reshape(len(plans), -1), *self._range)
         return -np.average(np.where(np.isnan(positions).any(axis=(2, 3)), self._range[0], rewards), 1, lengths)
 
     def _features(self, scene: OutsideScene, positions: Floats, moves: Floats, actions: Floats) -> Floats:

@@ -11,6 +11,7 @@ from wmladder.envs.arrays import Array, Floats
 MAX_FEATURES = 1536  # a longer vector is folded down to this many at random
 RANDOM_FEATURES = 512  # rectified random mixtures, which let a linear fit bend
 PENALTIES = 10.0 ** np.arange(-6, 2)  # of ridge regression, relative to the features' mean variance
+FLAT = 0.01  # of the features' mean spread
 MAX_CHANNELS = 2048
 HEAT_WIDTH = 0.6  # cells
 
@@ -32,7 +33,9 @@ class VectorHead:
     def finish(self) -> None:
         """Each slot's penalty is chosen on the last fifth of what was learned, which holds other scenes."""
         folded, points = (np.concatenate(part) for part in zip(*self._seen, strict=True))
-        self._seen, self._centre, self._scale = [], folded.mean(axis=0), folded.std(axis=0) + 1e-6
+        spreads = folded.std(axis=0)
+        # A feature that hardly varied here must not be magnified, since a prediction of it will vary.
+        self._seen, self._centre, self._scale = [], folded.mean(axis=0), spreads + FLAT * spreads.mean() + 1e-12
         features, early = self._features(folded), np.arange(len(folded)) < 0.8 * len(folded)
         self._weights = np.zeros((features.shape[1], *points.shape[1:]))
         for slot in range(points.shape[1]):

@@ -69,16 +69,21 @@ def normalized(sheet: Sheet, metric: str = "success") -> Estimate:
     return signed_ratio(own - random, sheet.against("true_dynamics", metric)[1] - random)
 
 
+def ranking(sheet: Sheet) -> Estimate:
+    return mean(sheet.values("spearman")).within(-1, 1)
+
+
 def _success(sheet: Sheet) -> Estimate:
     return share(int(sheet.values("success").sum()), len(sheet.values("success")))
 
 
 def figures(sheet: Sheet) -> dict[str, Estimate]:
-    signed = {"spearman": "", "exploitation_gap": "m", "raw_gap": "m", "search_gain": "m", "action_shift": ""}
+    signed = {"exploitation_gap": "m", "raw_gap": "m", "search_gain": "m", "action_shift": ""}
     found = {
         "success": _success(sheet),
         "normalized_score": normalized(sheet),
         **means(sheet, cost="m", regret="m"),
+        "spearman": ranking(sheet),
         **{name: mean(sheet.values(name), unit) for name, unit in signed.items()},
     }
     if sheet.source == MODEL:

@@ -25,9 +25,9 @@ ABOUT = About(
 
 
 def figures(sheet: Sheet) -> dict[str, Estimate]:
-    signed = ("reward", "spearman", "exploitation_gap", "raw_gap", "search_gain", "action_shift")
+    signed = ("reward", "exploitation_gap", "raw_gap", "search_gain", "action_shift")
     found = {"normalized_score": planning.normalized(sheet, "reward"), **means(sheet, regret="", error="m")}
-    found |= {name: mean(sheet.values(name)) for name in signed}
+    found |= {name: mean(sheet.values(name)) for name in signed} | {"spearman": planning.ranking(sheet)}
     theirs, model = sheet.against(MODEL, "reward")
     return found if sheet.source == MODEL else found | {"model_reward_lead": mean(model - theirs)}
 

@@ -163,6 +163,14 @@ class Colours:
         return {"latents": self.encode(query.frames, query.past_actions)[:, -1:].repeat(query.horizon, axis=1)}
 
 
+def test_a_probe_ignores_a_feature_that_was_constant_while_it_learned():
+    points = np.random.default_rng(0).uniform(-1, 1, (200, 1, 2))
+    latents, head = np.pad(points[:, 0], ((0, 0), (0, 1))), VectorHead((3,))
+    head.learn(latents, points)
+    head.finish()
+    np.testing.assert_allclose(head.read(latents + np.array([0, 0, 0.001])), points, atol=0.05)
+
+
 def test_a_model_without_a_decoder_gets_every_rung_through_a_probe(tmp_path):
     results = wmladder.evaluate(Colours(), tmp_path / "run", save_predictions=tmp_path / "saved", **SMOKE)
     probe = results.conditions["probe"]

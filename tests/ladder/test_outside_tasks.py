@@ -12,19 +12,21 @@ import pytest
 import wmladder
 from wmladder import InputError
 from wmladder.envs.backends import renderer_of
-from wmladder.envs.outside.scene import STATE
+from wmladder.envs.outside.scene import REWARD, STATE
 from wmladder.envs.outside.studio import studio_of
 from wmladder.envs.outside.world import OutsideWorld
 from wmladder.ladder.data.export import export
 from wmladder.ladder.extending.checker import check_scenario
 from wmladder.ladder.extending.plugins import Choice
 from wmladder.ladder.models.builtin import BuiltinModel
+from wmladder.ladder.planning.rewards import SPAN, reward_reader
 from wmladder.ladder.readout import read
 from wmladder.ladder.readout.keypoints import training
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.wiring import check_model
 from wmladder.scenarios import registry
 from wmladder.scenarios.case import CaseId
+from wmladder.scenarios.outside import practice
 
 pytestmark = pytest.mark.xdist_group("outside")
 CRANE = Path(__file__).parents[2] / "examples/crane"
@@ -57,6 +59,17 @@ def test_through_positions_the_oracle_is_exact_on_every_rung_and_flaws_show(tmp_
     assert oracle.conditions["thresholds"]["cap"] == 0.5 * oracle.conditions["scale"]
     assert "own renderer" in (tmp_path / "report.html").read_text() and (tmp_path / "figures/rung7-reward.pdf").exists()
     assert value(run("action-blind", rungs=4), 4, "gain") == value(run("fixed-physics", rungs=5), 5, "gain") == 0
+
+
+def test_the_reward_is_still_read_from_positions_that_are_a_little_wrong():
+    rig, rng = Plan.make(scenarios=f"{REACHER},only=reward").outside.rig, np.random.default_rng(0)
+    ends, read_back, real = np.arange(SPAN, 49, SPAN), [], []
+    for branch in (practice(rig, index) for index in range(1000, 1040)):
+        positions = branch.scene.positions(branch.poses[None, ends])
+        positions += rng.normal(0, 0.002, positions.shape)  # about the keypoint readout's error
+        read_back += reward_reader(rig, SPAN).cost(branch.scene, positions, branch.actions[None, :48], ends).tolist()
+        real.append(-branch.poses[1:49, 0, REWARD].mean())
+    assert np.abs(np.subtract(read_back, real)).mean() < 0.08 and np.corrcoef(read_back, real)[0, 1] > 0.8
 
 
 def test_a_users_own_mesh_is_drawn_and_read_and_nonsense_is_not():
