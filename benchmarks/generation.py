@@ -27,6 +27,7 @@ from wmladder.envs.render.raycast import RayCaster
 from wmladder.envs.scene import FRAME_DT, Scene
 
 SIZE = (128, 128)
+ROUNDS = 6
 
 
 class Clock:
@@ -160,23 +161,24 @@ def collection(steppers, clock):
         world.collect(Path(scratch, "data.h5"), len(steppers), seed=0, format="hdf5", progress=False)
 
 
-def ours(folder, episodes, workers, clock):
+def ours(folder, episodes, workers, clock, seed=0):
     with clock.timing(0):
-        wmladder.generate("train", folder, episodes=episodes, workers=workers, progress=False)
+        wmladder.generate("train", folder, episodes=episodes, workers=workers, seed=seed, progress=False)
     clock.totals[0] += sum(split["frames"] for split in wmladder.load(folder).manifest["splits"].values())
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--episodes", type=int, default=1200)
+    parser.add_argument("--episodes", type=int, default=2400)
     count = parser.parse_args().episodes
     clocks = {name: Clock() for name in ("wmladder, to disk", "wmladder, two workers", "bare MuJoCo stepping")}
     one, two, physics = clocks.values()
     with tempfile.TemporaryDirectory() as scratch:
         ours(Path(scratch, "warm"), 1, 1, Clock())  # loads the compiled code
-        ours(Path(scratch, "one"), count, 1, one)
-        dataset = wmladder.load(Path(scratch, "one"))
-        bare(map(Stepper, dataset), physics)
+        for seed in range(ROUNDS):  # in turns, since a machine's speed drifts
+            ours(Path(scratch, str(seed)), count // ROUNDS, 1, one, seed)
+            dataset = wmladder.load(Path(scratch, str(seed)))
+            bare(map(Stepper, dataset), physics)
         ours(Path(scratch, "two"), count, 2, two)
         others = {
             "mujoco.Renderer loop, tuned": (lambda *given: plain_loop(*given, tuned=True), 24, "mujoco"),
