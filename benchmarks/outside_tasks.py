@@ -12,7 +12,6 @@ import numpy as np
 from dm_control import suite
 
 from wmladder.envs.backends import renderer_of
-from wmladder.ladder.exchange import PIXELS, POSITIONS
 from wmladder.ladder.extending.plugins import workers_for
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.readout import read
@@ -58,13 +57,13 @@ def readout(task):
     print(f"{task}: median {np.nanmedian(pixels):.2f} px, {read_share:.2%} found, {np.mean(noticed):.0%} of erasures")
 
 
-def verdicts(task, rungs, track):
+def verdicts(task, rungs):
     plan = Plan.make(rungs=rungs, scenarios=task)
     with workers_for(plan.choices, worker_count(None, 64)) as workers:
         for rung in (number for number in plan.rungs if plan.case_ids(number)):
-            start, models = time.monotonic(), [BuiltinModel(name, track=track) for name in MODELS[rung]]
+            start, models = time.monotonic(), [BuiltinModel(name) for name in MODELS[rung]]
             entries = score_models(models, plan, rung, workers)
-            print(f"{task}, rung {rung}, {track}, scale {plan.world.scale}, {time.monotonic() - start:.0f} s")
+            print(f"{task}, rung {rung}, scale {plan.world.scale}, {time.monotonic() - start:.0f} s")
             for model, entry in zip(models, entries, strict=True):
                 names = (*plan.ladder[rung].headline, "floor")
                 figures = {name: record["value"] for name in names if (record := entry["metrics"].get(name))}
@@ -77,13 +76,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*")
     parser.add_argument("--rungs", default="1,2,4")
-    parser.add_argument("--track", choices=(PIXELS, POSITIONS), default=PIXELS)
     parser.add_argument("--readout", action="store_true", help="measure the readout too")
     arguments = parser.parse_args()
     for task in arguments.tasks:
         if arguments.readout:
             readout(task)
-        verdicts(task, arguments.rungs, arguments.track)
+        verdicts(task, arguments.rungs)
     if not arguments.tasks:
         survey()
 
