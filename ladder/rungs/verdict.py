@@ -40,7 +40,7 @@ class Condition:
         record: dict[str, Any] = self.estimate.to_dict()
         if self.estimate.n < THRESHOLDS.min_scenes:
             scenes = counted(self.estimate.n, "scene")
-            return f"The {self.name} rests on {scenes}, and a verdict needs {THRESHOLDS.min_scenes}. Raise --scenes."
+            return f"The {self.name} rests on {scenes}, and a verdict needs {THRESHOLDS.min_scenes}. Ask for more."
         figure = f"The {self.name} is undefined"
         if record["value"] is not None:
             value, interval = with_interval(record["value"], record["low"], record["high"])
