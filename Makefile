@@ -54,9 +54,9 @@ bench: $(READY)
 million: $(READY)
 	$(BIN)/python benchmarks/million.py
 
-TASKS := dmc:cartpole-swingup dmc:reacher-easy
+TASKS := dmc:cartpole-swingup dmc:reacher-easy dmc:cheetah-run
 outside: $(READY)
 	$(BIN)/python benchmarks/outside_tasks.py
-	$(BIN)/python benchmarks/outside_tasks.py --readout $(TASKS) dmc:cheetah-run
-	$(BIN)/python benchmarks/outside_tasks.py --rungs 3,5,6 $(TASKS:=,quality=draft) dmc:cheetah-run,quality=draft
+	$(BIN)/python benchmarks/outside_tasks.py --readout $(TASKS) gym:Hopper-v5,quality=draft
+	$(BIN)/python benchmarks/outside_tasks.py --rungs 3,5,6 $(TASKS:=,quality=draft)
 	$(BIN)/python benchmarks/outside_tasks.py --rungs 7 $(TASKS:=,quality=draft)
