@@ -18,3 +18,8 @@ def with_interval(value: float, low: float | None, high: float | None) -> tuple[
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def elapsed(steps: int, dt: float) -> str:
+    """A frame's time from the end of the context."""
+    return f"{steps * dt:+.{1 if dt >= 0.1 else 2}f} s"

@@ -19,6 +19,7 @@ SOURCES = (
     "scenarios/**/*.py",
     "ladder/planning/*.py",
     "ladder/probe/heads.py",
+    "ladder/rungs/thresholds.py",
     "ladder/extending/tasks.py",
 )
 

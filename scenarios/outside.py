@@ -1,6 +1,6 @@
 """Scenarios for any outside task: what each rung needs, made of its own resets and random actions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -21,12 +21,14 @@ from wmladder.scenarios.case import (
     MAIN,
     Branch,
     Case,
+    CaseId,
     Change,
     Event,
     Rejected,
     require,
 )
 from wmladder.scenarios.checks import separation
+from wmladder.scenarios.registry import make_case
 from wmladder.scenarios.seeds import Draw, Split, derive
 from wmladder.scenarios.simulate import branch_off, first_step, play
 from wmladder.scenarios.validity import validate
@@ -65,6 +67,12 @@ def practice(rig: Rig, index: int, change: str = "", horizon: int = HORIZON) -> 
     """A scene for a readout, a probe or a baseline to learn from. No suite or training set holds it."""
     rng = Draw(derive("practice", index))
     return _wander(rng, replace(draw_scene(rng, rig), change=change), horizon)
+
+
+def training_branches(source: Rig | str, count: int) -> Iterator[Branch]:
+    """A few scenes that stand for training: an outside task's practice, or those of a scenario by name."""
+    for index in range(count):
+        yield practice(source, index) if isinstance(source, Rig) else make_case(CaseId(source, index, 0, "train")).first
 
 
 def rollout(rng: Draw, rig: Rig) -> Case:

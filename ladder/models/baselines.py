@@ -18,9 +18,7 @@ from wmladder.ladder.models.queries import make_prompt, make_query
 from wmladder.ladder.reference import Reference
 from wmladder.ladder.resize import resize
 from wmladder.ladder.rungs.thresholds import THRESHOLDS
-from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.outside import practice
-from wmladder.scenarios.registry import make_case
+from wmladder.scenarios.outside import training_branches
 
 MEAN_FRAME_EPISODES = 16
 
@@ -65,10 +63,7 @@ def mean_frame(reference: Reference, branch: str, track: str) -> Answer | None:
 
 @lru_cache(maxsize=1)
 def _training_mean(rig: Rig | None, size: int) -> Frames:
-    branches = (
-        practice(rig, index) if rig else make_case(CaseId("pushing", index, split="train")).first
-        for index in range(MEAN_FRAME_EPISODES)
-    )
+    branches = training_branches(rig or "pushing", MEAN_FRAME_EPISODES)
     means = [
         renderer_of(branch.scene, size).frames(branch.poses[:: 16 if rig else 4]).mean(axis=0) for branch in branches
     ]

@@ -15,10 +15,8 @@ from wmladder.ladder.planning.policy import Policy, sightings
 from wmladder.ladder.planning.rewards import SPAN, reward_reader
 from wmladder.ladder.rungs.reward import READ_REWARD
 from wmladder.ladder.stats.scores import energy_distance
-from wmladder.scenarios.case import CaseId
 from wmladder.scenarios.memo import remembered
-from wmladder.scenarios.outside import practice
-from wmladder.scenarios.registry import make_case
+from wmladder.scenarios.outside import training_branches
 
 TRAINING_EPISODES = 8  # of a task, whose actions stand for those of training
 STAND_OFF = 0.03  # m behind the body, from where the scripted policy strikes
@@ -51,11 +49,7 @@ def outcome(arena: Arena, played: Played) -> dict[str, float]:
 
 @cache
 def _training_actions(task: str | Rig) -> Floats:
-    branches = (
-        practice(task, index) if isinstance(task, Rig) else make_case(CaseId(task, index, split="train")).first
-        for index in range(TRAINING_EPISODES)
-    )
-    return np.concatenate([branch.future_actions for branch in branches])
+    return np.concatenate([branch.future_actions for branch in training_branches(task, TRAINING_EPISODES)])
 
 
 def true_dynamics(arena: Arena, episode: Episode) -> Callable[[Floats], Floats]:

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from wmladder.envs.arrays import Array, Floats
+from wmladder.ladder.wording import elapsed
 
 PANEL = 256  # px a side
 GUTTER = 4  # px
@@ -23,7 +24,7 @@ def animation(clip: Mapping[str, Array]) -> bytes:
     tracks = Image.fromarray(faded).resize((PANEL, PANEL), Image.Resampling.BILINEAR).convert("RGB")
     dots, pictures = clip.get("predicted_tracks", clip["true_tracks"]) * PANEL, []
     for step in range(-len(context), len(truth)):
-        when = f"+{(step + 1) * dt:.{1 if dt >= 0.1 else 2}f} s" if step >= 0 else "context"
+        when = elapsed(step + 1, dt) if step >= 0 else "context"
         panels = {f"truth, {when}": (context if step < 0 else truth)[step]}
         if "predicted" in clip:
             panels["prediction"] = (context if step < 0 else clip["predicted"])[step]

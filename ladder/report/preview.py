@@ -12,6 +12,7 @@ from wmladder.envs.outside.scene import OutsideScene
 from wmladder.envs.render import Renderer, open_renderer
 from wmladder.envs.scene import Scene
 from wmladder.ladder.extending.plugins import Choice
+from wmladder.ladder.wording import elapsed
 from wmladder.scenarios import limits
 from wmladder.scenarios.case import CONTEXT, CaseId
 from wmladder.scenarios.files import whole_file
@@ -67,7 +68,7 @@ def _camera(scene: Scene, size: int, renderer: str) -> Renderer:
 
 def _tile(label: str, frames: Frames, t: int, dt: float) -> Image.Image:
     image = Image.fromarray(frames[t])
-    when = f"{(t - CONTEXT + 1) * dt:+.{1 if dt >= 0.1 else 2}f} s"
+    when = elapsed(t - CONTEXT + 1, dt)
     ImageDraw.Draw(image).text((4, 1), f"{label}  {when}", fill="white" if t >= CONTEXT else "silver", font_size=10)
     return image
 

@@ -12,10 +12,10 @@ from wmladder.envs.outside.scene import STATE, OutsideScene
 from wmladder.envs.scene import FRAME_DT, GRAVITY, PUSHER_DRAG, PUSHER_FORCE, PUSHER_MASS
 from wmladder.ladder.exchange import PIXELS, POSITIONS
 from wmladder.ladder.rungs.rung import Setting
+from wmladder.ladder.stats.images import changed_pixels
 from wmladder.ladder.trial import Trial
 from wmladder.scenarios.case import BASE, CHANGED
 
-SEEN_LEVELS = 24  # of 255, by which a pixel must differ
 SEEN_PIXELS = 3
 READ_NOISE = 0.05  # px; about twice the readout's median error
 MISFIT_RATIO = 2.0  # of mean squared distances
@@ -27,7 +27,7 @@ def identifiable(trial: Trial, setting: Setting) -> bool:
     assert change is not None
     if change.evidence == "sight":
         base, changed = (trial.reference.through_model(trial.reference.past(b).frames[-1]) for b in (BASE, CHANGED))
-        return bool((np.abs(base.astype(int) - changed).max(axis=-1) > SEEN_LEVELS).sum() >= SEEN_PIXELS)
+        return bool(changed_pixels(base, changed) >= SEEN_PIXELS)
     if change.evidence == "action":
         return setting.uses_actions and setting.exact_actions
     if change.evidence == "motion":

@@ -1,14 +1,20 @@
-"""Pixel scores. They are supplementary: no verdict rests on them."""
+"""How two images differ. MSE, PSNR and SSIM are supplementary: no verdict rests on them."""
 
 import math
 
 import numpy as np
 from scipy.ndimage import uniform_filter
 
-from wmladder.envs.arrays import Frames
+from wmladder.envs.arrays import Array, Frames
 
 ROUNDING_MSE = 1 / (12 * 255**2)  # what rounding to 8 bits costs; keeps PSNR finite, at 58.9 dB or less
 SSIM_WINDOW = 7  # px
+SEEN_LEVELS = 24  # of 255, by which a pixel must differ
+
+
+def changed_pixels(first: Frames, second: Frames) -> Array:
+    """[...] from [..., H, W, 3]: how many pixels plainly differ."""
+    return np.asarray((np.abs(first.astype(int) - second).max(axis=-1) > SEEN_LEVELS).sum(axis=(-2, -1)))
 
 
 def mse(first: Frames, second: Frames) -> float:

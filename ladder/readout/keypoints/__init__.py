@@ -29,6 +29,7 @@ from wmladder.scenarios.seeds import derive
 from wmladder.scenarios.store.archive import read_archive, write_archive
 
 BATCH = 64  # frames
+SOURCES = ("ladder/readout/keypoints/*.py", "ladder/stats/images.py", "envs/outside/*.py", "scenarios/outside.py")
 
 
 @torch.no_grad()
@@ -43,7 +44,7 @@ def read_keypoints(scene: OutsideScene, frames: Frames) -> Reading:
 @lru_cache(maxsize=4)
 def _network(rig: Rig) -> Keypoints:
     root, blank = Path(__file__).parents[3], studio_of(rig).blank
-    sources = [*Path(__file__).parent.glob("*.py"), *root.glob("envs/outside/*.py"), root / "scenarios/outside.py"]
+    sources = [path for pattern in SOURCES for path in root.glob(pattern)]
     path = cache_folder(sources) / f"keypoints-{derive(blank, training.LESSONS, training.STEPS, versions()):x}.npz"
     with ExitStack() as stack, torch.random.fork_rng([]):
         with suppress(OSError):  # without a cache it is only slower

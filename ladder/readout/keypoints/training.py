@@ -13,6 +13,7 @@ from wmladder.envs.arrays import Array
 from wmladder.envs.outside.renderer import OutsideRenderer
 from wmladder.envs.outside.scene import EDGE, SCREEN, OutsideScene, Rig
 from wmladder.ladder.readout.keypoints.network import CELLS, SIZE, Keypoints, cell_centres, to_points
+from wmladder.ladder.stats.images import changed_pixels
 from wmladder.scenarios.case import CONTEXT, HORIZON, Branch
 from wmladder.scenarios.outside import practice
 
@@ -21,7 +22,6 @@ FRAMES_SIMULATED = 240  # of each; far more than a suite's, so that rare poses t
 FRAMES_A_LESSON = 6  # at random
 UNUSUAL_A_LESSON = 3  # on average
 ERASURES = 3
-SEEN_LEVELS = 24  # of 255, by which a pixel must differ
 FAINT = 0.6  # of the pixels that erasing a part usually changes
 STEPS = 1600
 BATCH = 25
@@ -63,8 +63,8 @@ def _lesson(branch: Branch, unusual: Array, index: int) -> Lesson:
     copies[gone] = np.nan
     poses = np.concatenate([poses, copies])
     footage = OutsideRenderer(scene, (SIZE, SIZE), draft=True).film(poses)
-    changes = np.abs(footage.frames[-ERASURES:].astype(int) - footage.frames[1 : 1 + ERASURES]).max(axis=-1)
-    erased = np.where(gone & (gone.sum(1, keepdims=True) == 1), (changes > SEEN_LEVELS).sum((1, 2))[:, None], np.nan)
+    changes = changed_pixels(footage.frames[-ERASURES:], footage.frames[1 : 1 + ERASURES])
+    erased = np.where(gone & (gone.sum(1, keepdims=True) == 1), changes[:, None], np.nan)
     points = np.nan_to_num(to_points(scene, scene.positions(poses)))
     return Lesson(footage.frames, points, footage.visible, scene.sight(poses, -2 * EDGE)[0], erased)
 
