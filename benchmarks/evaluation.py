@@ -9,8 +9,8 @@ import mujoco
 import numpy as np
 
 import wmladder
-from wmladder.envs.physics import compile_scene
-from wmladder.envs.world import World
+from wmladder.envs.tabletop.physics import compile_scene
+from wmladder.envs.tabletop.world import World
 from wmladder.ladder.planning.episodes import workload
 from wmladder.ladder.run.plan import Plan
 

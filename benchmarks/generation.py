@@ -21,10 +21,10 @@ import numpy as np
 import psutil
 
 import wmladder
-from wmladder.envs.physics import compile_scene, joint_ids
-from wmladder.envs.render.mjvisual import pose_bodies, visual_spec
 from wmladder.envs.render.raycast import RayCaster
-from wmladder.envs.scene import FRAME_DT, Scene
+from wmladder.envs.tabletop.physics import compile_scene, joint_ids
+from wmladder.envs.tabletop.scene import FRAME_DT, Scene
+from wmladder.envs.tabletop.visual import pose_bodies, visual_spec
 
 SIZE = (128, 128)
 ROUNDS = 6

@@ -3,14 +3,14 @@
 import numpy as np
 import torch
 
-from wmladder.envs.hues import hue_slots
-from wmladder.ladder.latent.model import shipped
-from wmladder.ladder.latent.perception import warp
+from wmladder.envs.tabletop.hues import hue_slots
+from wmladder.ladder.models.latent.model import shipped
+from wmladder.ladder.models.latent.perception import warp
 from wmladder.ladder.models.queries import make_query
 from wmladder.ladder.readout import read
 from wmladder.ladder.run.loop import prepare
 from wmladder.ladder.run.plan import Plan
-from wmladder.scenarios.case import CaseId
+from wmladder.scenarios.core.case import CaseId
 
 
 def main():

@@ -10,8 +10,8 @@ import numpy as np
 
 import wmladder
 from wmladder.envs.render.raycast import RayCaster
-from wmladder.envs.scene import Scene
-from wmladder.scenarios.resources import amount, bytes_in
+from wmladder.envs.tabletop.scene import Scene
+from wmladder.scenarios.runtime.resources import amount, bytes_in
 from wmladder.scenarios.store.manifest import check_dataset
 
 EPISODES = 21_500

@@ -11,15 +11,15 @@ import gymnasium
 import numpy as np
 from dm_control import suite
 
-from wmladder.envs.backends import renderer_of
-from wmladder.ladder.extending.plugins import workers_for
+from wmladder.envs.core.kinds import renderer_of
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.readout import read
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.selftest.run import score_models
-from wmladder.scenarios.outside import practice
-from wmladder.scenarios.registry import get_scenario
-from wmladder.scenarios.workers import worker_count
+from wmladder.scenarios.core.registry import get_scenario
+from wmladder.scenarios.loading.plugins import workers_for
+from wmladder.scenarios.runtime.workers import worker_count
+from wmladder.scenarios.tasks.generators import practice
 
 SIZE = 64
 MODELS = {

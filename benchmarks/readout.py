@@ -12,11 +12,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from wmladder.envs.render.raycast import RayCaster, ray_caster
-from wmladder.ladder.reading import DOUBLED, FOUND, MISSING
+from wmladder.ladder.core.reading import DOUBLED, FOUND, MISSING
 from wmladder.ladder.readout import read
-from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.looks import palettes
-from wmladder.scenarios.registry import all_scenarios, make_case
+from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.core.registry import all_scenarios, make_case
+from wmladder.scenarios.tabletop.looks import palettes
 
 SIZE = (128, 128)
 

@@ -6,7 +6,7 @@ from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.selftest.claims import curve, flag, verdict
 from wmladder.ladder.selftest.run import score_models
-from wmladder.scenarios.workers import open_workers, worker_count
+from wmladder.scenarios.runtime.workers import open_workers, worker_count
 
 # A model, what its strength means, the claim that detects it, and strengths from slight to gross.
 SWEEPS = (

@@ -1,1 +1,1 @@
-"""The tabletop: how a scene is described, stepped and drawn."""
+"""Kinds of world: how a scene is described, stepped and drawn."""

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from wmladder.envs.scene import Body, Scene
-from wmladder.ladder.extending import plugins
-from wmladder.scenarios import registry
+from wmladder.envs.tabletop.scene import Body, Scene
+from wmladder.scenarios.core import registry
+from wmladder.scenarios.loading import plugins
 
 
 @pytest.fixture(autouse=True)

@@ -9,7 +9,7 @@ import pytest
 import wmladder
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.report.page import write_report
-from wmladder.ladder.results import read_results
+from wmladder.ladder.results.public import read_results
 from wmladder.scenarios.store.manifest import check_dataset
 
 SAMPLES = Path(__file__).parent / "formats"

@@ -10,8 +10,8 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
-from wmladder.ladder.planning.policy import features
-from wmladder.scenarios.generators.tasks import LAYOUTS
+from wmladder.scenarios.tabletop.generators.tasks import LAYOUTS
+from wmladder.scenarios.tabletop.trained_policy import features
 
 CURVE_POINTS = 25
 

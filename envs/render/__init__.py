@@ -1,8 +1,8 @@
 """Two renderers behind one interface: a ray caster, and MuJoCo's own OpenGL renderer."""
 
-from wmladder.envs.errors import unknown
-from wmladder.envs.render.interface import Footage, Renderer, Surfaces
-from wmladder.envs.scene import Scene
+from wmladder.envs.core.errors import unknown
+from wmladder.envs.core.renderer import Footage, Renderer, Surfaces
+from wmladder.envs.tabletop.scene import Scene
 
 __all__ = ["RENDERERS", "Footage", "Renderer", "Surfaces", "open_renderer"]
 

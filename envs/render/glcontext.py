@@ -7,7 +7,7 @@ from typing import Any
 
 import mujoco
 
-from wmladder.envs.errors import InputError
+from wmladder.envs.core.errors import InputError
 
 
 def open_context(width: int, height: int) -> Any:

@@ -3,11 +3,11 @@
 import mujoco
 import numpy as np
 
-from wmladder.envs.arrays import Array, Floats, Frames
+from wmladder.envs.core.arrays import Array, Floats, Frames
+from wmladder.envs.core.renderer import Footage, Renderer, Surfaces
 from wmladder.envs.render.glcontext import open_context
-from wmladder.envs.render.interface import Footage, Renderer, Surfaces
-from wmladder.envs.render.mjvisual import pose_bodies, visual_spec
-from wmladder.envs.scene import Scene
+from wmladder.envs.tabletop.scene import Scene
+from wmladder.envs.tabletop.visual import pose_bodies, visual_spec
 
 SHADOW_MAP = 2048  # texels a side
 

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
-from wmladder.envs.errors import unknown
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.errors import unknown
 
 TILE = 64  # texels a period; a power of two
 PATTERNS = ("plain", "checker", "planks", "tiles", "dots", "stripes")

@@ -4,11 +4,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.renderer import Footage, Renderer, Surfaces
 from wmladder.envs.render import trace
-from wmladder.envs.render.interface import Footage, Renderer, Surfaces
 from wmladder.envs.render.stage import EMPTY, LIVE, PIXEL_CENTRE, ROTATED_GRID, Stage, build_stage
-from wmladder.envs.scene import Scene, Vec2
+from wmladder.envs.tabletop.scene import Scene, Vec2
 
 
 class RayCaster(Renderer):

@@ -6,8 +6,8 @@ A shape's size is the half extents of its bounding box. A miss is at infinity.
 
 import math
 
-from wmladder.envs.jit import inline
-from wmladder.envs.scene import Vec3
+from wmladder.envs.render.jit import inline
+from wmladder.envs.tabletop.scene import Vec3
 
 PLANE, BOX, CYLINDER, CAPSULE, ELLIPSOID = range(5)
 SHAPE_CODES = {

@@ -4,7 +4,7 @@ import io
 import sys
 import traceback
 
-from wmladder.envs.errors import InputError
+from wmladder.envs.core.errors import InputError
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 import wmladder
-from wmladder.envs.errors import InputError, need_extra
+from wmladder.envs.core.errors import InputError, need_extra
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 check = typer.Typer(no_args_is_help=True, help="Find mistakes before they cost a run.", rich_markup_mode=None)
@@ -71,7 +71,7 @@ def preview(
     overwrite: Overwrite = False,
 ) -> None:
     """Draw a few scenes of a scenario."""
-    from wmladder.ladder.report.preview import write_preview
+    from wmladder.ladder.data.preview import write_preview
 
     write_preview(scenario, out, scenes=scenes, size=size, seed=seed, renderer=renderer, overwrite=overwrite)
     print(f"Wrote {out}")
@@ -236,7 +236,7 @@ def train(
 ) -> None:
     """Train the learned baseline's network. The same command resumes."""
     need_extra("torch", "torch")
-    from wmladder.ladder.latent import training
+    from wmladder.ladder.models.latent import training
 
     training.train(dataset, out, steps, seed, actions=not no_actions)
     print(f"Wrote {out}")
@@ -259,8 +259,8 @@ def selftest(
 @check.command("model")
 def check_model(model: ModelName, scenarios: Scenarios = None, python: Python = None, timeout: Timeout = None) -> None:
     """Check a model's shapes, seeds and actions, and estimate how long a run will take."""
+    from wmladder.ladder.checks import model as wiring
     from wmladder.ladder.cli.tables import print_findings
-    from wmladder.ladder.run import wiring
 
     print_findings(wiring.check_model(model, python, timeout, scenarios))
 
@@ -268,8 +268,9 @@ def check_model(model: ModelName, scenarios: Scenarios = None, python: Python = 
 @check.command("scenario")
 def check_scenario(scenario: ScenarioName) -> None:
     """Check a scenario's determinism, variety, splits, physics, readout and validity for its rung."""
+    from wmladder.ladder.checks import scenario as checker
     from wmladder.ladder.cli.tables import print_findings
-    from wmladder.ladder.extending import checker, plugins
+    from wmladder.scenarios.loading import plugins
 
     choices, failed = plugins.spelt_out([plugins.Choice(scenario)]), list[str]()
     for entry in (choice.load() for choice in choices):
@@ -304,8 +305,8 @@ def check_predictions(
     skip_frames: SkipFrames = None,
 ) -> None:
     """List everything that would keep a folder of predictions from being scored."""
-    from wmladder.ladder.predictions.check import check_folder
-    from wmladder.ladder.predictions.folder import FolderOptions
+    from wmladder.ladder.models.predictions.folder import FolderOptions
+    from wmladder.ladder.run.folder_check import check_folder
     from wmladder.ladder.run.plan import Plan
 
     lines = check_folder(

@@ -9,16 +9,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from wmladder.ladder.finding import Finding
+from wmladder.ladder.core.wording import counted
 from wmladder.ladder.models.flaws import FLAWS
 from wmladder.ladder.models.learned import LATENT, LATENT_SUMMARY
 from wmladder.ladder.report.text import figure, flag_name
-from wmladder.ladder.results import Results, ladder_of
+from wmladder.ladder.results.public import Results, ladder_of
 from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.selftest.run import Tally
-from wmladder.ladder.wording import counted
-from wmladder.scenarios.registry import all_scenarios, load_installed
-from wmladder.scenarios.suites import SUITES
+from wmladder.scenarios.core.finding import Finding
+from wmladder.scenarios.core.registry import all_scenarios, load_installed
+from wmladder.scenarios.core.suites import SUITES
 
 TASKS = {
     "dmc:cheetah-run": "Any task of dm_control's suite. It needs the dmc extra.",

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from wmladder.envs.errors import InputError
+from wmladder.envs.core.errors import InputError
 from wmladder.ladder.report import tables
 from wmladder.ladder.report.page import fill, save_figure
 from wmladder.ladder.report.plots.style import MODEL_COLOR, render
 from wmladder.ladder.report.text import figure, flag_name, words
-from wmladder.scenarios.files import claim_folder, write_json, write_text
+from wmladder.scenarios.runtime.files import claim_folder, write_json, write_text
 
 STEM = "comparison"
 LABEL_LENGTH = 32  # characters of a name in a plot

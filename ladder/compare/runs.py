@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from wmladder.envs.errors import InputError
-from wmladder.ladder.results import SCENES, Results, ladder_of, read_results, read_rows, setting_of
+from wmladder.envs.core.errors import InputError
+from wmladder.ladder.core.table import MODEL, Column, Row, ScoreTable
+from wmladder.ladder.results.public import SCENES, Results, ladder_of, read_results, read_rows, setting_of
 from wmladder.ladder.rungs.rung import Rung
-from wmladder.ladder.rungs.sheet import MODEL, Column, Row, Sheet
 from wmladder.ladder.rungs.verdict import FAIL, PASS
 from wmladder.ladder.stats.intervals import crossed_difference, paired_difference
 
@@ -35,7 +35,7 @@ class Run:
     def by_scene(self, rung: Rung, metric: str) -> dict[str, Any]:
         """The model's values on the scenes that it is judged on."""
         column = Column(self.results.rungs[str(rung.number)]["track"], MODEL, metric)
-        judged = rung.overall(Sheet(self.rows.get(rung.number, []), column.track), setting_of(self.results))
+        judged = rung.overall(ScoreTable(self.rows.get(rung.number, []), column.track), setting_of(self.results))
         return {str(row.id): row.values[column] for row in judged.rows if column in row.values}
 
 

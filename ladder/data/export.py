@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from wmladder.envs.errors import InputError, unknown
+from wmladder.envs.core.errors import InputError, unknown
 from wmladder.ladder.models.interface import ModelSpec
-from wmladder.ladder.predictions.layout import ABOUT_FILE, query_id
+from wmladder.ladder.models.predictions.layout import ABOUT_FILE, query_id
 from wmladder.ladder.run.loop import prepare
 from wmladder.ladder.run.plan import Plan
-from wmladder.scenarios.case import CONTEXT, CaseId
-from wmladder.scenarios.files import claim_folder, write_json
-from wmladder.scenarios.progress import progress_bars
+from wmladder.scenarios.core.case import CONTEXT, CaseId
+from wmladder.scenarios.runtime.files import claim_folder, write_json
+from wmladder.scenarios.runtime.progress import progress_bars
 from wmladder.scenarios.store.archive import write_archive
 from wmladder.scenarios.store.convert import CONVERTERS
 from wmladder.scenarios.store.dataset import load

@@ -5,20 +5,20 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from wmladder.envs.errors import InputError, unknown
-from wmladder.ladder.extending.plugins import Choice, outside_scene, spelt_out, workers_for
-from wmladder.ladder.extending.tasks import obstacle
+from wmladder.envs.core.errors import InputError, unknown
 from wmladder.ladder.run.parsing import parse_scenarios
 from wmladder.ladder.run.plan import Plan
-from wmladder.scenarios import limits
-from wmladder.scenarios.progress import progress_bars
-from wmladder.scenarios.registry import training_mix
-from wmladder.scenarios.resources import PROCESS, require_memory
+from wmladder.scenarios.core import limits
+from wmladder.scenarios.core.registry import training_mix
+from wmladder.scenarios.core.suites import suite_names
+from wmladder.scenarios.loading.plugins import Choice, outside_scene, spelt_out, workers_for
+from wmladder.scenarios.runtime.progress import progress_bars
+from wmladder.scenarios.runtime.resources import PROCESS, require_memory
+from wmladder.scenarios.runtime.workers import worker_count
 from wmladder.scenarios.store.frozen import freeze
 from wmladder.scenarios.store.shards import Recipe
 from wmladder.scenarios.store.training import write_training_set
-from wmladder.scenarios.suites import suite_names
-from wmladder.scenarios.workers import worker_count
+from wmladder.scenarios.tasks.names import obstacle
 
 TRAIN = "train"
 BYTES_A_PIXEL = 900  # that a worker holds: an episode's frames, and the buffers of its ray casters

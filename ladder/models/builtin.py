@@ -5,11 +5,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from wmladder.ladder.exchange import PIXELS, Answer, Request
-from wmladder.ladder.models.door import Door
+from wmladder.ladder.core.exchange import PIXELS, Answer, Request
+from wmladder.ladder.models.access import SimulatorAccess
 from wmladder.ladder.models.flaws import FLAWS
 from wmladder.ladder.models.interface import ModelSpec
-from wmladder.ladder.reference import Reference
+from wmladder.ladder.readout.filmed import Reference
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,14 @@ class BuiltinModel:
         return repr(self)
 
     def answer(self, reference: Reference, request: Request) -> Answer:
-        flaw, door = FLAWS[self.name], Door(reference, request)
-        paths = flaw.paths(door, flaw.strength if self.strength is None else self.strength)
+        flaw, access = FLAWS[self.name], SimulatorAccess(reference, request)
+        paths = flaw.paths(access, flaw.strength if self.strength is None else self.strength)
         paths = paths[:, request.steps(paths.shape[1])]
-        scene, count = door.scene, len(door.scene.bodies)
+        scene, count = access.scene, len(access.scene.bodies)
         if self.track != PIXELS:
             # Positions have no room for a copy, so a doubled body is given as what it would be read as.
-            paths[np.isfinite(paths[:, :, count:, 0]).any(axis=-1), door.subject] = np.nan
+            paths[np.isfinite(paths[:, :, count:, 0]).any(axis=-1), access.subject] = np.nan
             return Answer(positions=scene.positions(paths[:, :, :count]))
         if paths.shape[2] > count:
-            scene = replace(scene, bodies=(*scene.bodies, replace(scene.bodies[door.subject], name="copy")))
+            scene = replace(scene, bodies=(*scene.bodies, replace(scene.bodies[access.subject], name="copy")))
         return Answer(frames=reference.draw(scene, paths))

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from wmladder.envs.arrays import Array
-from wmladder.envs.errors import InputError
+from wmladder.envs.core.arrays import Array
+from wmladder.envs.core.errors import InputError
 from wmladder.ladder.models.interface import Query
 from wmladder.ladder.models.outputs import Output
-from wmladder.scenarios.seeds import derive
+from wmladder.scenarios.core.seeds import derive
 
 
 def chain(predict: Callable[[Query], Output], query: Query, block: int, idle: Array) -> Output:

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from wmladder.envs.arrays import Array, Floats, Frames
-from wmladder.envs.errors import InputError, require_known
-from wmladder.envs.scene import ACTION_SIZE
-from wmladder.scenarios import limits
+from wmladder.envs.core.arrays import Array, Floats, Frames
+from wmladder.envs.core.errors import InputError, require_known
+from wmladder.envs.tabletop.scene import ACTION_SIZE
+from wmladder.scenarios.core import limits
 
 INPUTS = ("camera", "goal", "needed", "objects", "positions", "prompt", "proprio")
 MAX_BLOCK = 1024  # frames

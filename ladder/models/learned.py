@@ -5,9 +5,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from wmladder.envs.errors import InputError, need_extra
-from wmladder.ladder.models.adapter import UserModel
+from wmladder.envs.core.errors import InputError, need_extra
 from wmladder.ladder.models.standalone import identify
+from wmladder.ladder.models.user_model import UserModel
 
 LATENT = "latent"
 LATENT_SUMMARY = "A small network that learned from pixels and actions. It needs torch."
@@ -22,7 +22,7 @@ class LearnedModel(UserModel):
         if checkpoint and not zipfile.is_zipfile(checkpoint):
             raise InputError(f"{checkpoint} is not a whole checkpoint from `wmladder train`. Else use file.py:attr.")
         need_extra("torch", "torch")
-        from wmladder.ladder.latent.model import Latent, shipped
+        from wmladder.ladder.models.latent.model import Latent, shipped
 
         self.checkpoint = checkpoint and checkpoint.absolute()
         network = Latent(checkpoint) if checkpoint else shipped()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wmladder.envs.errors import InputError
+from wmladder.envs.core.errors import InputError
 from wmladder.ladder.models.interface import ModelError
 from wmladder.ladder.models.standalone import NotAModel
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from wmladder.envs.arrays import Array, Floats, Frames
-from wmladder.envs.errors import InputError, require_known
-from wmladder.envs.outside.scene import OutsideScene
-from wmladder.envs.outside.studio import studio_of
-from wmladder.envs.scene import TABLE_HALF, Scene
+from wmladder.envs.core.arrays import Array, Floats, Frames
+from wmladder.envs.core.errors import InputError, require_known
+from wmladder.envs.tabletop.scene import TABLE_HALF, Scene
+from wmladder.envs.tasks.scene import OutsideScene
+from wmladder.envs.tasks.shared import shared_simulator
 from wmladder.ladder.models.standalone import to_numpy
 
 KEYS = ("frames", "positions", "latents", "qpos")
@@ -142,7 +142,7 @@ def _located(qpos: Array, horizon: int, scenes: list[Scene]) -> Floats:
     expected = (len(scenes), horizon, outside[0].build.nq)
     if qpos.shape != expected or not np.isfinite(qpos).all():
         raise InputError(f"The model's qpos must be finite, and [B, K, nq] = {list(expected)}; got {list(qpos.shape)}.")
-    return np.stack([studio_of(scene.rig).locate(scene, row) for scene, row in zip(outside, qpos, strict=True)])
+    return np.stack([shared_simulator(scene.rig).locate(scene, row) for scene, row in zip(outside, qpos, strict=True)])
 
 
 def _positions(positions: Array, horizon: int, scenes: list[Scene]) -> Floats:

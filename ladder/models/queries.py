@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from wmladder.envs.arrays import Array, Floats
-from wmladder.envs.hues import HUES, hue_slots
-from wmladder.envs.outside.scene import STATE, OutsideScene
-from wmladder.envs.scene import Body, Scene
-from wmladder.ladder.exchange import POSITIONS, Request
+from wmladder.envs.core.arrays import Array, Floats
+from wmladder.envs.tabletop.hues import HUES, hue_slots
+from wmladder.envs.tabletop.scene import Body, Scene
+from wmladder.envs.tasks.scene import STATE, OutsideScene
+from wmladder.ladder.core.exchange import POSITIONS, Request
+from wmladder.ladder.core.resize import resize
+from wmladder.ladder.core.views import nearest
 from wmladder.ladder.models.interface import ModelSpec, Query
-from wmladder.ladder.reference import Reference
-from wmladder.ladder.resize import resize
-from wmladder.ladder.views import nearest
-from wmladder.scenarios.case import Branch
+from wmladder.ladder.readout.filmed import Reference
+from wmladder.scenarios.core.case import Branch
 
 
 @dataclass(frozen=True)

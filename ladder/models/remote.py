@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from wmladder.envs.errors import InputError
+from wmladder.envs.core.errors import InputError
 from wmladder.ladder.models import standalone
 from wmladder.ladder.models.interface import ModelError, Query
 

@@ -6,15 +6,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from wmladder.envs.errors import InputError, unknown
-from wmladder.ladder.models.adapter import UserModel
+from wmladder.envs.core.errors import InputError, unknown
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.models.flaws import FLAWS
 from wmladder.ladder.models.learned import LATENT, LearnedModel
 from wmladder.ladder.models.loading import user_code
+from wmladder.ladder.models.predictions.folder import FolderOptions, PredictionFolder
 from wmladder.ladder.models.remote import RemoteModel
 from wmladder.ladder.models.standalone import identify, import_attribute, instantiate
-from wmladder.ladder.predictions.folder import FolderOptions, PredictionFolder
+from wmladder.ladder.models.user_model import UserModel
 from wmladder.ladder.run.plan import Plan
 
 Model = UserModel | BuiltinModel | PredictionFolder

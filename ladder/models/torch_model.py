@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from wmladder.envs.errors import InputError, need_extra
+from wmladder.envs.core.errors import InputError, need_extra
 from wmladder.ladder.models.interface import ModelSpec, Query
 
 OURS = "BTHWC"

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
-from wmladder.envs.episode import Episode, Observation
-from wmladder.envs.outside.scene import OutsideScene, Rig
-from wmladder.envs.scene import FRAME_DT
-from wmladder.ladder.planning.control import Arena, Played
-from wmladder.ladder.planning.policy import Policy, sightings
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.episode import Episode, Observation
+from wmladder.envs.tabletop.scene import FRAME_DT
+from wmladder.envs.tasks.scene import OutsideScene, TaskSpec
+from wmladder.ladder.planning.control import EpisodeRunner, Played
 from wmladder.ladder.planning.rewards import SPAN, reward_reader
 from wmladder.ladder.rungs.reward import READ_REWARD
 from wmladder.ladder.stats.scores import energy_distance
-from wmladder.scenarios.memo import remembered
-from wmladder.scenarios.outside import training_branches
+from wmladder.scenarios.runtime.memo import remembered
+from wmladder.scenarios.tabletop.trained_policy import Policy, sightings
+from wmladder.scenarios.tasks.generators import training_branches
 
 TRAINING_EPISODES = 8  # of a task, whose actions stand for those of training
 STAND_OFF = 0.03  # m behind the body, from where the scripted policy strikes
@@ -40,62 +40,62 @@ def scripted(seen: Observation) -> Floats:
     return np.asarray(np.clip(wanted, -1, 1))
 
 
-def outcome(arena: Arena, played: Played) -> dict[str, float]:
-    case, scene = arena.case, arena.case.first.scene
+def outcome(runner: EpisodeRunner, played: Played) -> dict[str, float]:
+    case, scene = runner.case, runner.case.first.scene
     usual = _training_actions(scene.rig if isinstance(scene, OutsideScene) else case.id.scenario)
     earned = {"success": float(played.cost < case.task.radius)} if case.task else {"reward": -played.cost}
     return earned | {"cost": played.cost, "action_shift": energy_distance(played.actions, usual)}
 
 
 @cache
-def _training_actions(task: str | Rig) -> Floats:
+def _training_actions(task: str | TaskSpec) -> Floats:
     return np.concatenate([branch.future_actions for branch in training_branches(task, TRAINING_EPISODES)])
 
 
-def true_dynamics(arena: Arena, episode: Episode) -> Callable[[Floats], Floats]:
-    return partial(arena.real_costs, episode=episode)
+def true_dynamics(runner: EpisodeRunner, episode: Episode) -> Callable[[Floats], Floats]:
+    return partial(runner.real_costs, episode=episode)
 
 
-def _read_reward(arena: Arena, episode: Episode) -> Callable[[Floats], Floats]:
+def _read_reward(runner: EpisodeRunner, episode: Episode) -> Callable[[Floats], Floats]:
     """The true dynamics, with their reward read as a model's is."""
     scene, ends = episode.scene, np.arange(episode.steps_left, 0, -SPAN)[::-1]
     assert isinstance(scene, OutsideScene)
     reader = reward_reader(scene.rig, SPAN)
-    return lambda plans: reader.cost(scene, scene.positions(arena.replay(episode, plans)[:, ends - 1]), plans, ends)
+    return lambda plans: reader.cost(scene, scene.positions(runner.replay(episode, plans)[:, ends - 1]), plans, ends)
 
 
-def _play(arena: Arena) -> dict[str, Any]:
-    branch = arena.case.first
+def _play(runner: EpisodeRunner) -> dict[str, Any]:
+    branch = runner.case.first
     draws = (
-        arena.rng("random")
+        runner.rng("random")
         .uniform(*branch.scene.action_bounds, branch.future_actions.shape)
-        .repeat(arena.budget.hold, axis=0)
+        .repeat(runner.budget.hold, axis=0)
     )
     played = {
-        "true_dynamics": arena.plan(partial(true_dynamics, arena)),
+        "true_dynamics": runner.plan(partial(true_dynamics, runner)),
         **(
-            {"scripted": arena.follow(scripted)}
-            if arena.case.task
-            else {READ_REWARD: arena.plan(partial(_read_reward, arena))}
+            {"scripted": runner.follow(scripted)}
+            if runner.case.task
+            else {READ_REWARD: runner.plan(partial(_read_reward, runner))}
         ),
-        "blind_planner": arena.plan(lambda _: lambda plans: np.zeros(len(plans))),
-        "random": arena.follow(lambda seen: draws[branch.horizon - int(seen["steps_left"][0])]),
-        "nothing": arena.follow(lambda _: 0 * draws[0]),
+        "blind_planner": runner.plan(lambda _: lambda plans: np.zeros(len(plans))),
+        "random": runner.follow(lambda seen: draws[branch.horizon - int(seen["steps_left"][0])]),
+        "nothing": runner.follow(lambda _: 0 * draws[0]),
     }
     first = played["true_dynamics"].first
     assert first is not None
-    opening = first.costs[: arena.budget.blind_rounds * arena.budget.candidates].tolist()
-    return {"opening": opening, "outcomes": {name: outcome(arena, result) for name, result in played.items()}}
+    opening = first.costs[: runner.budget.blind_rounds * runner.budget.candidates].tolist()
+    return {"opening": opening, "outcomes": {name: outcome(runner, result) for name, result in played.items()}}
 
 
-def _rank(arena: Arena) -> dict[str, Any]:
-    return {"opening": arena.rank(partial(true_dynamics, arena)).costs.tolist(), "outcomes": {}}
+def _rank(runner: EpisodeRunner) -> dict[str, Any]:
+    return {"opening": runner.rank(partial(true_dynamics, runner)).costs.tolist(), "outcomes": {}}
 
 
-def run_baselines(arena: Arena, *, play: bool) -> tuple[Floats, dict[str, dict[str, float]]]:
+def run_baselines(runner: EpisodeRunner, *, play: bool) -> tuple[Floats, dict[str, dict[str, float]]]:
     """What the candidates that every planner starts with really cost; and, if it is played, each baseline's outcome."""
-    case, policy = arena.case, Policy.of(arena.case.id.scenario) if play else None
-    key = (case.id, case.first.scene, case.task, case.first.snapshot.state.tobytes(), arena.budget, arena.action_set)
-    found = remembered("played" if play else "ranked", key, partial(_play if play else _rank, arena))
-    trained = {"model_free": outcome(arena, arena.follow(policy.act))} if policy else {}
+    case, policy = runner.case, Policy.of(runner.case.id.scenario) if play else None
+    key = (case.id, case.first.scene, case.task, case.first.snapshot.state.tobytes(), runner.budget, runner.action_set)
+    found = remembered("played" if play else "ranked", key, partial(_play if play else _rank, runner))
+    trained = {"model_free": outcome(runner, runner.follow(policy.act))} if policy else {}
     return np.array(found["opening"]), found["outcomes"] | trained

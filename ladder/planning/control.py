@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
-from wmladder.envs.episode import Episode, GoalEpisode, Observation, RewardEpisode
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.episode import Episode, GoalEpisode, Observation, RewardEpisode
+from wmladder.ladder.core.views import ActionSet, snapped
 from wmladder.ladder.planning.planners import Search, search
-from wmladder.ladder.views import ActionSet, snapped
-from wmladder.scenarios.case import Case
-from wmladder.scenarios.seeds import derive
-from wmladder.scenarios.simulate import resume
-from wmladder.scenarios.suites import Budget
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.seeds import derive
+from wmladder.scenarios.core.simulate import resume
+from wmladder.scenarios.core.suites import Budget
 
 # From the episode so far to a function from plans [N, K, A] to their costs [N].
 Foresight = Callable[[Episode], Callable[[Floats], Floats]]
@@ -27,7 +27,7 @@ class Played:
 
 
 @dataclass(frozen=True)
-class Arena:
+class EpisodeRunner:
     """A task, and the rules that every player of it gets."""
 
     case: Case

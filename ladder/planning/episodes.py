@@ -4,22 +4,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
-from wmladder.envs.task import WORST_COST
-from wmladder.ladder.exchange import COST, PIXELS
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.goal import WORST_COST
+from wmladder.ladder.core.exchange import COST, PIXELS
+from wmladder.ladder.core.table import FLOOR, MODEL, SCENE, Column, Measures, Row
+from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.planning.baselines import outcome, run_baselines
-from wmladder.ladder.planning.control import Arena, Played
-from wmladder.ladder.planning.imagination import Ask, Imagination
-from wmladder.ladder.planning.policy import Policy
-from wmladder.ladder.reference import Reference
+from wmladder.ladder.planning.control import EpisodeRunner, Played
+from wmladder.ladder.planning.imagination import Ask, ModelCost
+from wmladder.ladder.readout.filmed import Reference
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.scoring import Scored
 from wmladder.ladder.rungs import planning
-from wmladder.ladder.rungs.sheet import FLOOR, MODEL, SCENE, Column, Measures, Row
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.ladder.rungs.tracking import capped_distance
-from wmladder.scenarios.case import MAIN
+from wmladder.scenarios.core.case import MAIN
+from wmladder.scenarios.tabletop.trained_policy import Policy
 
 REWARD_TIE = 1e-6  # within which two plans' mean rewards rank as equal
 FRESH_SEEDS = 4  # with which a chosen plan is scored again
@@ -30,20 +30,20 @@ class Ready:
     """All about an episode that needs no model."""
 
     reference: Reference
-    arena: Arena
+    runner: EpisodeRunner
     opening: Floats  # the real costs of the first candidates
     baselines: dict[str, dict[str, float]]  # empty where the scene is only ranked
 
 
 def get_ready(plan: Plan, spec: ModelSpec, reference: Reference) -> Ready:
-    arena = Arena(reference.case, plan.suite.budget, spec.action_set)
-    return Ready(reference, arena, *run_baselines(arena, play=reference.case.id.index - plan.first < plan.played))
+    runner = EpisodeRunner(reference.case, plan.suite.budget, spec.action_set)
+    return Ready(reference, runner, *run_baselines(runner, play=reference.case.id.index - plan.first < plan.played))
 
 
 def run_episode(ask: Ask, spec: ModelSpec, ready: Ready) -> Scored:
-    arena, case, imagine = ready.arena, ready.arena.case, Imagination(ask, ready.reference, spec.stride)
-    played = arena.plan(imagine) if ready.baselines else None
-    opening = (played.first if played and played.first else arena.rank(imagine)).costs[: len(ready.opening)]
+    runner, case, imagine = ready.runner, ready.runner.case, ModelCost(ask, ready.reference, spec.stride)
+    played = runner.plan(imagine) if ready.baselines else None
+    opening = (played.first if played and played.first else runner.rank(imagine)).costs[: len(ready.opening)]
     sources: dict[str, Measures] = {
         MODEL: planning.measure_ranking(
             opening,
@@ -53,7 +53,7 @@ def run_episode(ask: Ask, spec: ModelSpec, ready: Ready) -> Scored:
         )
     }
     if played:
-        sources[MODEL].update(outcome(arena, played).items())
+        sources[MODEL].update(outcome(runner, played).items())
         sources[MODEL].update(_exploitation(ready, imagine, played, FRESH_SEEDS if spec.stochastic else 1))
         sources |= {name: Measures(measures.items()) for name, measures in ready.baselines.items()}
     if (policy := Policy.of(case.id.scenario)) and case.id.index == 0:
@@ -76,14 +76,14 @@ def run_episode(ask: Ask, spec: ModelSpec, ready: Ready) -> Scored:
     return Scored(row, MAIN, played=played.poses if played else None)
 
 
-def _exploitation(ready: Ready, imagine: Imagination, played: Played, seeds: int) -> Measures:
+def _exploitation(ready: Ready, imagine: ModelCost, played: Played, seeds: int) -> Measures:
     assert played.first is not None
     costs, winner, count = played.first.costs, played.first.best[None], len(ready.opening)
-    real = float(ready.arena.real_costs(winner)[0])
+    real = float(ready.runner.real_costs(winner)[0])
     measures: Measures = {"search_gain": float(ready.opening[costs[:count].argmin()]) - real}
-    read = costs[:count] < (WORST_COST if ready.arena.case.task else np.inf)
+    read = costs[:count] < (WORST_COST if ready.runner.case.task else np.inf)
     if imagine.track != COST and read.any():  # a model's own cost has no unit to compare with the real one
-        again = np.concatenate([imagine(ready.arena.begin(), draw)(winner) for draw in range(1, 1 + seeds)])
+        again = np.concatenate([imagine(ready.runner.begin(), draw)(winner) for draw in range(1, 1 + seeds)])
         measures |= planning.measure_gap(costs.min(), again, real, costs[:count][read], ready.opening[read])
     return measures
 

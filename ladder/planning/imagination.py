@@ -5,22 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
-from wmladder.envs.episode import Episode, GoalEpisode
-from wmladder.envs.outside.scene import OutsideScene
-from wmladder.envs.world import Motion
-from wmladder.ladder.exchange import COST, PIXELS, POSITIONS, PROBE, Answer, Request
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.episode import Episode, GoalEpisode
+from wmladder.envs.tabletop.world import Motion
+from wmladder.envs.tasks.scene import OutsideScene
+from wmladder.ladder.core.exchange import COST, PIXELS, POSITIONS, PROBE, Answer, Request
+from wmladder.ladder.core.resize import resize
+from wmladder.ladder.core.views import with_stride
 from wmladder.ladder.planning.rewards import reward_reader, spacing
 from wmladder.ladder.readout import read
-from wmladder.ladder.reference import Reference
-from wmladder.ladder.resize import resize
-from wmladder.ladder.views import thinned
-from wmladder.scenarios.case import MAIN, Branch
+from wmladder.ladder.readout.filmed import Reference
+from wmladder.scenarios.core.case import MAIN, Branch
 
 Ask = Callable[[Reference, Request], Answer]
 
 
-class Imagination:
+class ModelCost:
     """One model's view of one episode."""
 
     def __init__(self, ask: Ask, reference: Reference, stride: int) -> None:
@@ -61,5 +61,5 @@ class Imagination:
         still = episode.past.poses[:, -1:].repeat(frames, axis=1)
         actions = np.pad(episode.actions, ((0, frames), (0, 0)))
         branch = Branch(episode.scene, actions, episode.past, Motion(still, 0 * still), episode.world.snapshot())
-        case, _ = thinned(replace(self._reference.case, branches={MAIN: branch}), {}, self._stride)
+        case, _ = with_stride(replace(self._reference.case, branches={MAIN: branch}), {}, self._stride)
         return Reference(case, self._reference.size, self._reference.model_size)

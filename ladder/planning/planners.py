@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
-from wmladder.scenarios.suites import Budget
+from wmladder.envs.core.arrays import Floats
+from wmladder.scenarios.core.suites import Budget
 
 Cost = Callable[[Floats], Floats]  # action sequences [N, K, A] to costs [N]
 

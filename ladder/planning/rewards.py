@@ -9,12 +9,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from wmladder.envs.arrays import Array, Floats
-from wmladder.envs.outside.scene import REWARD, OutsideScene, Rig
-from wmladder.envs.outside.studio import studio_of
-from wmladder.ladder.probe.heads import VectorHead
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
-from wmladder.scenarios.outside import practice
+from wmladder.envs.core.arrays import Array, Floats
+from wmladder.envs.tasks.scene import REWARD, OutsideScene, TaskSpec
+from wmladder.envs.tasks.shared import shared_simulator
+from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.readout.probe.heads import VectorHead
+from wmladder.scenarios.tasks.generators import practice
 
 SPAN = 4  # frames between two that are read, or the nearest that a stride allows
 LESSONS = 160  # scenes
@@ -28,7 +28,7 @@ def spacing(stride: int) -> int:
 
 
 class RewardReader:
-    def __init__(self, rig: Rig, span: int) -> None:
+    def __init__(self, rig: TaskSpec, span: int) -> None:
         branches = [practice(rig, index) for index in range(LESSONS)]
         scenes = [branch.scene for branch in branches if isinstance(branch.scene, OutsideScene)]
         self._targets = np.ptp([_scenery(scene)[0] for scene in scenes], axis=0).max(axis=-1) > 1e-6
@@ -72,7 +72,7 @@ class RewardReader:
 @lru_cache(maxsize=8)
 def _scenery(scene: OutsideScene) -> tuple[Floats, Floats]:
     """Where the geoms and sites that belong to no part start: in the world, and as the camera sees them."""
-    studio = studio_of(scene.rig)
+    studio = shared_simulator(scene.rig)
     studio.begin(scene)
     studio.pose(studio.simulator.data.qpos)
     model, view, moving = studio.model, studio.view, [part.body for part in studio.parts]

@@ -8,14 +8,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from wmladder.envs.arrays import Frames
-from wmladder.envs.errors import need_extra
-from wmladder.envs.outside.scene import OutsideScene
+from wmladder.envs.core.arrays import Frames
+from wmladder.envs.core.errors import need_extra
 from wmladder.envs.render.raycast import ray_caster
-from wmladder.envs.scene import Scene
-from wmladder.ladder.reading import Reading
-from wmladder.ladder.readout import fit
-from wmladder.ladder.readout.color import Key, color_key
+from wmladder.envs.tabletop.scene import Scene
+from wmladder.envs.tasks.scene import OutsideScene
+from wmladder.ladder.core.reading import Reading
+from wmladder.ladder.readout.hue import fit
+from wmladder.ladder.readout.hue.color import Key, color_key
 
 
 def read(scene: Scene, frames: Frames) -> Reading:

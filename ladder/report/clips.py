@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from wmladder.envs.arrays import Array, Floats
-from wmladder.ladder.wording import elapsed
+from wmladder.envs.core.arrays import Array, Floats
+from wmladder.ladder.core.wording import elapsed
 
 PANEL = 256  # px a side
 GUTTER = 4  # px

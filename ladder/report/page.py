@@ -9,11 +9,13 @@ from typing import Any
 import jinja2
 
 from wmladder import assets
+from wmladder.ladder.core.table import ScoreTable
+from wmladder.ladder.core.wording import counted
 from wmladder.ladder.report import tables, text
 from wmladder.ladder.report.clips import animation
 from wmladder.ladder.report.plots import PLOTS
 from wmladder.ladder.report.plots.style import Material
-from wmladder.ladder.results import (
+from wmladder.ladder.results.public import (
     FIGURES,
     REPORT,
     SCENES,
@@ -24,9 +26,7 @@ from wmladder.ladder.results import (
     read_rows,
     setting_of,
 )
-from wmladder.ladder.rungs.sheet import Sheet
-from wmladder.ladder.wording import counted
-from wmladder.scenarios.files import write_bytes, write_text
+from wmladder.scenarios.runtime.files import write_bytes, write_text
 from wmladder.scenarios.store.archive import read_archive
 
 
@@ -37,7 +37,7 @@ def write_report(folder: Path) -> Path:
         for example in result["examples"]:
             with read_archive(folder / example["clip"]) as archive:
                 clips[example["label"]] = dict(archive)
-        every = Sheet(rows.get(rung.number, []), result["track"])
+        every = ScoreTable(rows.get(rung.number, []), result["track"])
         material = Material(rung, result, rung.overall(every, setting_of(results)), every, clips)
         sections[rung.number] = {
             "result": result,
@@ -74,8 +74,8 @@ def save_figure(stem: Path, files: Mapping[str, bytes]) -> str:
 
 
 def _plots(folder: Path, material: Material) -> list[tuple[str, str]]:
-    sheet, number = material.every if material.rung.closed_loop else material.judged, material.rung.number
-    plots = [plot for plot in PLOTS[number] if plot.suits(material, sheet)]
+    scores, number = material.every if material.rung.closed_loop else material.judged, material.rung.number
+    plots = [plot for plot in PLOTS[number] if plot.suits(material, scores)]
     return [(p.caption, save_figure(folder / FIGURES / f"rung{number}-{p.name}", p.files(material))) for p in plots]
 
 

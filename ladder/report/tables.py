@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from wmladder.ladder.report.text import figure, flag_name, words
-from wmladder.ladder.results import Results, ladder_of
-from wmladder.scenarios.files import write_text
+from wmladder.ladder.results.public import Results, ladder_of
+from wmladder.scenarios.runtime.files import write_text
 
 Table = Sequence[Sequence[str]]  # the first row is the header
 LATEX = {

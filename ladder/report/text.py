@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from wmladder.ladder.wording import with_interval
+from wmladder.ladder.core.wording import with_interval
 
 SOURCE_NAMES = {
     "floor": "floor (true frames)",

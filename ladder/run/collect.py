@@ -7,21 +7,21 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from wmladder.envs.errors import InputError
-from wmladder.ladder.models.adapter import UserModel
+from wmladder.envs.core.errors import InputError
+from wmladder.ladder.core.table import Column, Row
+from wmladder.ladder.models.predictions.folder import PredictionFolder
 from wmladder.ladder.models.resolve import Model
+from wmladder.ladder.models.user_model import UserModel
 from wmladder.ladder.planning.episodes import workload
-from wmladder.ladder.predictions.check import check_predictions
-from wmladder.ladder.predictions.folder import PredictionFolder
-from wmladder.ladder.probe.probe import Lesson, make_lesson
+from wmladder.ladder.readout.probe.probe import Lesson, make_lesson
 from wmladder.ladder.run.examples import ExamplePicker
+from wmladder.ladder.run.folder_check import check_predictions
 from wmladder.ladder.run.journal import Journal
 from wmladder.ladder.run.loop import run_cases
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.ladder.rungs.sheet import Column, Row
-from wmladder.scenarios.progress import progress_bars
-from wmladder.scenarios.workers import Workers
+from wmladder.scenarios.runtime.progress import progress_bars
+from wmladder.scenarios.runtime.workers import Workers
 
 MISSING = "frames were missing or unusable, and were scored at the cap"
 

@@ -8,18 +8,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from wmladder.envs.outside.scene import OutsideScene
+from wmladder.envs.tasks.scene import OutsideScene
+from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.resolve import Model
-from wmladder.ladder.predictions.check import describe_notes
-from wmladder.ladder.reference import Reference
+from wmladder.ladder.readout.filmed import Reference
 from wmladder.ladder.run.collect import MISSING
+from wmladder.ladder.run.folder_check import describe_notes
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
-from wmladder.scenarios.case import CONTEXT
-from wmladder.scenarios.provenance import versions
-from wmladder.scenarios.suites import suite_names
+from wmladder.scenarios.core.case import CONTEXT
+from wmladder.scenarios.core.suites import suite_names
+from wmladder.scenarios.runtime.provenance import versions
 
 METHOD = 1  # raise it when a change to the readout or to a metric moves the numbers
 

@@ -7,12 +7,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from wmladder.ladder.extending.plugins import workers_for
+from wmladder.ladder.models.predictions.folder import FolderOptions, PredictionFolder
+from wmladder.ladder.models.predictions.layout import ABOUT_FILE, saving
 from wmladder.ladder.models.resolve import Model, is_folder, open_model
-from wmladder.ladder.perceptual import network as perceptual_network
-from wmladder.ladder.predictions.folder import FolderOptions, PredictionFolder
-from wmladder.ladder.predictions.layout import ABOUT_FILE, saving
-from wmladder.ladder.results import Results
+from wmladder.ladder.readout.perceptual import network as perceptual_network
+from wmladder.ladder.results.public import Results
 from wmladder.ladder.run.collect import Collector
 from wmladder.ladder.run.conditions import compared, describe_run, how_to_repeat
 from wmladder.ladder.run.examples import ExamplePicker
@@ -21,10 +20,11 @@ from wmladder.ladder.run.needs import require_room
 from wmladder.ladder.run.output import refuse_to_overwrite, write_run
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.summary import summarise
-from wmladder.scenarios.files import claim_folder
-from wmladder.scenarios.provenance import versions
-from wmladder.scenarios.seeds import derive
-from wmladder.scenarios.workers import worker_count
+from wmladder.scenarios.core.seeds import derive
+from wmladder.scenarios.loading.plugins import workers_for
+from wmladder.scenarios.runtime.files import claim_folder
+from wmladder.scenarios.runtime.provenance import versions
+from wmladder.scenarios.runtime.workers import worker_count
 
 
 def evaluate(

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wmladder.envs.arrays import Array
+from wmladder.envs.core.arrays import Array
+from wmladder.ladder.core.resize import resize
+from wmladder.ladder.core.table import ScoreTable
 from wmladder.ladder.models.interface import ModelSpec
-from wmladder.ladder.resize import resize
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.scoring import Scored
 from wmladder.ladder.run.summary import tracks_of
 from wmladder.ladder.rungs.rung import Rung, Setting
-from wmladder.ladder.rungs.sheet import Sheet
 
 NEAR_MEDIAN = 15  # candidates kept, since the median moves as scenes arrive
 LEAD_IN = 6  # frames of context in a clip
@@ -38,8 +38,8 @@ class ExamplePicker:
         self._kept: dict[tuple[float, int], Scored] = {}
 
     def offer(self, scored: Scored) -> None:
-        sheet = Sheet([scored.row], tracks_of([scored.row])[0])
-        for value in self._rung.overall(sheet, self._setting).values(self._rung.rank_by):
+        scores = ScoreTable([scored.row], tracks_of([scored.row])[0])
+        for value in self._rung.overall(scores, self._setting).values(self._rung.rank_by):
             key = (float(value), len(self._order))
             insort(self._order, key)
             self._kept[key] = scored

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from isal import isal_zlib
 
-from wmladder.envs.errors import InputError
-from wmladder.ladder.results import UNFINISHED
+from wmladder.envs.core.errors import InputError
+from wmladder.ladder.core.table import Column, Row
+from wmladder.ladder.results.public import UNFINISHED
 from wmladder.ladder.run.scoring import Scored
-from wmladder.ladder.rungs.sheet import Column, Row
-from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.files import read_json, write_json
+from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.runtime.files import read_json, write_json
 from wmladder.scenarios.store.archive import as_dict, from_steps, is_whole, read_archive, to_steps, write_archive
 
 FORMAT = 1

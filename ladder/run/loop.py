@@ -10,20 +10,20 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from wmladder.envs.errors import InputError
-from wmladder.ladder.exchange import Answers, Request
-from wmladder.ladder.models.adapter import UserModel
+from wmladder.envs.core.errors import InputError
+from wmladder.ladder.core.exchange import Answers, Request
 from wmladder.ladder.models.interface import ModelError, ModelSpec
+from wmladder.ladder.models.predictions.layout import save_answers
 from wmladder.ladder.models.queries import Prompt, make_prompt
 from wmladder.ladder.models.resolve import Model
+from wmladder.ladder.models.user_model import UserModel
 from wmladder.ladder.planning.episodes import Ready, get_ready, run_episode
-from wmladder.ladder.predictions.layout import save_answers
-from wmladder.ladder.reference import Reference
+from wmladder.ladder.readout.filmed import Reference
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.scoring import Scored, score
 from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.workers import Workers
+from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.runtime.workers import Workers
 
 
 @dataclass(frozen=True)

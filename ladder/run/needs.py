@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from wmladder.ladder.models.adapter import UserModel
 from wmladder.ladder.models.resolve import Model
-from wmladder.ladder.reference import Reference
+from wmladder.ladder.models.user_model import UserModel
+from wmladder.ladder.readout.filmed import Reference
 from wmladder.ladder.run.plan import Plan
-from wmladder.scenarios.resources import PROCESS, require_disk, require_memory
-from wmladder.scenarios.workers.interface import AHEAD
+from wmladder.scenarios.runtime.resources import PROCESS, require_disk, require_memory
+from wmladder.scenarios.runtime.workers.interface import AHEAD
 
 ROW = 12e3  # bytes of one scene's figures, in memory and again in scenes.csv
 KEPT_CLIP = 1 / 25  # share of a clip's raw size that the journal needs for it, at the least

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from wmladder.envs.errors import InputError
-from wmladder.ladder.results import CLIPS, FIGURES, REPORT, RESULTS, SCENES, SUMMARY, Results, write_rows
+from wmladder.envs.core.errors import InputError
+from wmladder.ladder.core.table import Row
+from wmladder.ladder.results.public import CLIPS, FIGURES, REPORT, RESULTS, SCENES, SUMMARY, Results, write_rows
 from wmladder.ladder.run.examples import Example
 from wmladder.ladder.run.journal import INDEX
-from wmladder.ladder.rungs.sheet import Row
-from wmladder.scenarios.files import remove_partial_files, write_json
+from wmladder.scenarios.runtime.files import remove_partial_files, write_json
 from wmladder.scenarios.store.archive import write_archive
 
 WRITTEN = (RESULTS, SCENES, REPORT, CLIPS, FIGURES, f"{SUMMARY}.md", f"{SUMMARY}.tex")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from wmladder.envs.errors import InputError, unknown
+from wmladder.envs.core.errors import InputError, unknown
 from wmladder.ladder.rungs.catalog import RUNGS
 
 

@@ -6,27 +6,27 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from wmladder.envs.errors import InputError, require_known, unknown
-from wmladder.envs.outside.scene import OutsideScene, read_scene
-from wmladder.envs.scene import EMPTY_TABLE, Scene, with_tuples
-from wmladder.ladder.extending.plugins import Choice, outside_scene, spelt_out
-from wmladder.ladder.extending.suite_file import read_suite
-from wmladder.ladder.extending.tasks import obstacle
+from wmladder.envs.core.errors import InputError, require_known, unknown
+from wmladder.envs.tabletop.scene import EMPTY_TABLE, Scene, with_tuples
+from wmladder.envs.tasks.scene import OutsideScene, read_scene
+from wmladder.ladder.core.views import under_action_set, with_stride
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.planning.planners import REFITS
-from wmladder.ladder.reference import Reference
+from wmladder.ladder.readout.filmed import Reference
 from wmladder.ladder.run.parsing import parse_rungs, parse_scenarios
 from wmladder.ladder.rungs.catalog import RUNGS, rungs_for
 from wmladder.ladder.rungs.rung import Rung, Setting
-from wmladder.ladder.views import thinned, under_action_set
-from wmladder.scenarios import limits
-from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.registry import Scenario, all_scenarios, get_scenario, make_case, training_mix
-from wmladder.scenarios.seeds import Split
+from wmladder.scenarios.core import limits
+from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.core.registry import Scenario, all_scenarios, get_scenario, make_case, training_mix
+from wmladder.scenarios.core.seeds import Split
+from wmladder.scenarios.core.suites import Budget, Suite, get_suite, suite_names
+from wmladder.scenarios.loading.plugins import Choice, outside_scene, spelt_out
+from wmladder.scenarios.loading.suite_file import read_suite
 from wmladder.scenarios.store.frozen import read_case
 from wmladder.scenarios.store.manifest import SUITE, TRAINING, read_manifest
 from wmladder.scenarios.store.shards import Recipe
-from wmladder.scenarios.suites import Budget, Suite, get_suite, suite_names
+from wmladder.scenarios.tasks.names import obstacle
 
 DEFAULT_TRAINING_SEED = 0
 
@@ -218,5 +218,5 @@ class Plan:
             case, footage = under_action_set(case, spec.action_set), {}
         digest, rung = case.digest(), RUNGS[case.rung]
         if not rung.closed_loop:
-            case, footage = thinned(case, footage, spec.stride, rung.steps(self.suite.horizon // spec.stride))
+            case, footage = with_stride(case, footage, spec.stride, rung.steps(self.suite.horizon // spec.stride))
         return Reference(case, self.size, spec.size or (self.size, self.size), footage, digest, self.perceptual)

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats, Frames
-from wmladder.envs.scene import Scene
-from wmladder.ladder.exchange import PIXELS, TRACKS, Answers, Request
-from wmladder.ladder.models.baselines import BASELINES, Baseline, true_future
-from wmladder.ladder.reading import Reading
+from wmladder.envs.core.arrays import Floats, Frames
+from wmladder.envs.tabletop.scene import Scene
+from wmladder.ladder.baselines.simple import BASELINES, Baseline, true_future
+from wmladder.ladder.core.exchange import PIXELS, TRACKS, Answers, Request
+from wmladder.ladder.core.reading import Reading
+from wmladder.ladder.core.resize import resize
+from wmladder.ladder.core.table import FLOOR, MODEL, SCENE, Column, Measures, Row
+from wmladder.ladder.core.trial import Trial
 from wmladder.ladder.readout import read
-from wmladder.ladder.reference import Reference
-from wmladder.ladder.resize import resize
+from wmladder.ladder.readout.filmed import Reference
 from wmladder.ladder.rungs.rung import Rung, Setting
-from wmladder.ladder.rungs.sheet import FLOOR, MODEL, SCENE, Column, Measures, Row
-from wmladder.ladder.trial import Trial
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
 """Rung 4: two futures from one state, under different actions."""
 
-from wmladder.envs.arrays import Floats
-from wmladder.ladder.exchange import Request
+from wmladder.envs.core.arrays import Floats
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.core.trial import Trial
 from wmladder.ladder.rungs import response, tracking
 from wmladder.ladder.rungs.rung import About, Rung, Setting, means
-from wmladder.ladder.rungs.sheet import Measures, Sheet
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
-from wmladder.ladder.rungs.verdict import Judgement, Suspicion
+from wmladder.ladder.rungs.verdict import FlagTest, Judgement
 from wmladder.ladder.stats.intervals import Estimate
 from wmladder.ladder.stats.significance import difference_above, mean_above
-from wmladder.ladder.trial import Trial
-from wmladder.scenarios.case import BASE, CHANGED, Case
+from wmladder.scenarios.core.case import BASE, CHANGED, Case
 
 GROUPS = {"pusher": "pusher", "objects": "objects", "driven": "driven parts", "passive": "passive parts"}
 WITHHELD = {branch: f"withheld-{branch}" for branch in (BASE, CHANGED)}
@@ -39,53 +39,55 @@ def measure(trial: Trial) -> Measures:
     return measures | response.measure_coupling(trial, bodies)
 
 
-def _groups(sheet: Sheet) -> list[str]:
-    return [group for group in GROUPS if len(sheet.values("real", group))]
+def _groups(scores: ScoreTable) -> list[str]:
+    return [group for group in GROUPS if len(scores.values("real", group))]
 
 
-def figures(sheet: Sheet) -> dict[str, Estimate]:
-    groups = (response.response_figures(sheet, group) for group in ("", *_groups(sheet)))
+def figures(scores: ScoreTable) -> dict[str, Estimate]:
+    groups = (response.response_figures(scores, group) for group in ("", *_groups(scores)))
     return {
         **{name: estimate for group in groups for name, estimate in group.items()},
-        **means(sheet, error="m", unreadable="", coupled=""),
+        **means(scores, error="m", unreadable="", coupled=""),
     }
 
 
-def _scene_gains(sheet: Sheet) -> Floats:
-    along, real = sheet.values("read_along", "pusher"), sheet.values("read_real", "pusher")
+def _scene_gains(scores: ScoreTable) -> Floats:
+    along, real = scores.values("read_along", "pusher"), scores.values("read_real", "pusher")
     return along[real > 0] / real[real > 0]
 
 
-def judge(sheet: Sheet, _setting: Setting) -> Judgement:
-    plausible, contradicting = (_scene_gains(sheet.where(stratum)) for stratum in ("plausible", "contradicting"))
-    withheld = sheet.of("withheld")
+def judge(scores: ScoreTable, _setting: Setting) -> Judgement:
+    plausible, contradicting = (_scene_gains(scores.where(stratum)) for stratum in ("plausible", "contradicting"))
+    withheld = scores.of("withheld")
     leak = withheld.values("read_along") - THRESHOLDS.blind_gain * withheld.values("read_real")
     return Judgement(
         conditions=[
             condition
-            for stratum in sheet.strata
-            for group in _groups(sheet)
-            for condition in response.bounds(sheet.where(stratum), f"of the {GROUPS[group]} in {stratum} scenes", group)
+            for stratum in scores.strata
+            for group in _groups(scores)
+            for condition in response.bounds(
+                scores.where(stratum), f"of the {GROUPS[group]} in {stratum} scenes", group
+            )
         ],
         passed="What actions move, directly and through other bodies, responds to them as it should.",
-        suspicions=[
-            Suspicion(
+        flag_tests=[
+            FlagTest(
                 "action_blind",
-                response.no_response(sheet, THRESHOLDS.blind_gain),
+                response.no_response(scores, THRESHOLDS.blind_gain),
                 "Different actions lead to the same prediction.",
             ),
-            Suspicion(
+            FlagTest(
                 "action_shortcut",
                 difference_above(plausible, contradicting, THRESHOLDS.shortcut_gap),
                 "The model follows plausible actions, and not those that contradict the cue.",
             ),
-            Suspicion(
+            FlagTest(
                 "withheld_response",
                 mean_above(leak, 0),
                 "The branches differ rightly with their actions withheld, so the model carries state between rows.",
             ),
         ],
-        notes=response.coupling_notes(sheet),
+        notes=response.coupling_notes(scores),
     )
 
 

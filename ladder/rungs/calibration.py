@@ -4,20 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
-from wmladder.ladder.exchange import Request
+from wmladder.envs.core.arrays import Floats
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import MODEL, SCENE, Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.core.trial import Trial
 from wmladder.ladder.rungs import tracking
 from wmladder.ladder.rungs.rung import About, Rung, Setting, means
-from wmladder.ladder.rungs.sheet import MODEL, SCENE, Measures, Sheet
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
-from wmladder.ladder.rungs.verdict import Condition, Judgement, Suspicion
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import ensembles
 from wmladder.ladder.stats.intervals import Estimate, mean, signed_ratio
 from wmladder.ladder.stats.scores import crps, own_path_score, path_score
 from wmladder.ladder.stats.significance import mean_above, mean_below
-from wmladder.ladder.trial import Trial
-from wmladder.scenarios.case import MAIN, Case, Event
-from wmladder.scenarios.seeds import derive
+from wmladder.scenarios.core.case import MAIN, Case, Event
+from wmladder.scenarios.core.seeds import derive
 
 LIKELIHOOD_RUNS = 8  # true futures that a model's log_prob is asked about
 
@@ -96,68 +96,68 @@ def _events(trial: Trial, samples: Floats, runs: Floats) -> Measures:
     return measures
 
 
-def forecasts(sheet: Sheet) -> tuple[Floats, Floats]:
+def forecasts(scores: ScoreTable) -> tuple[Floats, Floats]:
     """Each declared event's forecast and true frequency, [scenes, events], padded with NaN."""
-    events = sheet.subjects("forecast")
-    return sheet.table("forecast", events), sheet.table("frequency", events)
+    events = scores.subjects("forecast")
+    return scores.table("forecast", events), scores.table("frequency", events)
 
 
-def _gap_closed(sheet: Sheet) -> Estimate:
-    model, baseline = sheet.against("conditional_mean", "energy_score")
-    own = sheet.of(SCENE).values("energy_score")[: len(model)]
+def _gap_closed(scores: ScoreTable) -> Estimate:
+    model, baseline = scores.against("conditional_mean", "energy_score")
+    own = scores.of(SCENE).values("energy_score")[: len(model)]
     return signed_ratio(baseline - model, baseline - own)
 
 
-def figures(sheet: Sheet) -> dict[str, Estimate]:
-    own = sheet.of(SCENE)
+def figures(scores: ScoreTable) -> dict[str, Estimate]:
+    own = scores.of(SCENE)
     found = {
-        "gap_closed": _gap_closed(sheet),
-        **{name: mean(sheet.values(name), "m") for name in ("energy_score", "crps")},
-        "spread_skill": ensembles.spread_skill(sheet.values("corrected_variance"), sheet.values("mean_square_error")),
-        "brier": mean(sheet.values("brier")),
-        "ece": ensembles.calibration_error(*forecasts(sheet)),
-        "nll": mean(sheet.values("nll"), "nat"),
-        **means(sheet, spread="m", error="m", unreadable=""),
+        "gap_closed": _gap_closed(scores),
+        **{name: mean(scores.values(name), "m") for name in ("energy_score", "crps")},
+        "spread_skill": ensembles.spread_skill(scores.values("corrected_variance"), scores.values("mean_square_error")),
+        "brier": mean(scores.values("brier")),
+        "ece": ensembles.calibration_error(*forecasts(scores)),
+        "nll": mean(scores.values("nll"), "nat"),
+        **means(scores, spread="m", error="m", unreadable=""),
     }
     perfect = {
         **means(own, energy_score="m", spread="m", brier=""),
         "ece": ensembles.calibration_error(*forecasts(own)),
     }
-    return found | {f"perfect_{name}": value for name, value in perfect.items() if sheet.source == MODEL}
+    return found | {f"perfect_{name}": value for name, value in perfect.items() if scores.source == MODEL}
 
 
-def ambiguous(sheet: Sheet, _setting: Setting) -> Sheet:
-    return sheet.given("ambiguous")
+def ambiguous(scores: ScoreTable, _setting: Setting) -> ScoreTable:
+    return scores.given("ambiguous")
 
 
-def _suspicions(name: str, sheet: Sheet, setting: Setting) -> Iterator[Suspicion]:
-    if not len(sheet.given("ambiguous")):
-        spread, floor = sheet.against("subpixel_shifts", "spread")
+def _flag_tests(name: str, scores: ScoreTable, setting: Setting) -> Iterator[FlagTest]:
+    if not len(scores.given("ambiguous")):
+        spread, floor = scores.against("subpixel_shifts", "spread")
         text = f"Samples spread in {name} scenes, which have only one future."
-        yield Suspicion("over_dispersed", mean_above(spread - floor, setting.thresholds.spread_margin), text, name)
+        yield FlagTest("over_dispersed", mean_above(spread - floor, setting.thresholds.spread_margin), text, name)
         return
-    spread, real = sheet.against(SCENE, "spread")
+    spread, real = scores.against(SCENE, "spread")
     text = f"Samples spread less than the true futures of {name} scenes do."
-    yield Suspicion("under_dispersed", mean_below(spread - THRESHOLDS.least_spread * real, 0), text, name)
+    yield FlagTest("under_dispersed", mean_below(spread - THRESHOLDS.least_spread * real, 0), text, name)
     # The excess over the simulator's Brier score estimates the squared error of the model's probability.
-    brier, own = sheet.against(SCENE, "brier")
+    brier, own = scores.against(SCENE, "brier")
     text = f"Declared events in {name} scenes get the wrong odds."
-    yield Suspicion("miscalibrated", mean_above(brier - own, THRESHOLDS.odds_margin**2), text, name)
+    yield FlagTest("miscalibrated", mean_above(brier - own, THRESHOLDS.odds_margin**2), text, name)
 
 
-def judge(sheet: Sheet, setting: Setting) -> Judgement:
+def judge(scores: ScoreTable, setting: Setting) -> Judgement:
     lone = "The model gives one sample a query, which cannot match a spread of futures."
     return Judgement(
         conditions=[
             Condition(
-                f"share of the gap closed in {name} scenes", _gap_closed(sheet.where(name)), THRESHOLDS.gap_closed
+                f"share of the gap closed in {name} scenes", _gap_closed(scores.where(name)), THRESHOLDS.gap_closed
             )
-            for name in ambiguous(sheet, setting).strata
+            for name in ambiguous(scores, setting).strata
         ],
         passed="Samples score nearly as well as the simulator's own, and spread only where the future is open.",
-        suspicions=[suspicion for name in sheet.strata for suspicion in _suspicions(name, sheet.where(name), setting)],
+        flag_tests=[test for name in scores.strata for test in _flag_tests(name, scores.where(name), setting)],
         notes=[lone] * (setting.samples == 1),
-        untestable="" if len(ambiguous(sheet, setting)) else "No scene has more than one future.",
+        untestable="" if len(ambiguous(scores, setting)) else "No scene has more than one future.",
     )
 
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from wmladder.ladder.exchange import Request
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import SCENE, Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.core.trial import Trial
 from wmladder.ladder.rungs import response, tracking
-from wmladder.ladder.rungs.evidence import identifiable
 from wmladder.ladder.rungs.rung import About, Rung, Setting, means
-from wmladder.ladder.rungs.sheet import SCENE, Measures, Sheet
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
-from wmladder.ladder.rungs.verdict import PASS, Condition, Judgement, Suspicion, combine
+from wmladder.ladder.rungs.verdict import PASS, Condition, FlagTest, Judgement, combine
 from wmladder.ladder.stats.intervals import Estimate, mean, share
 from wmladder.ladder.stats.scores import systematic_distance
 from wmladder.ladder.stats.significance import mean_above
-from wmladder.ladder.trial import Trial
-from wmladder.scenarios.case import BASE, CHANGED, Case
+from wmladder.scenarios.core.case import BASE, CHANGED, Case
+from wmladder.scenarios.tabletop.evidence import identifiable
 
 BEYOND = "-beyond"  # ends the name of a stratum whose change lies outside the training range
 
@@ -49,21 +49,21 @@ def measure(trial: Trial) -> Measures:
     return measures | {"changed_error": float(errors.mean())}
 
 
-def figures(sheet: Sheet) -> dict[str, Estimate]:
-    along, known = sheet.values("along"), sheet.of(SCENE).values("identifiable")
-    right_way = along > THRESHOLDS.blind_gain * sheet.values("real")
+def figures(scores: ScoreTable) -> dict[str, Estimate]:
+    along, known = scores.values("along"), scores.of(SCENE).values("identifiable")
+    right_way = along > THRESHOLDS.blind_gain * scores.values("real")
     return {
-        **response.response_figures(sheet),
+        **response.response_figures(scores),
         "direction": share(int(right_way.sum()), len(along)),
-        "null_response": mean(sheet.values("null_response"), "m"),
-        **means(sheet, changed_error="m", error="m", unreadable=""),
+        "null_response": mean(scores.values("null_response"), "m"),
+        **means(scores, changed_error="m", error="m", unreadable=""),
         "identifiable": share(int(known.sum()), len(known)),
     }
 
 
-def _kinds(sheet: Sheet, *, beyond: bool) -> dict[str, Sheet]:
+def _kinds(scores: ScoreTable, *, beyond: bool) -> dict[str, ScoreTable]:
     """The identifiable scenes of each real change that has enough of them."""
-    strata = {name: sheet.where(name) for name in sheet.strata if name.endswith(BEYOND) == beyond}
+    strata = {name: scores.where(name) for name in scores.strata if name.endswith(BEYOND) == beyond}
     return {
         name: scenes.given("identifiable")
         for name, scenes in strata.items()
@@ -71,40 +71,40 @@ def _kinds(sheet: Sheet, *, beyond: bool) -> dict[str, Sheet]:
     }
 
 
-def in_range(sheet: Sheet, _setting: Setting) -> Sheet:
-    return sheet.where(*_kinds(sheet, beyond=False)).given("identifiable")
+def in_range(scores: ScoreTable, _setting: Setting) -> ScoreTable:
+    return scores.where(*_kinds(scores, beyond=False)).given("identifiable")
 
 
-def _conditions(sheet: Sheet, *, beyond: bool) -> list[Condition]:
-    kinds = _kinds(sheet, beyond=beyond)
+def _conditions(scores: ScoreTable, *, beyond: bool) -> list[Condition]:
+    kinds = _kinds(scores, beyond=beyond)
     return [condition for name, scenes in kinds.items() for condition in response.bounds(scenes, f"for {name}")]
 
 
-def _suspicions(sheet: Sheet, setting: Setting) -> Iterator[Suspicion]:
-    for name, scenes in _kinds(sheet, beyond=False).items():
+def _flag_tests(scores: ScoreTable, setting: Setting) -> Iterator[FlagTest]:
+    for name, scenes in _kinds(scores, beyond=False).items():
         p = response.no_response(scenes, THRESHOLDS.ignored_gain)
-        yield Suspicion("ignores_intervention", p, f"The prediction does not answer to a change of {name}.", name)
-    for name in sheet.given("null").strata:
-        moved, kind = sheet.where(name).values("null_response"), name.removeprefix("null-")
+        yield FlagTest("ignores_intervention", p, f"The prediction does not answer to a change of {name}.", name)
+    for name in scores.given("null").strata:
+        moved, kind = scores.where(name).values("null_response"), name.removeprefix("null-")
         text = f"A change that alters no motion ({kind}) moves the prediction by {moved.mean():.3f} m."
-        yield Suspicion("spurious_response", mean_above(moved, setting.thresholds.null_response), text, kind)
+        yield FlagTest("spurious_response", mean_above(moved, setting.thresholds.null_response), text, kind)
 
 
-def _unidentifiable(sheet: Sheet) -> list[str]:
-    known = {name: sheet.where(name).of(SCENE).values("identifiable") for name in sheet.strata}
+def _unidentifiable(scores: ScoreTable) -> list[str]:
+    known = {name: scores.where(name).of(SCENE).values("identifiable") for name in scores.strata}
     counts = [f"{name} ({int((1 - x).sum())} of {len(x)})" for name, x in known.items() if not x.all()]
     return [f"Unidentifiable from the model's inputs, and so not judged: {', '.join(counts)}."] * bool(counts)
 
 
-def judge(sheet: Sheet, setting: Setting) -> Judgement:
-    conditions, further = _conditions(sheet, beyond=False), _conditions(sheet, beyond=True)
+def judge(scores: ScoreTable, setting: Setting) -> Judgement:
+    conditions, further = _conditions(scores, beyond=False), _conditions(scores, beyond=True)
     transfer = combine(further)
     reach = "within the training range" + (" and beyond it" if transfer == PASS else " only" * bool(further))
     return Judgement(
         conditions=conditions,
         passed=f"Predictions follow each change that the model can identify, {reach}.",
-        suspicions=list(_suspicions(sheet, setting)),
-        notes=_unidentifiable(sheet) + response.coupling_notes(in_range(sheet, setting)),
+        flag_tests=list(_flag_tests(scores, setting)),
+        notes=_unidentifiable(scores) + response.coupling_notes(in_range(scores, setting)),
         findings={"transfer": transfer},
         untestable="" if conditions else "The model's frames and actions reveal none of the changes.",
     )

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wmladder.envs.arrays import Array, Floats
-from wmladder.ladder.exchange import PIXELS, Request
-from wmladder.ladder.reading import DOUBLED, FOUND, MISSING
+from wmladder.envs.core.arrays import Array, Floats
+from wmladder.ladder.core.exchange import PIXELS, Request
+from wmladder.ladder.core.reading import DOUBLED, FOUND, MISSING
+from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.core.trial import Trial
 from wmladder.ladder.rungs import tracking
 from wmladder.ladder.rungs.rung import About, Rung, Setting, means
-from wmladder.ladder.rungs.sheet import Measures, Sheet
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
-from wmladder.ladder.rungs.verdict import Condition, Judgement, Suspicion
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import images
 from wmladder.ladder.stats.intervals import Estimate, mean, skill
 from wmladder.ladder.stats.significance import share_above
-from wmladder.ladder.trial import Trial
-from wmladder.scenarios.case import Case
+from wmladder.scenarios.core.case import Case
 
 RETURN_FRAMES = 4  # over which the reappearance is scored
 PHASE_POINTS = 4  # of `phase_curve`, for each of before, hidden and after
@@ -141,48 +141,48 @@ def _staying(trial: Trial, branch: str, phases: Phases) -> Measures:
     return {"forgot": float(np.isnan(predicted).all() or (out[-1] and not out[:-1].any()))}
 
 
-def _deciding(sheet: Sheet) -> str:
-    return "reappearance_error" if sheet.track == PIXELS else "error_hidden"
+def _deciding(scores: ScoreTable) -> str:
+    return "reappearance_error" if scores.track == PIXELS else "error_hidden"
 
 
-def figures(sheet: Sheet) -> dict[str, Estimate]:
+def figures(scores: ScoreTable) -> dict[str, Estimate]:
     errors = dict.fromkeys(("reappearance_error", "error_before", "error_hidden", "error_after", "error"), "m")
     return {
-        **means(sheet, **errors, reappearance_timing_error="s", false_reappearance="", unreadable="", psnr="dB"),
-        "skill": skill(*sheet.against("freeze", _deciding(sheet))),
+        **means(scores, **errors, reappearance_timing_error="s", false_reappearance="", unreadable="", psnr="dB"),
+        "skill": skill(*scores.against("freeze", _deciding(scores))),
     }
 
 
-def moving(sheet: Sheet, _setting: Setting) -> Sheet:
-    return sheet.given("moving").given("fair")
+def moving(scores: ScoreTable, _setting: Setting) -> ScoreTable:
+    return scores.given("moving").given("fair")
 
 
-def _groups(sheet: Sheet) -> Iterator[tuple[str, Sheet]]:
+def _groups(scores: ScoreTable) -> Iterator[tuple[str, ScoreTable]]:
     """Each stratum, or where too few of its scenes suit the model's context, its short and long forms together."""
     regimes = defaultdict(list)
-    for stratum in sheet.strata:
+    for stratum in scores.strata:
         regimes[stratum.removesuffix("-short").removesuffix("-long")].append(stratum)
     for regime, strata in regimes.items():
-        if all(len(sheet.where(stratum)) >= THRESHOLDS.min_scenes for stratum in strata):
-            yield from ((stratum, sheet.where(stratum)) for stratum in strata)
+        if all(len(scores.where(stratum)) >= THRESHOLDS.min_scenes for stratum in strata):
+            yield from ((stratum, scores.where(stratum)) for stratum in strata)
         else:
-            yield regime, sheet.where(*strata)
+            yield regime, scores.where(*strata)
 
 
-def _conditions(name: str, sheet: Sheet, setting: Setting) -> Iterator[Condition]:
-    metric, least = _deciding(sheet), THRESHOLDS.occlusion_skill
-    yield Condition(f"skill against freezing in {name} scenes", skill(*sheet.against("freeze", metric)), above=least)
-    model, line = sheet.against("extrapolate", metric)
-    if len(sheet.given("steady")) >= THRESHOLDS.steady_scenes * len(sheet):  # skill against the perfect means nothing
+def _conditions(name: str, scores: ScoreTable, setting: Setting) -> Iterator[Condition]:
+    metric, least = _deciding(scores), THRESHOLDS.occlusion_skill
+    yield Condition(f"skill against freezing in {name} scenes", skill(*scores.against("freeze", metric)), above=least)
+    model, line = scores.against("extrapolate", metric)
+    if len(scores.given("steady")) >= THRESHOLDS.steady_scenes * len(scores):  # skill against the perfect means nothing
         excess = mean(model - line, "m")
         yield Condition(f"error beyond extrapolation's in {name} scenes", excess, below=setting.thresholds.no_worse)
     else:
         yield Condition(f"skill against extrapolation in {name} scenes", skill(model, line), above=least)
 
 
-def judge(sheet: Sheet, setting: Setting) -> Judgement:
-    fair = moving(sheet, setting)
-    unfair, forgot = len(sheet.given("moving")) - len(fair), fair.values("forgot")
+def judge(scores: ScoreTable, setting: Setting) -> Judgement:
+    fair = moving(scores, setting)
+    unfair, forgot = len(scores.given("moving")) - len(fair), fair.values("forgot")
     if not len(fair):
         return Judgement([], "", untestable="The model's context never shows a moving body twice before it hides.")
     short = (
@@ -193,7 +193,7 @@ def judge(sheet: Sheet, setting: Setting) -> Judgement:
     return Judgement(
         conditions=[condition for group in _groups(fair) for condition in _conditions(*group, setting)],
         passed="Hidden bodies are tracked better than by freezing them, and than by extrapolation if that is wrong.",
-        suspicions=[Suspicion("forgets_hidden", share_above(forgot, THRESHOLDS.forgot_scenes), text)],
+        flag_tests=[FlagTest("forgets_hidden", share_above(forgot, THRESHOLDS.forgot_scenes), text)],
         notes=[short] * bool(unfair),
     )
 

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from wmladder.ladder.exchange import Request
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.core.trial import Trial
 from wmladder.ladder.rungs import tracking
 from wmladder.ladder.rungs.rung import About, Rung, Setting, means
-from wmladder.ladder.rungs.sheet import Measures, Sheet
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
-from wmladder.ladder.rungs.verdict import Condition, Judgement, Suspicion
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import images
 from wmladder.ladder.stats.intervals import Estimate, mean, skill
 from wmladder.ladder.stats.scores import energy_score
 from wmladder.ladder.stats.significance import difference_above
-from wmladder.ladder.trial import Trial
-from wmladder.scenarios.case import MAIN, Case
+from wmladder.scenarios.core.case import MAIN, Case
 
 SAMPLES = 4  # at most; enough for the fair energy score
 
@@ -33,8 +33,8 @@ def requests(_case: Case, setting: Setting) -> list[Request]:
 
 def measure(trial: Trial) -> Measures:
     measures = tracking.basic_measures(trial)
-    scores = energy_score(trial.readings[MAIN].positions, trial.case.first.positions, trial.thresholds.cap)
-    measures["energy_score"] = float(scores[trial.scored(MAIN)].mean())
+    energy = energy_score(trial.readings[MAIN].positions, trial.case.first.positions, trial.thresholds.cap)
+    measures["energy_score"] = float(energy[trial.scored(MAIN)].mean())
     if trial.frames:
         truth, samples = trial.true_frames(MAIN)[0], trial.frames[MAIN][:, 0]
         measures["mse"] = error = float(np.mean([images.mse(sample, truth) for sample in samples]))
@@ -43,26 +43,26 @@ def measure(trial: Trial) -> Measures:
     return measures
 
 
-def figures(sheet: Sheet) -> dict[str, Estimate]:
+def figures(scores: ScoreTable) -> dict[str, Estimate]:
     return {
-        **means(sheet, error="m", energy_score="m", unreadable="", mse="", psnr="dB"),
-        **({"ssim": mean(ssim).within(-1, 1)} if len(ssim := sheet.values("ssim")) else {}),
-        "skill": skill(*sheet.against("repeat", "error")),
+        **means(scores, error="m", energy_score="m", unreadable="", mse="", psnr="dB"),
+        **({"ssim": mean(ssim).within(-1, 1)} if len(ssim := scores.values("ssim")) else {}),
+        "skill": skill(*scores.against("repeat", "error")),
     }
 
 
-def held_out(sheet: Sheet, _setting: Setting) -> Sheet:
-    return sheet.where(*(stratum for stratum in sheet.strata if stratum != "seen"))
+def held_out(scores: ScoreTable, _setting: Setting) -> ScoreTable:
+    return scores.where(*(stratum for stratum in scores.strata if stratum != "seen"))
 
 
-def judge(sheet: Sheet, setting: Setting) -> Judgement:
-    fresh, seen = held_out(sheet, setting), sheet.where("seen").values("error")
+def judge(scores: ScoreTable, setting: Setting) -> Judgement:
+    fresh, seen = held_out(scores, setting), scores.where("seen").values("error")
     gap = difference_above(fresh.values("error"), THRESHOLDS.seen_gap_ratio * seen, setting.thresholds.seen_gap_margin)
     lone_frame = "The model takes one context frame, which cannot show how anything is moving."
     return Judgement(
         conditions=[Condition("skill against the current frame", skill(*fresh.against("repeat", "error")), above=0)],
         passed="The next frame is nearer the truth than the current one is.",
-        suspicions=[Suspicion("seen_gap", gap, "Error is clearly lower on training scenes than on held-out ones.")],
+        flag_tests=[FlagTest("seen_gap", gap, "Error is clearly lower on training scenes than on held-out ones.")],
         notes=[lone_frame] if setting.context < 2 else [],
     )
 

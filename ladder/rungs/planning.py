@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
+from wmladder.envs.core.arrays import Floats
+from wmladder.ladder.core.table import MODEL, Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.core.wording import counted
 from wmladder.ladder.rungs.rung import About, Rung, Setting, means
-from wmladder.ladder.rungs.sheet import MODEL, Measures, Sheet
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
-from wmladder.ladder.rungs.verdict import Condition, Judgement, Suspicion
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats.intervals import Estimate, mean, paired_difference, share, signed_ratio
 from wmladder.ladder.stats.significance import mcnemar, mean_above
-from wmladder.ladder.wording import counted
 
 BASELINES = ("true_dynamics", "model_free", "scripted", "blind_planner", "random", "nothing")
 WITHOUT_A_MODEL = {
@@ -64,31 +64,31 @@ def measure_gap(chosen: float, again: Floats, real: float, others: Floats, other
     }
 
 
-def normalized(sheet: Sheet, metric: str = "success") -> Estimate:
-    own, random = sheet.against("random", metric)
-    return signed_ratio(own - random, sheet.against("true_dynamics", metric)[1] - random)
+def normalized(scores: ScoreTable, metric: str = "success") -> Estimate:
+    own, random = scores.against("random", metric)
+    return signed_ratio(own - random, scores.against("true_dynamics", metric)[1] - random)
 
 
-def ranking(sheet: Sheet) -> Estimate:
-    return mean(sheet.values("spearman")).within(-1, 1)
+def ranking(scores: ScoreTable) -> Estimate:
+    return mean(scores.values("spearman")).within(-1, 1)
 
 
-def _success(sheet: Sheet) -> Estimate:
-    return share(int(sheet.values("success").sum()), len(sheet.values("success")))
+def _success(scores: ScoreTable) -> Estimate:
+    return share(int(scores.values("success").sum()), len(scores.values("success")))
 
 
-def figures(sheet: Sheet) -> dict[str, Estimate]:
+def figures(scores: ScoreTable) -> dict[str, Estimate]:
     signed = {"exploitation_gap": "m", "raw_gap": "m", "search_gain": "m", "action_shift": ""}
     found = {
-        "success": _success(sheet),
-        "normalized_score": normalized(sheet),
-        **means(sheet, cost="m", regret="m"),
-        "spearman": ranking(sheet),
-        **{name: mean(sheet.values(name), unit) for name, unit in signed.items()},
+        "success": _success(scores),
+        "normalized_score": normalized(scores),
+        **means(scores, cost="m", regret="m"),
+        "spearman": ranking(scores),
+        **{name: mean(scores.values(name), unit) for name, unit in signed.items()},
     }
-    if sheet.source == MODEL:
-        return found | {"random_success": _success(sheet.of("random"))}
-    (theirs, model), costs = sheet.against(MODEL, "success"), sheet.against(MODEL, "cost")
+    if scores.source == MODEL:
+        return found | {"random_success": _success(scores.of("random"))}
+    (theirs, model), costs = scores.against(MODEL, "success"), scores.against(MODEL, "cost")
     p = mcnemar(int((model > theirs).sum()), int((model < theirs).sum()))
     return found | {
         "model_success_lead": paired_difference(model, theirs),
@@ -97,54 +97,54 @@ def figures(sheet: Sheet) -> dict[str, Estimate]:
     }
 
 
-def _solved_without_a_model(task: Sheet) -> list[str]:
+def _solved_without_a_model(task: ScoreTable) -> list[str]:
     best = _success(task.of("true_dynamics"))
-    scores = {name: normalized(task.of(name)).value for name in WITHOUT_A_MODEL}
-    scores["random"] = _success(task.of("random")).value / best.value if best.value else 0.0  # else zero by definition
-    easy = [WITHOUT_A_MODEL[name] for name, score in scores.items() if score >= THRESHOLDS.too_easy]
+    shares = {name: normalized(task.of(name)).value for name in WITHOUT_A_MODEL}
+    shares["random"] = _success(task.of("random")).value / best.value if best.value else 0.0  # else zero by definition
+    easy = [WITHOUT_A_MODEL[name] for name, score in shares.items() if score >= THRESHOLDS.too_easy]
     return easy if best.n >= THRESHOLDS.min_scenes else []
 
 
-def telling(sheet: Sheet, _setting: Setting) -> Sheet:
+def telling(scores: ScoreTable, _setting: Setting) -> ScoreTable:
     """The tasks that are not too easy."""
-    return sheet.where(
-        *(name for name in sheet.strata if name != CONTROL and not _solved_without_a_model(sheet.where(name)))
+    return scores.where(
+        *(name for name in scores.strata if name != CONTROL and not _solved_without_a_model(scores.where(name)))
     )
 
 
-def _conditions(name: str, task: Sheet) -> Iterator[Condition]:
+def _conditions(name: str, task: ScoreTable) -> Iterator[Condition]:
     yield Condition(f"normalized score on {name}", normalized(task), above=THRESHOLDS.normalized_score)
     if len(task.of("model_free").values("success")):
         lead = paired_difference(*task.against("model_free", "success"))
         yield Condition(f"success beyond the model-free policy's on {name}", lead, above=-THRESHOLDS.policy_margin)
 
 
-def _suspicions(name: str, task: Sheet) -> Iterator[Suspicion]:
+def _flag_tests(name: str, task: ScoreTable) -> Iterator[FlagTest]:
     if easy := _solved_without_a_model(task):
         text = f"The {name} task is solved by {' and by '.join(easy)}, so it earns no pass."
-        yield Suspicion("task_too_easy", 0.0, text, name, against_model=False)
+        yield FlagTest("task_too_easy", 0.0, text, name, against_model=False)
     elif len(gaps := task.values("exploitation_gap")) >= THRESHOLDS.min_scenes:
         text = f"On {name}, chosen plans end {gaps.mean():.2f} m further from the goal than the model foresees."
-        yield Suspicion("exploited", mean_above(gaps, THRESHOLDS.exploited_gap), text, name)
+        yield FlagTest("exploited", mean_above(gaps, THRESHOLDS.exploited_gap), text, name)
 
 
-def only_ranked(sheet: Sheet) -> list[str]:
-    count = len(sheet) - len(sheet.values("cost"))
+def only_ranked(scores: ScoreTable) -> list[str]:
+    count = len(scores) - len(scores.values("cost"))
     return [f"Plans were only ranked in {counted(count, 'scene')}, and ranking alone earns no pass."] * bool(count)
 
 
-def more_search(sheet: Sheet) -> dict[str, str]:
-    gain = mean(sheet.values("search_gain"))
+def more_search(scores: ScoreTable) -> dict[str, str]:
+    gain = mean(scores.values("search_gain"))
     return {"more_search": "helps" if gain.low > 0 else "hurts" if gain.high < 0 else "unclear"} if gain.n else {}
 
 
-def judge(sheet: Sheet, setting: Setting) -> Judgement:
-    tasks = telling(sheet, setting)
+def judge(scores: ScoreTable, setting: Setting) -> Judgement:
+    tasks = telling(scores, setting)
     return Judgement(
         conditions=[condition for name in tasks.strata for condition in _conditions(name, tasks.where(name))],
         passed=PASSED,
-        suspicions=[suspicion for name in sheet.strata for suspicion in _suspicions(name, sheet.where(name))],
-        notes=only_ranked(sheet),
+        flag_tests=[test for name in scores.strata for test in _flag_tests(name, scores.where(name))],
+        notes=only_ranked(scores),
         findings=more_search(tasks),
         untestable="" if len(tasks) else "Every task is solved without a model.",
     )

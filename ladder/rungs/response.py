@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
-from wmladder.ladder.exchange import Request
+from wmladder.envs.core.arrays import Floats
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.core.trial import Trial
 from wmladder.ladder.rungs.rung import Setting
-from wmladder.ladder.rungs.sheet import Measures, Sheet
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.ladder.rungs.verdict import Condition
 from wmladder.ladder.stats.intervals import Estimate, mean, signed_ratio
 from wmladder.ladder.stats.scores import split_distances
 from wmladder.ladder.stats.significance import mean_above, mean_below, permutation_p
-from wmladder.ladder.trial import Trial
-from wmladder.scenarios.case import BASE, CHANGED
+from wmladder.scenarios.core.case import BASE, CHANGED
 
 AGAIN = "again"  # the base's first query, asked a second time
 
@@ -80,40 +80,40 @@ def measure_coupling(trial: Trial, bodies: Sequence[int]) -> Measures:
     return {"coupled": 0.0, "split_distances": split_distances(paths[0], paths[1], trial.thresholds.cap)}
 
 
-def gain(sheet: Sheet, group: str = "") -> Estimate:
-    return signed_ratio(sheet.values("along", group), sheet.values("real", group))
+def gain(scores: ScoreTable, group: str = "") -> Estimate:
+    return signed_ratio(scores.values("along", group), scores.values("real", group))
 
 
-def response_error(sheet: Sheet, group: str = "") -> Estimate:
-    return signed_ratio(sheet.values("miss", group), sheet.values("real", group))
+def response_error(scores: ScoreTable, group: str = "") -> Estimate:
+    return signed_ratio(scores.values("miss", group), scores.values("real", group))
 
 
-def response_figures(sheet: Sheet, group: str = "") -> dict[str, Estimate]:
+def response_figures(scores: ScoreTable, group: str = "") -> dict[str, Estimate]:
     prefix = f"{group}_" * bool(group)
     return {
-        f"{prefix}gain": gain(sheet, group),
-        f"{prefix}response_error": response_error(sheet, group),
-        f"{prefix}cosine": mean(sheet.values("cosine", group)).within(-1, 1),
+        f"{prefix}gain": gain(scores, group),
+        f"{prefix}response_error": response_error(scores, group),
+        f"{prefix}cosine": mean(scores.values("cosine", group)).within(-1, 1),
     }
 
 
-def bounds(sheet: Sheet, label: str, group: str = "") -> Iterator[Condition]:
+def bounds(scores: ScoreTable, label: str, group: str = "") -> Iterator[Condition]:
     """What a pass needs. `label` completes "The gain ..."."""
-    yield Condition(f"gain {label}", gain(sheet, group), THRESHOLDS.least_gain, THRESHOLDS.most_gain)
-    yield Condition(f"response error {label}", response_error(sheet, group), below=THRESHOLDS.response_error)
+    yield Condition(f"gain {label}", gain(scores, group), THRESHOLDS.least_gain, THRESHOLDS.most_gain)
+    yield Condition(f"response error {label}", response_error(scores, group), below=THRESHOLDS.response_error)
 
 
-def no_response(sheet: Sheet, within: float) -> float:
+def no_response(scores: ScoreTable, within: float) -> float:
     """The p-value for the claim that the gain, where bodies can be read, lies within a margin of zero."""
-    along, real, size = (sheet.values(f"read_{name}") for name in ("along", "real", "size"))
+    along, real, size = (scores.values(f"read_{name}") for name in ("along", "real", "size"))
     # A response at right angles has no gain either, but it is a response.
     if mean_above(size - within * real, 0) < THRESHOLDS.flag_level:
         return 1.0
     return max(mean_below(along - within * real, 0), mean_above(along + within * real, 0))
 
 
-def coupling_notes(sheet: Sheet) -> list[str]:
-    splits = sheet.values("split_distances")
+def coupling_notes(scores: ScoreTable) -> list[str]:
+    splits = scores.values("split_distances")
     if not len(splits):
         return []
     return [

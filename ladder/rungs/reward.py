@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from wmladder.ladder.exchange import COST
+from wmladder.ladder.core.exchange import COST
+from wmladder.ladder.core.table import MODEL, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.rungs import planning
 from wmladder.ladder.rungs.rung import About, Setting, means
-from wmladder.ladder.rungs.sheet import MODEL, Sheet
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
-from wmladder.ladder.rungs.verdict import Condition, Judgement, Suspicion
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats.intervals import Estimate, mean
 
 READ_REWARD = "read_reward"  # the true dynamics, with the reward read from their positions as a model's is
@@ -24,40 +24,40 @@ ABOUT = About(
 )
 
 
-def figures(sheet: Sheet) -> dict[str, Estimate]:
+def figures(scores: ScoreTable) -> dict[str, Estimate]:
     signed = ("reward", "exploitation_gap", "raw_gap", "search_gain", "action_shift")
-    found = {"normalized_score": planning.normalized(sheet, "reward"), **means(sheet, regret="", error="m")}
-    found |= {name: mean(sheet.values(name)) for name in signed} | {"spearman": planning.ranking(sheet)}
-    theirs, model = sheet.against(MODEL, "reward")
-    return found if sheet.source == MODEL else found | {"model_reward_lead": mean(model - theirs)}
+    found = {"normalized_score": planning.normalized(scores, "reward"), **means(scores, regret="", error="m")}
+    found |= {name: mean(scores.values(name)) for name in signed} | {"spearman": planning.ranking(scores)}
+    theirs, model = scores.against(MODEL, "reward")
+    return found if scores.source == MODEL else found | {"model_reward_lead": mean(model - theirs)}
 
 
-def _solved_without_a_model(sheet: Sheet) -> list[str]:
+def _solved_without_a_model(scores: ScoreTable) -> list[str]:
     """Rewards count from zero, or from the worst player's where that is lower."""
-    best = sheet.of("true_dynamics").values("reward")
+    best = scores.of("true_dynamics").values("reward")
     if len(best) < THRESHOLDS.min_scenes:
         return []
-    rewards = {text: sheet.of(name).values("reward").mean() for name, text in WITHOUT_A_MODEL.items()}
+    rewards = {text: scores.of(name).values("reward").mean() for name, text in WITHOUT_A_MODEL.items()}
     zero = min(0, *rewards.values())
     return [text for text, reward in rewards.items() if reward - zero >= THRESHOLDS.too_easy * (best.mean() - zero)]
 
 
-def judge(sheet: Sheet, _setting: Setting) -> Judgement:
-    easy, read = _solved_without_a_model(sheet), planning.normalized(sheet.of(READ_REWARD), "reward")
+def judge(scores: ScoreTable, _setting: Setting) -> Judgement:
+    easy, read = _solved_without_a_model(scores), planning.normalized(scores.of(READ_REWARD), "reward")
     text = f"Nearly as much reward comes from {' and from '.join(easy)} as from planning, so the task earns no pass."
     unread = (
         f"Positions show this reward poorly: read from them, even the true dynamics score {read.value:.2f}. "
         "Give the model a cost method."
     )
     return Judgement(
-        conditions=[Condition("normalized score", planning.normalized(sheet, "reward"), THRESHOLDS.normalized_score)],
+        conditions=[Condition("normalized score", planning.normalized(scores, "reward"), THRESHOLDS.normalized_score)],
         passed=planning.PASSED,
-        suspicions=[Suspicion("task_too_easy", 0.0, text, against_model=False)] * bool(easy),
-        notes=planning.only_ranked(sheet),
-        findings=planning.more_search(sheet),
+        flag_tests=[FlagTest("task_too_easy", 0.0, text, against_model=False)] * bool(easy),
+        notes=planning.only_ranked(scores),
+        findings=planning.more_search(scores),
         untestable=text * bool(easy),
         doubt=unread
-        * (sheet.track != COST and read.n >= THRESHOLDS.min_scenes and not read.value >= THRESHOLDS.read_reward),
+        * (scores.track != COST and read.n >= THRESHOLDS.min_scenes and not read.value >= THRESHOLDS.read_reward),
     )
 
 

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
-from wmladder.envs.outside.scene import OutsideScene
-from wmladder.ladder.exchange import Request
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.tasks.scene import OutsideScene
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.core.trial import Trial
 from wmladder.ladder.rungs import timing, tracking
 from wmladder.ladder.rungs.rung import About, Rung, Setting, means
-from wmladder.ladder.rungs.sheet import Measures, Sheet
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
-from wmladder.ladder.rungs.verdict import Condition, Judgement, Suspicion
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import images
 from wmladder.ladder.stats.intervals import Estimate, ratio, skill
 from wmladder.ladder.stats.significance import mean_above, mean_below, share_above
-from wmladder.ladder.trial import Trial
-from wmladder.scenarios.case import MAIN, Case
+from wmladder.scenarios.core.case import MAIN, Case
 
 ABOUT = About(
     truth="Four seconds of frames and states under held-out actions, with motion that lasts to the end.",
@@ -108,7 +108,7 @@ def _time_scale(trial: Trial) -> Measures:
     return {"time_scale": scale, "warp_explains": explained}
 
 
-def figures(sheet: Sheet) -> dict[str, Estimate]:
+def figures(scores: ScoreTable) -> dict[str, Estimate]:
     units = {
         "valid_horizon": "s",
         "contact_timing_error": "s",
@@ -118,10 +118,10 @@ def figures(sheet: Sheet) -> dict[str, Estimate]:
         "perceptual_distance": "",
     }
     return {
-        **means(sheet, late_error="m", error="m"),
-        "skill": skill(*sheet.against("repeat", "late_error")),
-        "growth": _growth(sheet.values("error_curve")),
-        **means(sheet, **units),
+        **means(scores, late_error="m", error="m"),
+        "skill": skill(*scores.against("repeat", "late_error")),
+        "growth": _growth(scores.values("error_curve")),
+        **means(scores, **units),
     }
 
 
@@ -137,27 +137,27 @@ def _growth(curves: Floats) -> Estimate:
     return replace(rise, value=value, low=low, high=high)
 
 
-def _curve_shape(sheet: Sheet, setting: Setting) -> str:
-    late = sheet.values("late_error").mean()
+def _curve_shape(scores: ScoreTable, setting: Setting) -> str:
+    late = scores.values("late_error").mean()
     if late < setting.thresholds.negligible_error:
         return "negligible"
-    if not (growth := _growth(sheet.values("error_curve"))).n:
+    if not (growth := _growth(scores.values("error_curve"))).n:
         return "too short"
     if not growth.value <= THRESHOLDS.growing_slope:  # NaN: it grew from zero
         return "growing"
-    ceiling = min(setting.thresholds.cap, sheet.of("repeat").values("late_error").mean())
+    ceiling = min(setting.thresholds.cap, scores.of("repeat").values("late_error").mean())
     return "lost" if late > THRESHOLDS.lost_level * ceiling else "level"
 
 
-def _suspicions(sheet: Sheet) -> list[Suspicion]:
-    scales = sheet.values("time_scale")
-    warp = mean_above(sheet.values("warp_explains"), THRESHOLDS.warp_explains)
+def _flag_tests(scores: ScoreTable) -> list[FlagTest]:
+    scales = scores.values("time_scale")
+    warp = mean_above(scores.values("warp_explains"), THRESHOLDS.warp_explains)
     clocks = {
         "slow_motion": mean_below(scales, THRESHOLDS.slow_scale),
         "fast_motion": mean_above(scales, THRESHOLDS.fast_scale),
     }
     speed = f"Motion follows the right paths at {scales.mean():.2f} times the true speed." if len(scales) else ""
-    suspicions = [Suspicion(name, max(p, warp), speed, silenced_by="frozen_object") for name, p in clocks.items()]
+    flag_tests = [FlagTest(name, max(p, warp), speed, silenced_by="frozen_object") for name, p in clocks.items()]
     for metric, flag, share, text in (
         (
             "frozen",
@@ -167,29 +167,27 @@ def _suspicions(sheet: Sheet) -> list[Suspicion]:
         ),
         ("lost", "lost_object", THRESHOLDS.lost_scenes, "vanishes or doubles in {:.0%} of its scenes"),
     ):
-        for body in sheet.subjects(metric):
-            hits = sheet.values(metric, body)
-            suspicions.append(
-                Suspicion(flag, share_above(hits, share), f"The {body} {text.format(hits.mean())}.", body)
-            )
-    return suspicions
+        for body in scores.subjects(metric):
+            hits = scores.values(metric, body)
+            flag_tests.append(FlagTest(flag, share_above(hits, share), f"The {body} {text.format(hits.mean())}.", body))
+    return flag_tests
 
 
-def predictable(sheet: Sheet, setting: Setting) -> Sheet:
-    return sheet if setting.uses_actions else sheet.given("passive")
+def predictable(scores: ScoreTable, setting: Setting) -> ScoreTable:
+    return scores if setting.uses_actions else scores.given("passive")
 
 
-def judge(sheet: Sheet, setting: Setting) -> Judgement:
-    sheet = predictable(sheet, setting)
-    if not len(sheet):
+def judge(scores: ScoreTable, setting: Setting) -> Judgement:
+    scores = predictable(scores, setting)
+    if not len(scores):
         return Judgement([], "", untestable="The model takes no actions, and every scene has some.")
-    late = skill(*sheet.against("repeat", "late_error"))
+    late = skill(*scores.against("repeat", "late_error"))
     return Judgement(
         conditions=[Condition("late skill against repeating the last frame", late, above=0)],
         passed="Late frames are nearer the truth than a repeated frame is.",
-        suspicions=_suspicions(sheet),
+        flag_tests=_flag_tests(scores),
         notes=[] if setting.uses_actions else ["The model takes no actions, so only passive scenes are judged."],
-        findings={"curve": _curve_shape(sheet, setting)},
+        findings={"curve": _curve_shape(scores, setting)},
     )
 
 

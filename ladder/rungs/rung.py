@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from wmladder.ladder.exchange import Request
-from wmladder.ladder.rungs.sheet import Measures, Sheet
-from wmladder.ladder.rungs.thresholds import THRESHOLDS, Thresholds
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
+from wmladder.ladder.core.trial import Trial
 from wmladder.ladder.rungs.verdict import Judgement
 from wmladder.ladder.stats.intervals import Estimate, mean
-from wmladder.ladder.trial import Trial
-from wmladder.scenarios.case import Case
+from wmladder.scenarios.core.case import Case
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Rung:
     about: About
     requests: Callable[[Case, Setting], list[Request]]  # the report shows the first
     measure: Callable[[Trial], Measures]
-    figures: Callable[[Sheet], dict[str, Estimate]]  # for any source, on any of the scenes
-    judge: Callable[[Sheet, Setting], Judgement]
+    figures: Callable[[ScoreTable], dict[str, Estimate]]  # for any source, on any of the scenes
+    judge: Callable[[ScoreTable, Setting], Judgement]
     headline: tuple[str, ...]  # figures for the summary table
     rank_by: str  # the per-scene error that picks the worst, median and best scenes
     rank_unit: str = "m"
@@ -63,7 +63,9 @@ class Rung:
     # Baselines made of the model's own answers: for each, which answer stands in for which request.
     controls: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     facts: Callable[[Trial, Setting], Measures] = _no_facts  # about the case, whoever predicts it
-    overall: Callable[[Sheet, Setting], Sheet] = lambda sheet, _: sheet  # the scenes behind the headline figures
+    overall: Callable[[ScoreTable, Setting], ScoreTable] = lambda scores, _: (
+        scores
+    )  # the scenes behind the headline figures
     floor: Callable[[Trial], Measures] | None = None  # for true frames, where `measure` has no meaning
     needs_actions: bool = False
     closed_loop: bool = False  # it plays episodes, in place of `requests` and `measure`
@@ -78,7 +80,7 @@ class Rung:
         return stored * (self.closed_loop and not setting.live)
 
 
-def means(sheet: Sheet, subject: str = "", /, **units: str) -> dict[str, Estimate]:
+def means(scores: ScoreTable, subject: str = "", /, **units: str) -> dict[str, Estimate]:
     """Average metrics that are never negative over the scenes, leaving out those that no scene has."""
-    columns = {metric: sheet.values(metric, subject) for metric in units}
+    columns = {metric: scores.values(metric, subject) for metric in units}
     return {metric: mean(values, units[metric]).within(0) for metric, values in columns.items() if len(values)}

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wmladder.envs.arrays import Bools, Floats
-from wmladder.ladder.rungs.sheet import Measures
-from wmladder.ladder.trial import Trial
+from wmladder.envs.core.arrays import Bools, Floats
+from wmladder.ladder.core.table import Measures
+from wmladder.ladder.core.trial import Trial
 
 
 def capped_distance(predicted: Floats, truth: Floats, cap: float) -> Floats:

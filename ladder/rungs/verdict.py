@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
+from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.core.wording import counted, with_interval
 from wmladder.ladder.stats.intervals import Estimate
 from wmladder.ladder.stats.significance import holm
-from wmladder.ladder.wording import counted, with_interval
 
 PASS, FAIL, INCONCLUSIVE, NOT_APPLICABLE = "pass", "fail", "inconclusive", "not_applicable"
 
@@ -54,7 +54,7 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Suspicion:
+class FlagTest:
     """A test for a flag. A large p-value shows nothing: it does not clear the model."""
 
     name: str
@@ -71,7 +71,7 @@ class Judgement:
 
     conditions: Sequence[Condition]
     passed: str  # the reason to give for a pass
-    suspicions: Sequence[Suspicion] = ()
+    flag_tests: Sequence[FlagTest] = ()
     notes: Sequence[str] = ()
     findings: Mapping[str, str] = field(default_factory=dict)  # further headline words, such as a curve's shape
     untestable: str = ""  # why the rung does not apply, if it does not
@@ -83,8 +83,8 @@ def combine(conditions: Sequence[Condition]) -> str:
     return next((v for v in (FAIL, INCONCLUSIVE, PASS) if v in verdicts), NOT_APPLICABLE)
 
 
-def raised_flags(suspicions: Sequence[Suspicion]) -> list[dict[str, Any]]:
-    adjusted = zip(suspicions, holm([suspicion.p for suspicion in suspicions]), strict=True)
+def raised_flags(flag_tests: Sequence[FlagTest]) -> list[dict[str, Any]]:
+    adjusted = zip(flag_tests, holm([test.p for test in flag_tests]), strict=True)
     raised = [(flag, p) for flag, p in adjusted if p < THRESHOLDS.flag_level]
     names = {flag.name for flag, _ in raised}
     return [
@@ -107,7 +107,7 @@ def decide(judgement: Judgement, scenes: int, doubt: str = "") -> dict[str, Any]
     """
     doubt = doubt or judgement.doubt
     enough = scenes >= THRESHOLDS.min_scenes
-    flags = raised_flags(judgement.suspicions) if enough else []
+    flags = raised_flags(judgement.flag_tests) if enough else []
     against = [flag["text"] for flag in flags if flag["against_model"]]
     flags = [flag | {"against_model": False} for flag in flags] if doubt else flags
     verdict = combine(judgement.conditions)

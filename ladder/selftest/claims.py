@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
 
 Entry = Mapping[str, Any]  # a rung's part of results.json
 ORACLE = "oracle"

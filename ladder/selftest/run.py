@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from wmladder.ladder.exchange import PIXELS, POSITIONS
+from wmladder.ladder.core.exchange import PIXELS, POSITIONS
+from wmladder.ladder.core.table import Row
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.run.loop import score_reference
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.summary import summarise
-from wmladder.ladder.rungs.sheet import Row
 from wmladder.ladder.selftest.claims import EXPECTATIONS, ORACLE, Claim, Expectation
-from wmladder.scenarios import limits
-from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.progress import progress_bars
-from wmladder.scenarios.workers import Workers, open_workers, worker_count
+from wmladder.scenarios.core import limits
+from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.runtime.progress import progress_bars
+from wmladder.scenarios.runtime.workers import Workers, open_workers, worker_count
 
 SEEDS = (1, 1000)
 

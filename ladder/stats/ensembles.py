@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wmladder.envs.arrays import Array, Floats
+from wmladder.envs.core.arrays import Array, Floats
 from wmladder.ladder.stats.intervals import Estimate, mean, ratio
 
 BINS = 5  # of forecast probability

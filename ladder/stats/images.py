@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.ndimage import uniform_filter
 
-from wmladder.envs.arrays import Array, Frames
+from wmladder.envs.core.arrays import Array, Frames
 
 ROUNDING_MSE = 1 / (12 * 255**2)  # what rounding to 8 bits costs; keeps PSNR finite, at 58.9 dB or less
 SSIM_WINDOW = 7  # px

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from wmladder.envs.arrays import Floats
+from wmladder.envs.core.arrays import Floats
 
 CONFIDENCE = 0.95
 RESAMPLES = 1999

@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from wmladder.envs.arrays import Floats
+from wmladder.envs.core.arrays import Floats
 
 
 def distances(first: Floats, second: Floats, cap: float, lost: float) -> Floats:

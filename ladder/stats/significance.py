@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtr, bdtrc, stdtr
 
-from wmladder.envs.arrays import Floats
+from wmladder.envs.core.arrays import Floats
 from wmladder.ladder.stats.intervals import RESAMPLES, standard_error
 
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from wmladder.envs.arrays import Array, Frames
-from wmladder.envs.errors import InputError
-from wmladder.scenarios.files import whole_file
+from wmladder.envs.core.arrays import Array, Frames
+from wmladder.envs.core.errors import InputError
+from wmladder.scenarios.runtime.files import whole_file
 
 DAMAGE = (OSError, ValueError, EOFError, KeyError, NotImplementedError, zipfile.BadZipFile, zlib.error)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wmladder.scenarios.files import write_json
+from wmladder.scenarios.runtime.files import write_json
 from wmladder.scenarios.store.archive import write_archive
 from wmladder.scenarios.store.dataset import Dataset
 from wmladder.scenarios.store.hdf5 import write_hdf5

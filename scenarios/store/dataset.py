@@ -12,11 +12,11 @@ import h5py
 import numpy as np
 from isal import isal_zlib
 
-from wmladder.envs.arrays import Array, Bools, Floats, Frames
-from wmladder.envs.errors import InputError, need_extra, unknown
-from wmladder.envs.outside.scene import read_scene
-from wmladder.scenarios import limits
-from wmladder.scenarios.seeds import Split
+from wmladder.envs.core.arrays import Array, Bools, Floats, Frames
+from wmladder.envs.core.errors import InputError, need_extra, unknown
+from wmladder.envs.tasks.scene import read_scene
+from wmladder.scenarios.core import limits
+from wmladder.scenarios.core.seeds import Split
 from wmladder.scenarios.store.archive import as_dict, damaged, read_archive
 from wmladder.scenarios.store.layout import SHARD_EPISODES, SPLITS, episodes_file, truth_file
 from wmladder.scenarios.store.manifest import TRAINING, read_manifest

@@ -6,18 +6,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from wmladder.envs.backends import renderer_of
-from wmladder.envs.outside.scene import OutsideScene, read_scene
+from wmladder.envs.core.goal import Task
+from wmladder.envs.core.kinds import renderer_of
 from wmladder.envs.render import Footage
-from wmladder.envs.scene import with_tuples
-from wmladder.envs.task import Task
-from wmladder.envs.world import Motion, Snapshot
-from wmladder.scenarios.case import Branch, Case, CaseId, Change, Event
-from wmladder.scenarios.registry import make_case
-from wmladder.scenarios.resources import bytes_in, require_disk_by_sample
+from wmladder.envs.tabletop.scene import with_tuples
+from wmladder.envs.tabletop.world import Motion, Snapshot
+from wmladder.envs.tasks.scene import OutsideScene, read_scene
+from wmladder.scenarios.core.case import Branch, Case, CaseId, Change, Event
+from wmladder.scenarios.core.registry import make_case
+from wmladder.scenarios.runtime.resources import bytes_in, require_disk_by_sample
+from wmladder.scenarios.runtime.workers import Workers
 from wmladder.scenarios.store.archive import as_dict, from_steps, read_archive, to_steps, write_archive
 from wmladder.scenarios.store.manifest import MANIFEST, STARTED, SUITE, pace, seal, writing
-from wmladder.scenarios.workers import Workers
 
 MOST_FRAMES = 112  # of a case
 SAMPLE_CASES = 12  # from which a suite's size is estimated

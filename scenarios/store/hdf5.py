@@ -8,7 +8,7 @@ from typing import Any
 
 import h5py
 
-from wmladder.scenarios.files import whole_file
+from wmladder.scenarios.runtime.files import whole_file
 
 
 class _Forgiving(io.FileIO):

@@ -1,6 +1,6 @@
 """Where a training set's files lie."""
 
-from wmladder.scenarios.seeds import Split
+from wmladder.scenarios.core.seeds import Split
 from wmladder.scenarios.store.manifest import UNFINISHED
 
 SPLITS: tuple[Split, ...] = ("train", "validation")

@@ -11,11 +11,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from wmladder.envs.errors import InputError
-from wmladder.envs.outside.scene import OutsideScene
-from wmladder.envs.scene import FRAME_DT
-from wmladder.scenarios.files import claim_folder, read_json, remove_partial_files, write_json
-from wmladder.scenarios.provenance import versions
+from wmladder.envs.core.errors import InputError
+from wmladder.envs.tabletop.scene import FRAME_DT
+from wmladder.envs.tasks.scene import OutsideScene
+from wmladder.scenarios.runtime.files import claim_folder, read_json, remove_partial_files, write_json
+from wmladder.scenarios.runtime.provenance import versions
 
 FORMAT = 1  # of training sets and frozen suites
 MANIFEST = "manifest.json"

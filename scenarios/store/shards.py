@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 from zlib_ng import zlib_ng
 
-from wmladder.envs.arrays import Array
-from wmladder.envs.backends import renderer_of
-from wmladder.envs.contacts import find_contacts
-from wmladder.envs.outside.scene import REWARD, STATE, OutsideScene
-from wmladder.scenarios.case import Branch, CaseId
-from wmladder.scenarios.registry import make_case
-from wmladder.scenarios.seeds import Split, derive
+from wmladder.envs.core.arrays import Array
+from wmladder.envs.core.kinds import renderer_of
+from wmladder.envs.tabletop.contacts import find_contacts
+from wmladder.envs.tasks.scene import REWARD, STATE, OutsideScene
+from wmladder.scenarios.core.case import Branch, CaseId
+from wmladder.scenarios.core.registry import make_case
+from wmladder.scenarios.core.seeds import Split, derive
 from wmladder.scenarios.store.archive import write_archive
 from wmladder.scenarios.store.layout import SHARD_EPISODES, staged_file, truth_file
 

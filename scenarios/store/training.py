@@ -12,16 +12,16 @@ import jinja2
 import numpy as np
 
 from wmladder import assets
-from wmladder.scenarios.files import write_text
-from wmladder.scenarios.registry import get_scenario
-from wmladder.scenarios.resources import bytes_in, require_disk_by_sample
-from wmladder.scenarios.seeds import Split
+from wmladder.scenarios.core.registry import get_scenario
+from wmladder.scenarios.core.seeds import Split
+from wmladder.scenarios.runtime.files import write_text
+from wmladder.scenarios.runtime.resources import bytes_in, require_disk_by_sample
+from wmladder.scenarios.runtime.workers import Workers
 from wmladder.scenarios.store.archive import read_archive
 from wmladder.scenarios.store.hdf5 import write_hdf5
 from wmladder.scenarios.store.layout import CARD, SPLITS, episodes_file, staged_file, truth_file
 from wmladder.scenarios.store.manifest import MANIFEST, STARTED, TRAINING, pace, seal, writing
 from wmladder.scenarios.store.shards import STAGED, Recipe, write_shard
-from wmladder.scenarios.workers import Workers
 
 ROWS_A_CHUNK = 1024  # of actions
 MOST_FRAMES = 56  # of an episode

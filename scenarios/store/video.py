@@ -5,8 +5,8 @@ from pathlib import Path
 
 import imageio_ffmpeg
 
-from wmladder.envs.arrays import Frames
-from wmladder.scenarios.files import whole_file
+from wmladder.envs.core.arrays import Frames
+from wmladder.scenarios.runtime.files import whole_file
 
 
 def write_mp4(path: Path, frames: Frames, fps: float) -> None:

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 if TYPE_CHECKING:
-    from wmladder.envs.errors import InputError
+    from wmladder.envs.core.errors import InputError
     from wmladder.ladder.compare.runs import compare
     from wmladder.ladder.data.generate import generate
     from wmladder.ladder.models.interface import ModelError, ModelSpec, Query
     from wmladder.ladder.models.torch_model import TorchModel
-    from wmladder.ladder.results import Results
+    from wmladder.ladder.results.public import Results
     from wmladder.ladder.run.evaluate import evaluate
-    from wmladder.scenarios.authoring import branch_pair, intervention, many_runs, mjcf, rollout, scenario
-    from wmladder.scenarios.case import require
+    from wmladder.scenarios.core.authoring import branch_pair, intervention, many_runs, mjcf, rollout, scenario
+    from wmladder.scenarios.core.case import require
     from wmladder.scenarios.store.dataset import load
-    from wmladder.scenarios.tabletop import Tabletop
+    from wmladder.scenarios.tabletop.builder import Tabletop
 
 __version__ = "0.1.0"
 __all__ = [
@@ -45,20 +45,20 @@ __all__ = [
 
 # Each name is imported when first used, so that `import wmladder` loads neither MuJoCo nor Numba.
 _HOMES = {
-    "InputError": "envs.errors",
+    "InputError": "envs.core.errors",
     "ModelError": "ladder.models.interface",
     "ModelSpec": "ladder.models.interface",
     "Query": "ladder.models.interface",
-    "Results": "ladder.results",
+    "Results": "ladder.results.public",
     "TorchModel": "ladder.models.torch_model",
-    "Tabletop": "scenarios.tabletop",
-    "branch_pair": "scenarios.authoring",
-    "intervention": "scenarios.authoring",
-    "many_runs": "scenarios.authoring",
-    "mjcf": "scenarios.authoring",
-    "require": "scenarios.case",
-    "rollout": "scenarios.authoring",
-    "scenario": "scenarios.authoring",
+    "Tabletop": "scenarios.tabletop.builder",
+    "branch_pair": "scenarios.core.authoring",
+    "intervention": "scenarios.core.authoring",
+    "many_runs": "scenarios.core.authoring",
+    "mjcf": "scenarios.core.authoring",
+    "require": "scenarios.core.case",
+    "rollout": "scenarios.core.authoring",
+    "scenario": "scenarios.core.authoring",
     "compare": "ladder.compare.runs",
     "evaluate": "ladder.run.evaluate",
     "generate": "ladder.data.generate",
@@ -68,7 +68,7 @@ _HOMES = {
 
 for _task in ("reach", "strike", "detour", "intercept"):
     gymnasium.register(
-        f"wmladder/{_task.capitalize()}-v1", "wmladder.scenarios.environments:make_env", kwargs={"task": _task}
+        f"wmladder/{_task.capitalize()}-v1", "wmladder.scenarios.tabletop.environments:make_env", kwargs={"task": _task}
     )
 
 

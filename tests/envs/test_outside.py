@@ -13,13 +13,13 @@ import numpy as np
 import pytest
 from dm_control import suite
 
-from wmladder.envs.outside import changes
-from wmladder.envs.outside.scene import REWARD, STATE, read_scene
-from wmladder.envs.outside.simulators import make_rig
-from wmladder.envs.outside.studio import studio_of
-from wmladder.envs.outside.world import OutsideWorld
-from wmladder.scenarios.outside import random_actions
-from wmladder.scenarios.seeds import Draw
+from wmladder.envs.tasks import changes
+from wmladder.envs.tasks.scene import REWARD, STATE, read_scene
+from wmladder.envs.tasks.shared import shared_simulator
+from wmladder.envs.tasks.simulators import make_rig
+from wmladder.envs.tasks.world import OutsideWorld
+from wmladder.scenarios.core.seeds import Draw
+from wmladder.scenarios.tasks.generators import random_actions
 
 CRANE = Path(__file__).parents[2] / "examples/crane/crane.xml"
 GYM = [name for name, spec in gymnasium.registry.items() if "mujoco" in str(spec.entry_point) and name.endswith("-v5")]
@@ -27,7 +27,7 @@ TASKS = [("dmc", f"{domain}-{task}") for domain, task in suite.BENCHMARKING] + [
 
 
 def scene_of(source, name, seed=3, repeat=None, **fields):
-    return replace(studio_of(make_rig(source, str(name), repeat, "", False)).blank, seed=seed, **fields)
+    return replace(shared_simulator(make_rig(source, str(name), repeat, "", False)).blank, seed=seed, **fields)
 
 
 def own_steps(source, name, seed, actions):
@@ -67,7 +67,7 @@ def test_frames_are_the_tasks_own_and_points_lie_on_their_parts():
 import gymnasium, numpy as np
 from dm_control import suite
 from test_outside import OutsideWorld, scene_of
-from wmladder.envs.backends import renderer_of
+from wmladder.envs.core.kinds import renderer_of
 
 env = suite.load("reacher", "easy", task_kwargs={"random": 0})
 env.reset()

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from scipy.ndimage import binary_erosion
 
-from wmladder.envs.errors import InputError
+from wmladder.envs.core.errors import InputError
 from wmladder.envs.render import open_renderer
-from wmladder.envs.render.mjvisual import pose_bodies, visual_spec
-from wmladder.envs.scene import Fixture, Paint
-from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.registry import make_case
+from wmladder.envs.tabletop.scene import Fixture, Paint
+from wmladder.envs.tabletop.visual import pose_bodies, visual_spec
+from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.core.registry import make_case
 
 GREY = Paint((0.5, 0.5, 0.5))
 ROOF = Fixture("box", (0, 0, 0.1), (0.2, 0.2, 0.005), GREY, solid=False)

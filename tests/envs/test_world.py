@@ -6,12 +6,12 @@ import mujoco
 import numpy as np
 import pytest
 
-from wmladder.envs.errors import InputError, SimulationError
-from wmladder.envs.physics import compile_scene
-from wmladder.envs.scene import GRAVITY, PUSHER_DRAG, PUSHER_FORCE, Fixture, Paint, Scene, Zone
-from wmladder.envs.world import World
-from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.registry import make_case
+from wmladder.envs.core.errors import InputError, SimulationError
+from wmladder.envs.tabletop.physics import compile_scene
+from wmladder.envs.tabletop.scene import GRAVITY, PUSHER_DRAG, PUSHER_FORCE, Fixture, Paint, Scene, Zone
+from wmladder.envs.tabletop.world import World
+from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.core.registry import make_case
 
 
 def coast(scene, frames, seeds=(0,)):

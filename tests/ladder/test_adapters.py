@@ -11,15 +11,15 @@ import torch
 
 import wmladder
 from wmladder import InputError, ModelError
-from wmladder.envs.hues import hue_slots
 from wmladder.envs.render.raycast import RayCaster
-from wmladder.envs.world import World
-from wmladder.ladder.probe.heads import GridHead, VectorHead
-from wmladder.ladder.run.wiring import check_model
-from wmladder.ladder.rungs.verdict import Condition, Judgement, Suspicion, decide
+from wmladder.envs.tabletop.hues import hue_slots
+from wmladder.envs.tabletop.world import World
+from wmladder.ladder.checks.model import check_model
+from wmladder.ladder.readout.probe.heads import GridHead, VectorHead
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement, decide
 from wmladder.ladder.stats.intervals import Estimate
-from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.registry import make_case
+from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.core.registry import make_case
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SMOKE = {"suite": "smoke", "scenes": 1, "size": 64, "workers": 1, "progress": False}
@@ -190,7 +190,7 @@ def test_every_body_has_a_hue_of_its_own():
 
 def test_a_coarse_readout_cannot_fail_a_model():
     judgement = Judgement(
-        [Condition("gain", Estimate(0, 0, 0, 32), above=0.5)], "", [Suspicion("action_blind", 0, "Bad.")]
+        [Condition("gain", Estimate(0, 0, 0, 32), above=0.5)], "", [FlagTest("action_blind", 0, "Bad.")]
     )
     found = decide(judgement, 32, doubt="Too coarse.")
     assert (found["verdict"], found["reason"], found["flags"][0]["against_model"]) == (

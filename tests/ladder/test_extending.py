@@ -9,9 +9,9 @@ import pytest
 
 import wmladder
 from wmladder import InputError
-from wmladder.ladder.extending.checker import check_scenario
+from wmladder.ladder.checks.scenario import check_scenario
 from wmladder.ladder.run.plan import Plan
-from wmladder.scenarios import registry
+from wmladder.scenarios.core import registry
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FEW = ("--scenes", 2, "--size", 64, "--workers", 2)

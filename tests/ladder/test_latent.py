@@ -5,8 +5,8 @@ import torch
 
 import wmladder
 from wmladder import InputError, assets
-from wmladder.ladder.latent import training
-from wmladder.ladder.latent.network import read_checkpoint
+from wmladder.ladder.models.latent import training
+from wmladder.ladder.models.latent.network import read_checkpoint
 
 
 def test_the_shipped_network_beats_repetition_and_follows_actions():

@@ -8,9 +8,9 @@ import pytest
 import wmladder
 from wmladder import InputError, ModelError, ModelSpec
 from wmladder.envs.render.raycast import RayCaster
-from wmladder.ladder.run.wiring import check_model
-from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.registry import make_case
+from wmladder.ladder.checks.model import check_model
+from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.core.registry import make_case
 
 
 class Model:

@@ -11,22 +11,22 @@ import pytest
 
 import wmladder
 from wmladder import InputError
-from wmladder.envs.backends import renderer_of
-from wmladder.envs.outside.scene import REWARD, STATE
-from wmladder.envs.outside.studio import studio_of
-from wmladder.envs.outside.world import OutsideWorld
+from wmladder.envs.core.kinds import renderer_of
+from wmladder.envs.tasks.scene import REWARD, STATE
+from wmladder.envs.tasks.shared import shared_simulator
+from wmladder.envs.tasks.world import OutsideWorld
+from wmladder.ladder.checks.model import check_model
+from wmladder.ladder.checks.scenario import check_scenario
 from wmladder.ladder.data.export import export
-from wmladder.ladder.extending.checker import check_scenario
-from wmladder.ladder.extending.plugins import Choice
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.planning.rewards import SPAN, reward_reader
 from wmladder.ladder.readout import read
 from wmladder.ladder.readout.keypoints import training
 from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.run.wiring import check_model
-from wmladder.scenarios import registry
-from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.outside import practice
+from wmladder.scenarios.core import registry
+from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.loading.plugins import Choice
+from wmladder.scenarios.tasks.generators import practice
 
 pytestmark = pytest.mark.xdist_group("outside")
 CRANE = Path(__file__).parents[2] / "examples/crane"
@@ -155,7 +155,7 @@ def test_a_frozen_task_gives_the_same_rows_and_notices_an_edited_file(tmp_path):
     assert fresh.rungs == frozen.rungs and fresh.conditions["fingerprint"] == frozen.conditions["fingerprint"]
     assert fresh.verdicts[7] == "not_applicable" and "no reward" in fresh.rungs["7"]["reason"]
     (tmp_path / "my, crane/bob.obj").write_text((CRANE / "bob.obj").read_text().replace("v 1 0 0", "v 2 0 0"))
-    studio_of.cache_clear()
+    shared_simulator.cache_clear()
     with pytest.raises(InputError, match="has changed since"):
         wmladder.evaluate("action-blind", suite=tmp_path / "frozen", **options)
 

@@ -9,23 +9,23 @@ from gymnasium.utils.env_checker import check_env
 from scipy import stats
 
 import wmladder
-from wmladder.envs.world import Snapshot, World
-from wmladder.ladder.models.adapter import UserModel
+from wmladder.envs.tabletop.world import Snapshot, World
+from wmladder.ladder.core.table import Column, Row
+from wmladder.ladder.models.user_model import UserModel
 from wmladder.ladder.planning.baselines import true_dynamics
-from wmladder.ladder.planning.control import Arena
+from wmladder.ladder.planning.control import EpisodeRunner
 from wmladder.ladder.planning.episodes import workload
-from wmladder.ladder.planning.imagination import Imagination
+from wmladder.ladder.planning.imagination import ModelCost
 from wmladder.ladder.planning.planners import REFITS, search
-from wmladder.ladder.planning.policy import Policy
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.summary import summarise
 from wmladder.ladder.rungs import planning
-from wmladder.ladder.rungs.sheet import Column, Row
 from wmladder.ladder.stats.intervals import paired_difference
-from wmladder.scenarios.case import MAIN, CaseId
-from wmladder.scenarios.generators.tasks import LAYOUTS
-from wmladder.scenarios.registry import make_case
-from wmladder.scenarios.suites import Budget
+from wmladder.scenarios.core.case import MAIN, CaseId
+from wmladder.scenarios.core.registry import make_case
+from wmladder.scenarios.core.suites import Budget
+from wmladder.scenarios.tabletop.generators.tasks import LAYOUTS
+from wmladder.scenarios.tabletop.trained_policy import Policy
 
 SMOKE = {"suite": "smoke", "rungs": 7, "size": 64, "workers": 1, "progress": False}
 BOUNDS = (np.array([-0.2, 1.0]), np.array([0.1, 5.0]))
@@ -79,10 +79,10 @@ def test_the_bar_stops_the_pusher_and_not_the_puck():
 @pytest.mark.parametrize("task", LAYOUTS)
 def test_each_task_has_a_policy_of_a_million_steps_and_a_solution(task):
     assert Policy.of(task).curve[-1, 0] >= 1_000_000
-    arena = Arena(make_case(CaseId(task, 0)), Budget())
-    played = arena.plan(lambda episode: true_dynamics(arena, episode))
-    assert played.cost < arena.case.task.radius < arena.begin().cost
-    assert arena.real_costs(played.actions[None]) == pytest.approx(played.cost)
+    runner = EpisodeRunner(make_case(CaseId(task, 0)), Budget())
+    played = runner.plan(lambda episode: true_dynamics(runner, episode))
+    assert played.cost < runner.case.task.radius < runner.begin().cost
+    assert runner.real_costs(played.actions[None]) == pytest.approx(played.cost)
 
 
 class Recorder:
@@ -103,10 +103,10 @@ class Recorder:
 
 def test_state_that_no_frame_shows_changes_nothing_that_is_received():
     def received(case):
-        model, arena = UserModel(Recorder(), "", ""), Arena(case, Budget())
+        model, runner = UserModel(Recorder(), "", ""), EpisodeRunner(case, Budget())
         reference = replace(Plan.make().reference(case.id, model.spec), case=case)
-        found = arena.rank(Imagination(model.imagine, reference, 1))
-        return [found.candidates, found.costs, arena.begin().observe(), *map(vars, model.model.queries)]
+        found = runner.rank(ModelCost(model.imagine, reference, 1))
+        return [found.candidates, found.costs, runner.begin().observe(), *map(vars, model.model.queries)]
 
     case = make_case(CaseId("intercept", 1))
     branch, world = case.first, World(case.first.scene)
@@ -122,7 +122,9 @@ def test_state_that_no_frame_shows_changes_nothing_that_is_received():
     )
     changed = replace(case, branches={MAIN: other})
     still = np.zeros((1, branch.horizon, 2))
-    assert abs(Arena(case, Budget()).real_costs(still) - Arena(changed, Budget()).real_costs(still)) > 0.02
+    assert (
+        abs(EpisodeRunner(case, Budget()).real_costs(still) - EpisodeRunner(changed, Budget()).real_costs(still)) > 0.02
+    )
     np.testing.assert_equal(received(case), received(changed))
 
 

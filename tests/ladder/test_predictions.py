@@ -12,9 +12,9 @@ from PIL import Image
 
 import wmladder
 from wmladder import InputError
+from wmladder.ladder.core.resize import resize
 from wmladder.ladder.data.export import export
-from wmladder.ladder.predictions.decode import Unusable, decode
-from wmladder.ladder.resize import resize
+from wmladder.ladder.models.predictions.decode import Unusable, decode
 from wmladder.scenarios.store.video import write_mp4
 
 pytestmark = pytest.mark.xdist_group("predictions")

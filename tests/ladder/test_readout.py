@@ -5,13 +5,13 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 from wmladder.envs.render.raycast import RayCaster
-from wmladder.envs.scene import Fixture, Paint
-from wmladder.ladder.reading import DOUBLED, FOUND, MISSING
+from wmladder.envs.tabletop.scene import Fixture, Paint
+from wmladder.ladder.core.reading import DOUBLED, FOUND, MISSING
+from wmladder.ladder.core.resize import resize
 from wmladder.ladder.readout import read
-from wmladder.ladder.resize import resize
-from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.looks import palettes
-from wmladder.scenarios.registry import make_case
+from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.core.registry import make_case
+from wmladder.scenarios.tabletop.looks import palettes
 
 SIZE = (128, 128)
 DAMAGE = {

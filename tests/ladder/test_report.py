@@ -15,11 +15,11 @@ from playwright.sync_api import sync_playwright
 
 import wmladder
 from wmladder import InputError
+from wmladder.ladder.core.wording import with_interval
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.report import tables
-from wmladder.ladder.results import read_results
+from wmladder.ladder.results.public import read_results
 from wmladder.ladder.stats.intervals import crossed_difference
-from wmladder.ladder.wording import with_interval
 
 pytestmark = pytest.mark.xdist_group("report")
 NAMES = ("<script>alert(1)</script>", "=1+1", "_a & $b$")

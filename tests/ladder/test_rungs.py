@@ -8,14 +8,14 @@ import pytest
 import torch
 
 import wmladder
-from wmladder.ladder.exchange import POSITIONS, Answer
+from wmladder.ladder.core.exchange import POSITIONS, Answer
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.run.loop import pose_question, score_answers
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.summary import summarise
 from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.scenarios.case import BASE, CaseId
+from wmladder.scenarios.core.case import BASE, CaseId
 
 PLAN, SPEC = Plan.make(), ModelSpec()
 
@@ -188,7 +188,7 @@ def test_the_perceptual_score_is_zero_for_true_frames_and_grows_with_the_error(m
         tokens = torch.nn.functional.unfold(images, 14, stride=14).mT
         return SimpleNamespace(last_hidden_state=torch.cat([torch.rand_like(tokens[:, :1]), tokens], dim=1))
 
-    for module in ("perceptual.network", "run.evaluate.perceptual_network"):
+    for module in ("readout.perceptual.network", "run.evaluate.perceptual_network"):
         monkeypatch.setattr(f"wmladder.ladder.{module}", lambda: patches)
     rung = wmladder.evaluate("offset", suite="smoke", rungs=2, size=64, perceptual=True, workers=1).rungs["2"]
     floor, model, still = (

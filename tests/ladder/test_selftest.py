@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import wmladder
+from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.models.flaws import FLAWS
-from wmladder.ladder.rungs.thresholds import THRESHOLDS
 from wmladder.ladder.selftest.claims import EXPECTATIONS
 from wmladder.ladder.selftest.run import selftest
 

@@ -3,7 +3,7 @@ import pytest
 
 from wmladder.ladder.rungs.timing import first_contact, fit_time_scale
 from wmladder.ladder.rungs.tracking import capped_distance
-from wmladder.ladder.rungs.verdict import Condition, Judgement, Suspicion, decide
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement, decide
 from wmladder.ladder.stats.intervals import Estimate
 
 
@@ -29,7 +29,7 @@ def test_a_verdict_needs_the_whole_interval(conditions, verdict):
 
 def test_a_flag_fails_a_rung_only_if_it_survives_holm_and_scenes_are_enough():
     def outcome(*p_values, scenes=32):
-        flags = [Suspicion(f"flag{i}", p, "Bad.") for i, p in enumerate(p_values)]
+        flags = [FlagTest(f"flag{i}", p, "Bad.") for i, p in enumerate(p_values)]
         decided = decide(Judgement([above_zero(0.1, 0.2)], "Good.", flags), scenes)
         return decided["verdict"], len(decided["flags"])
 

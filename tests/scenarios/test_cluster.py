@@ -12,7 +12,7 @@ import pytest
 
 import wmladder
 from wmladder import InputError
-from wmladder.scenarios.workers import cluster, open_workers
+from wmladder.scenarios.runtime.workers import cluster, open_workers
 
 pytestmark = pytest.mark.xdist_group("cluster")
 EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 
-from wmladder.envs.errors import InputError
+from wmladder.envs.core.errors import InputError
 from wmladder.envs.render.raycast import RayCaster
-from wmladder.envs.world import World
-from wmladder.ladder.extending.checker import check_scenario
+from wmladder.envs.tabletop.world import World
+from wmladder.ladder.checks.scenario import check_scenario
 from wmladder.ladder.readout import read
-from wmladder.scenarios import registry
-from wmladder.scenarios.case import CONTEXT, CaseId, require
-from wmladder.scenarios.looks import FLOORS, palettes, styles
-from wmladder.scenarios.registry import all_scenarios, get_scenario, make_case
-from wmladder.scenarios.seeds import derive
-from wmladder.scenarios.simulate import resume
+from wmladder.scenarios.core import registry
+from wmladder.scenarios.core.case import CONTEXT, CaseId, require
+from wmladder.scenarios.core.registry import all_scenarios, get_scenario, make_case
+from wmladder.scenarios.core.seeds import derive
+from wmladder.scenarios.core.simulate import resume
+from wmladder.scenarios.tabletop.looks import FLOORS, palettes, styles
 
 every_scenario = pytest.mark.parametrize("name", [entry.name for entry in all_scenarios() if entry.built_in])
 

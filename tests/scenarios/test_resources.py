@@ -6,7 +6,7 @@ import pytest
 
 import wmladder
 from wmladder import InputError
-from wmladder.scenarios import resources
+from wmladder.scenarios.runtime import resources
 
 
 def estimate(monkeypatch, work):

@@ -18,15 +18,15 @@ import pytest
 
 import wmladder
 from wmladder import InputError
-from wmladder.envs.contacts import find_contacts
-from wmladder.envs.physics import compile_scene, joint_ids
 from wmladder.envs.render.raycast import RayCaster
-from wmladder.envs.scene import Scene
-from wmladder.envs.world import World
+from wmladder.envs.tabletop.contacts import find_contacts
+from wmladder.envs.tabletop.physics import compile_scene, joint_ids
+from wmladder.envs.tabletop.scene import Scene
+from wmladder.envs.tabletop.world import World
 from wmladder.ladder.data.export import export
-from wmladder.scenarios.case import CaseId
-from wmladder.scenarios.files import claim_folder
-from wmladder.scenarios.registry import make_case, training_mix
+from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.core.registry import make_case, training_mix
+from wmladder.scenarios.runtime.files import claim_folder
 from wmladder.scenarios.store.layout import staged_file
 from wmladder.scenarios.store.manifest import check_dataset
 

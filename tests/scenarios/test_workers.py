@@ -8,8 +8,8 @@ import numpy as np
 import psutil
 import pytest
 
-from wmladder.envs.errors import InputError
-from wmladder.scenarios.workers import open_workers
+from wmladder.envs.core.errors import InputError
+from wmladder.scenarios.runtime.workers import open_workers
 
 
 @pytest.mark.parametrize("count", [1, 2])
@@ -29,7 +29,7 @@ def test_a_dead_worker_is_an_error_not_a_hang():
 def test_a_script_without_a_main_guard_runs_once(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "from wmladder.scenarios.workers import open_workers\nprint('start')\n"
+        "from wmladder.scenarios.runtime.workers import open_workers\nprint('start')\n"
         "with open_workers(2) as workers:\n    print(list(workers.map(abs, [-1, -2])))\n"
     )
     assert subprocess.check_output([sys.executable, script], text=True) == "start\n[1, 2]\n"

@@ -14,18 +14,18 @@ import numpy as np
 import torch
 from filelock import FileLock
 
-from wmladder.envs.arrays import Frames
-from wmladder.envs.cache import cache_folder
-from wmladder.envs.errors import InputError
-from wmladder.envs.outside.scene import OutsideScene, Rig
-from wmladder.envs.outside.studio import studio_of
-from wmladder.ladder.reading import Reading
+from wmladder.envs.core.arrays import Frames
+from wmladder.envs.core.cache import cache_folder
+from wmladder.envs.core.errors import InputError
+from wmladder.envs.tasks.scene import OutsideScene, TaskSpec
+from wmladder.envs.tasks.shared import shared_simulator
+from wmladder.ladder.core.reading import Reading
+from wmladder.ladder.core.resize import resize
+from wmladder.ladder.core.threads import one_thread
 from wmladder.ladder.readout.keypoints import training
 from wmladder.ladder.readout.keypoints.network import SIZE, Keypoints, to_positions
-from wmladder.ladder.resize import resize
-from wmladder.ladder.threads import one_thread
-from wmladder.scenarios.provenance import versions
-from wmladder.scenarios.seeds import derive
+from wmladder.scenarios.core.seeds import derive
+from wmladder.scenarios.runtime.provenance import versions
 from wmladder.scenarios.store.archive import read_archive, write_archive
 
 BATCH = 64  # frames
@@ -42,8 +42,8 @@ def read_keypoints(scene: OutsideScene, frames: Frames) -> Reading:
 
 
 @lru_cache(maxsize=4)
-def _network(rig: Rig) -> Keypoints:
-    root, blank = Path(__file__).parents[3], studio_of(rig).blank
+def _network(rig: TaskSpec) -> Keypoints:
+    root, blank = Path(__file__).parents[3], shared_simulator(rig).blank
     sources = [path for pattern in SOURCES for path in root.glob(pattern)]
     path = cache_folder(sources) / f"keypoints-{derive(blank, training.LESSONS, training.STEPS, versions()):x}.npz"
     with ExitStack() as stack, torch.random.fork_rng([]):

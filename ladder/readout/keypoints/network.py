@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wmladder.envs.arrays import Floats
-from wmladder.envs.scene import Scene
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.tabletop.scene import Scene
 
 SIZE = 64  # px a side
 CELLS = 16  # a side of its heat maps

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from wmladder.envs.arrays import Array
-from wmladder.envs.outside.renderer import OutsideRenderer
-from wmladder.envs.outside.scene import EDGE, SCREEN, OutsideScene, Rig
+from wmladder.envs.core.arrays import Array
+from wmladder.envs.tasks.renderer import OutsideRenderer
+from wmladder.envs.tasks.scene import EDGE, SCREEN, OutsideScene, TaskSpec
 from wmladder.ladder.readout.keypoints.network import CELLS, SIZE, Keypoints, cell_centres, to_points
 from wmladder.ladder.stats.images import changed_pixels
-from wmladder.scenarios.case import CONTEXT, HORIZON, Branch
-from wmladder.scenarios.outside import practice
+from wmladder.scenarios.core.case import CONTEXT, HORIZON, Branch
+from wmladder.scenarios.tasks.generators import practice
 
 LESSONS = 320  # scenes
 FRAMES_SIMULATED = 240  # of each; far more than a suite's, so that rare poses turn up
@@ -69,7 +69,7 @@ def _lesson(branch: Branch, unusual: Array, index: int) -> Lesson:
     return Lesson(footage.frames, points, footage.visible, scene.sight(poses, -2 * EDGE)[0], erased)
 
 
-def _material(rig: Rig) -> list[Tensor]:
+def _material(rig: TaskSpec) -> list[Tensor]:
     """Every lesson's frames, points, shown and near."""
     branches = [practice(rig, index, "size" * (index % 6 == 5), FRAMES_SIMULATED) for index in range(LESSONS)]
     chosen = map(np.flatnonzero, _unusual(branches))
@@ -97,7 +97,7 @@ def _nonsense() -> Tensor:
     return 255 * torch.lerp(colors, torch.rand(SIZE, SIZE, 3), amounts)
 
 
-def train(network: Keypoints, rig: Rig) -> None:
+def train(network: Keypoints, rig: TaskSpec) -> None:
     frames, points, shown, near = _material(rig)
     optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, STEPS, pct_start=0.1, cycle_momentum=False)

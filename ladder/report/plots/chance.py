@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from wmladder.ladder.core.table import MODEL, SCENE
 from wmladder.ladder.report.plots.style import FLOOR_COLOR, MODEL_COLOR, Material
 from wmladder.ladder.rungs.calibration import forecasts
-from wmladder.ladder.rungs.sheet import MODEL, SCENE
 from wmladder.ladder.stats import ensembles
 
 

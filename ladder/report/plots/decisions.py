@@ -6,12 +6,12 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 
+from wmladder.ladder.core.table import MODEL, SCENE, ScoreTable
 from wmladder.ladder.report.plots.style import MARKS, PALETTE, Material, dots_by_source
 from wmladder.ladder.report.text import words
-from wmladder.ladder.rungs.sheet import MODEL, SCENE, Sheet
 
 
-def _tasks(material: Material) -> Iterator[tuple[str, Sheet, str, str]]:
+def _tasks(material: Material) -> Iterator[tuple[str, ScoreTable, str, str]]:
     for name, color, mark in zip(material.every.strata, cycle(PALETTE), cycle(MARKS)):
         yield name, material.every.where(name), color, mark
 
@@ -49,8 +49,8 @@ def rewards(axes: Axes, material: Material) -> None:
 
 
 def ranking(axes: Axes, material: Material) -> None:
-    for place, (_, sheet, color, mark) in enumerate(_tasks(material)):
-        values = sheet.values("spearman")
+    for place, (_, scores, color, mark) in enumerate(_tasks(material)):
+        values = scores.values("spearman")
         spread = np.random.default_rng(0).uniform(-0.22, 0.22, len(values))
         axes.plot(values, place + spread, mark, color=color, markersize=3.5, alpha=0.6, markeredgewidth=0)
     axes.set_yticks(range(len(material.every.strata)), material.every.strata)
@@ -63,8 +63,8 @@ def ranking(axes: Axes, material: Material) -> None:
 
 
 def returns(axes: Axes, material: Material) -> None:
-    for name, sheet, color, mark in _tasks(material):
-        predicted, real = -sheet.values("predicted_cost"), -sheet.values("replayed_cost")
+    for name, scores, color, mark in _tasks(material):
+        predicted, real = -scores.values("predicted_cost"), -scores.values("replayed_cost")
         axes.plot(predicted, real, mark, color=color, markersize=3.5, alpha=0.6, markeredgewidth=0, label=name)
     axes.axline((0, 0), slope=1, color="black", linewidth=0.8)
     unit = f" ({material.rung.rank_unit})" * bool(material.rung.rank_unit)
@@ -73,9 +73,9 @@ def returns(axes: Axes, material: Material) -> None:
 
 
 def learning(axes: Axes, material: Material) -> None:
-    for name, sheet, color, mark in _tasks(material):
+    for name, scores, color, mark in _tasks(material):
         for steps, solved in zip(
-            *(sheet.of(SCENE).values(key) for key in ("policy_steps", "policy_success")), strict=True
+            *(scores.of(SCENE).values(key) for key in ("policy_steps", "policy_success")), strict=True
         ):
             axes.plot(steps / 1e6, solved, color=color, marker=mark, markersize=3, label=name)
     axes.set(xlabel="million training steps", ylabel="share of training episodes solved", ylim=(-0.03, 1.03))

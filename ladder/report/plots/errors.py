@@ -5,11 +5,11 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 
+from wmladder.ladder.core.table import ScoreTable
 from wmladder.ladder.report.plots.style import FLOOR_COLOR, MARKS, MODEL_COLOR, PALETTE, Material, dots_by_source
 from wmladder.ladder.report.text import words
 from wmladder.ladder.rungs.intervention import BEYOND
 from wmladder.ladder.rungs.occlusion import PHASE_POINTS
-from wmladder.ladder.rungs.sheet import Sheet
 
 WIDE_RANGE = 20  # the largest error over the smallest, from which an axis is logarithmic
 MAX_CURVES = 128  # single scenes drawn behind a mean
@@ -49,15 +49,15 @@ def visibility(axes: Axes, material: Material) -> None:
     axes.legend(loc="upper left")
 
 
-def _responses(axes: Axes, sheets: dict[str, tuple[Sheet, str]]) -> None:
-    for (label, (sheet, group)), color, mark in zip(sheets.items(), cycle(PALETTE), cycle(MARKS)):
-        real = np.sqrt(sheet.values("real", group))
-        along = sheet.values("along", group) / np.maximum(real, 1e-9)
+def _responses(axes: Axes, tables: dict[str, tuple[ScoreTable, str]]) -> None:
+    for (label, (scores, group)), color, mark in zip(tables.items(), cycle(PALETTE), cycle(MARKS)):
+        real = np.sqrt(scores.values("real", group))
+        along = scores.values("along", group) / np.maximum(real, 1e-9)
         axes.plot(real, along, mark, color=color, markersize=3.5, alpha=0.6, markeredgewidth=0, label=label)
     axes.axline((0, 0), slope=1, color="black", linewidth=0.8)
     axes.axhline(0, color=FLOOR_COLOR, linewidth=0.8, linestyle=":")
     axes.set(xlabel="real response (m)", ylabel="predicted response along it (m)")
-    if sheets:
+    if tables:
         axes.legend(loc="upper left")
 
 

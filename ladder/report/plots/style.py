@@ -11,10 +11,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from wmladder.envs.arrays import Array
+from wmladder.envs.core.arrays import Array
+from wmladder.ladder.core.table import FLOOR, MODEL, ScoreTable
 from wmladder.ladder.report.text import words
 from wmladder.ladder.rungs.rung import Rung
-from wmladder.ladder.rungs.sheet import FLOOR, MODEL, Sheet
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Series also differ in dashes or marks.
 MODEL_COLOR, FLOOR_COLOR = "#0072B2", "#777777"
@@ -43,8 +43,8 @@ class Material:
 
     rung: Rung
     result: Mapping[str, Any]  # its entry in results.json
-    judged: Sheet  # the scenes behind its headline figures
-    every: Sheet
+    judged: ScoreTable  # the scenes behind its headline figures
+    every: ScoreTable
     clips: Mapping[str, Mapping[str, Array]]  # of its worst, median and best scenes
 
     def sources(self, metric: str) -> Iterator[tuple[str, str, Any]]:
@@ -63,8 +63,8 @@ class Plot:
     needs: str  # a metric of the model's, without which there is nothing to draw
     stratum_ending: str = ""  # that some stratum must have
 
-    def suits(self, material: Material, sheet: Sheet) -> bool:
-        return bool(len(sheet.values(self.needs))) and any(
+    def suits(self, material: Material, scores: ScoreTable) -> bool:
+        return bool(len(scores.values(self.needs))) and any(
             x.endswith(self.stratum_ending) for x in material.every.strata
         )
 

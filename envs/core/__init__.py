@@ -1,0 +1,1 @@
+"""What every kind of world shares. Nothing here imports a simulator."""

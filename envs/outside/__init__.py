@@ -1,1 +1,0 @@
-"""Worlds other than the tabletop: dm_control and Gymnasium tasks, and users' own MJCF."""

@@ -1,0 +1,48 @@
+"""The Numba settings that every compiled function shares, and where machine code is kept."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from wmladder.envs.core.cache import cache_folder
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# No fastmath: a pixel must not depend on whether a vectorised or a scalar loop drew it.
+_OPTIONS = {"error_model": "numpy", "nogil": True}
+_HELPER_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, on first use, and keep the machine code on disk."""
+    default = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_cache_folder(Path(function.__code__.co_filename).parent))
+    try:
+        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # no folder can be written
+        return cast(F, numba.njit(**_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = default
+
+
+def helper(function: F) -> F:
+    """Compile a function that only compiled code calls."""
+    return cast(F, numba.njit(**_HELPER_OPTIONS)(function))
+
+
+def inline(function: F) -> F:
+    """Compile a small helper into its callers."""
+    return cast(F, numba.njit(forceinline=True, **_HELPER_OPTIONS)(function))
+
+
+def _cache_folder(package: Path) -> Path:
+    """Name the folder after all the source that a kernel in `package` can draw on.
+
+    Numba itself checks only the kernel's own file, and would run stale code after an upgrade.
+    """
+    here = Path(__file__).parent
+    sources = [here.parent / "tabletop/furniture.py", *here.glob("*.py"), *package.glob("*.py")]
+    return cache_folder(sources, os.environ.get("NUMBA_CACHE_DIR"))

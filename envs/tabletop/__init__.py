@@ -1,0 +1,1 @@
+"""The tabletop: a pusher and a few objects that slide on a walled table."""

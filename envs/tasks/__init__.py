@@ -1,0 +1,1 @@
+"""Other people's tasks: dm_control, Gymnasium, and users' own MJCF."""

@@ -1,0 +1,1 @@
+"""Simple predictors to set a model beside."""

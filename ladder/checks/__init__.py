@@ -1,0 +1,1 @@
+"""The `check` commands, which find mistakes before they cost a run."""

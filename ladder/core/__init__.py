@@ -1,0 +1,1 @@
+"""The types and small tools that all layers of the ladder share."""

@@ -1,1 +1,0 @@
-"""Users' own scenarios and suites."""

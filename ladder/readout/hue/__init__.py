@@ -1,0 +1,1 @@
+"""The tabletop's readout."""

@@ -1,0 +1,1 @@
+"""A run's results, and the files that hold them."""

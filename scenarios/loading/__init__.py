@@ -1,0 +1,1 @@
+"""Users' own scenarios and suites, from files, modules and installed packages."""

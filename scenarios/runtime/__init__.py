@@ -1,0 +1,1 @@
+"""What a long job needs: workers, safe files, progress, room and provenance."""

@@ -1,0 +1,1 @@
+"""Scenarios for other people's tasks."""
