@@ -1,90 +1,43 @@
-"""A task being played: the live world, and what an observer can know of it."""
-
-from abc import ABC, abstractmethod
-
-import numpy as np
-from numpy.typing import ArrayLike
-
-from wmladder.envs.core.arrays import Array, Bools, Floats
-from wmladder.envs.core.goal import Task
-from wmladder.envs.core.kinds import open_world
-from wmladder.envs.render.raycast import RayCaster
-from wmladder.envs.tabletop.scene import Scene
-from wmladder.envs.tabletop.world import Motion, Snapshot
-from wmladder.envs.tasks.scene import REWARD
-
-SIGHT_SIZE = (64, 64)  # px at which it is decided whether a body shows
-Observation = dict[str, Array]
+"""An episode while it is being played."""
 
 
-class Episode(ABC):
-    """Starts from a history, and keeps as many of the latest frames."""
+class LiveEpisode:
+    """A world that goes on from a history, one action at a time.
 
-    def __init__(self, scene: Scene, steps: int, past: Motion, actions: Floats, snapshot: Snapshot) -> None:
-        self.scene, self.steps, self.steps_left = scene, steps, steps
+    Attributes:
+        past: The latest C frames.
+        actions: The C - 1 actions between them.
+    """
+
+    def __init__(self, scene: Scene, steps: int, past: Trajectory, actions: Floats, snapshot: Snapshot) -> None:
+        self.scene = scene
+        self.steps = steps
+        self.past = past
+        self.actions = actions
         self.world = open_world(scene)
         self.world.restore(snapshot)
-        self.past, self.actions = past, actions  # one run of C frames, and the C - 1 actions between them
-        self.poses: list[Floats] = []  # after each step
-
-    @abstractmethod
-    def costs(self, poses: Floats) -> Floats:
-        """Of paths [..., K, O, P] that end with the episode."""
+        self._frames: list[Trajectory] = []
 
     @property
-    def cost(self) -> float:
-        return float(self.costs(np.array(self.poses) if self.poses else self.past.poses[0, -1:]))
+    def steps_taken(self) -> int:
+        return len(self._frames)
+
+    @property
+    def steps_left(self) -> int:
+        return self.steps - self.steps_taken
+
+    @property
+    def played(self) -> Trajectory:
+        """The frames after each step so far."""
+        return Trajectory.concatenate(self._frames)
 
     def step(self, action: ArrayLike) -> None:
-        action = np.asarray(action, np.float32)[None]
-        motion = self.world.run(action)
-        pairs = ((self.past.poses, motion.poses), (self.past.velocities, motion.velocities))
-        self.past = Motion(*(np.concatenate([old[:, 1:], new], axis=1) for old, new in pairs))
-        self.actions = np.concatenate([self.actions[1:], action])
-        self.poses.append(motion.poses[0, 0])
-        self.steps_left -= 1
-
-    def observe(self) -> Observation:
-        return {"steps_left": np.array([self.steps_left], np.float32)}
+        """Hold an action [A] for one frame."""
+        plan = np.asarray(action, np.float32)[None]
+        frame = self.world.run(plan)[0]
+        self.past = Trajectory.concatenate([self.past[1:], frame])
+        self.actions = np.concatenate([self.actions[1:], plan])
+        self._frames.append(frame)
 
 
-class RewardEpisode(Episode):
-    """Of an outside task. Its cost is minus the mean reward of a frame."""
-
-    def costs(self, poses: Floats) -> Floats:
-        return np.asarray(-poses[..., 0, REWARD].mean(axis=-1))
-
-
-class GoalEpisode(Episode):
-    def __init__(self, scene: Scene, task: Task, past: Motion, actions: Floats, snapshot: Snapshot) -> None:
-        super().__init__(scene, task.steps, past, actions, snapshot)
-        self.task = task
-        # It keeps a ray caster of its own: a vector of environments would overrun the shared ones.
-        roofed = any(not fixture.solid and fixture.center[2] > fixture.size[2] for fixture in scene.fixtures)
-        self._eye = RayCaster(scene, SIGHT_SIZE) if roofed else None
-        self._seen = self._in_sight(past.poses[0])
-        layout = [(*fixture.center[:2], *fixture.size[:2], fixture.yaw) for fixture in scene.fixtures]
-        self._layout = {
-            "goal": task.goal,
-            "radii": [body.radius for body in scene.bodies],
-            "fixtures": layout,
-        }
-
-    def costs(self, poses: Floats) -> Floats:
-        return self.task.cost(poses[..., -1, :, :])
-
-    def step(self, action: ArrayLike) -> None:
-        super().step(action)
-        self._seen = np.concatenate([self._seen[1:], self._in_sight(self.past.poses[0, -1:])])
-
-    def observe(self) -> Observation:
-        """What the frames show, as numbers: no velocity, and zeros for a body that is out of sight."""
-        return {
-            "positions": np.where(self._seen[..., None], self.past.poses[0, :, :, :2], 0).astype(np.float32),
-            "visible": self._seen.astype(np.int8),
-            **super().observe(),
-            **{name: np.array(value, np.float32) for name, value in self._layout.items()},
-        }
-
-    def _in_sight(self, poses: Floats) -> Bools:
-        return self._eye.film(poses).visible > 0 if self._eye else np.ones(poses.shape[:2], bool)
+Policy = Callable[[LiveEpisode], Floats]  # gives the next action [A]

@@ -1,7 +1,6 @@
 """The errors that wmladder raises on purpose."""
 
 import importlib.util
-from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -10,7 +9,7 @@ class InputError(ValueError):
 
 
 class SimulationError(RuntimeError):
-    """MuJoCo warned while stepping, so its state is not ground truth."""
+    """The simulator warned while stepping, so its state is not ground truth."""
 
 
 def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
@@ -22,6 +21,7 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> InputError:
 
 
 def require_known(kind: str, names: Iterable[object], valid: Collection[str]) -> None:
+    """Refuse the first name that is not among `valid`."""
     for name in names:
         if name not in valid:
             raise unknown(kind, name, valid)

@@ -1,30 +1,24 @@
 """A goal to plan for."""
 
-from dataclasses import dataclass
-
-import numpy as np
-
-from wmladder.envs.core.arrays import Floats
-from wmladder.envs.tabletop.scene import TABLE_HALF, Vec2
-
-WORST_COST = 2 * TABLE_HALF  # m; what a body that cannot be found costs
+WORST_COST = 1.0  # m at a scale of 1; what a body that cannot be found costs
 
 
 @dataclass(frozen=True)
-class Task:
-    """Have one body within `radius` of `goal` when the last step ends."""
+class Goal:
+    """Have one body within `radius` metres of `position` when the last of `steps` frames ends."""
 
     body: int
-    goal: Vec2
+    position: tuple[float, ...]  # along the scene's axes
     radius: float
     steps: int
 
-    def cost(self, positions: Floats) -> Floats:
-        """Metres from the goal, for positions or poses [..., O, 3]."""
-        return np.asarray(np.fmin(np.linalg.norm(positions[..., self.body, :2] - self.goal, axis=-1), WORST_COST))
+    def cost(self, scene: Scene, positions: Floats) -> Floats:
+        """Metres from the goal, [...], for positions [..., O, 3]."""
+        offsets = positions[..., self.body, : len(self.position)] - self.position
+        return np.asarray(np.fmin(np.linalg.norm(offsets, axis=-1), WORST_COST * scene.scale))
 
-    def solved(self, poses: Floats) -> Floats:
-        """The poses [O, 3] with the body moved to the goal, for drawing it."""
-        moved = poses.copy()
-        moved[self.body, :2] = self.goal
-        return moved
+    def reached(self, scene: Scene, clip: Trajectory) -> Trajectory:
+        """A clip with the body moved to the goal, for drawing it."""
+        points = clip.positions[..., : scene.axes].copy()
+        points[..., self.body, :] = self.position
+        return clip.with_positions(scene.lift(points))

@@ -1,10 +1,11 @@
-"""What a renderer takes and gives."""
+"""What every renderer takes and gives."""
 
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import Self
 
-from wmladder.envs.core.arrays import Array, Bools, Floats, Frames
+class Sight(NamedTuple):
+    """How much of each body some frames show."""
+
+    visible: Floats  # [T, O]; share of the body's outline that nothing covers
+    hidden: Bools  # [T, O]; the frame would be the same without the body, shadow included
 
 
 @dataclass(frozen=True)
@@ -12,11 +13,15 @@ class Footage:
     """Frames, and how much of each body they show."""
 
     frames: Frames  # [T, H, W, 3]
-    visible: Floats  # [T, O]; share of the body's outline that nothing covers
-    hidden: Bools  # [T, O]; the frame would be the same without the body, shadow included
+    visible: Floats  # [T, O], as in `Sight`
+    hidden: Bools  # [T, O]
 
     def __getitem__(self, span: slice) -> "Footage":
         return Footage(self.frames[span], self.visible[span], self.hidden[span])
+
+    @property
+    def sight(self) -> Sight:
+        return Sight(self.visible, self.hidden)
 
 
 @dataclass(frozen=True)
@@ -28,22 +33,22 @@ class Surfaces:
 
 
 class Renderer(ABC):
-    """Draws one scene's bodies at poses [T, O, (x, y, yaw)]. A body whose x is NaN is left out."""
+    """Draws clips [T] of one scene, at one size. A body whose position is NaN is left out."""
 
     @abstractmethod
-    def film(self, poses: Floats) -> Footage: ...
+    def film(self, clip: Trajectory) -> Footage: ...
 
-    @abstractmethod
-    def surfaces(self, poses: Floats) -> Surfaces: ...
+    def frames(self, clip: Trajectory) -> Frames:
+        """The frames alone, uint8 [T, H, W, 3]."""
+        return self.film(clip).frames
 
-    def frames(self, poses: Floats) -> Frames:
-        """uint8 [T, H, W, 3]"""
-        return self.film(poses).frames
+    def sight(self, clip: Trajectory) -> Sight:
+        """What shows, for which a renderer may not need to draw."""
+        return self.film(clip).sight
 
-    def sight(self, poses: Floats) -> tuple[Floats, Bools]:
-        """`Footage`'s visible and hidden, for which a renderer may not need to draw."""
-        footage = self.film(poses)
-        return footage.visible, footage.hidden
+    def surfaces(self, clip: Trajectory) -> Surfaces:
+        """Masks and depth. Only a kind that says `has_surfaces` is asked for them."""
+        raise NotImplementedError(f"{type(self).__name__} draws no masks or depth.")
 
     def close(self) -> None:  # noqa: B027 (most renderers hold nothing)
         """Release what the renderer holds."""

@@ -34,5 +34,5 @@ def _candidates() -> list[str]:
     platform: str = sys.platform
     if platform == "linux":
         display = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-        return ["egl"] + ["glfw"] * bool(display)
+        return ["egl", "glfw"] if display else ["egl"]
     return ["cgl"] if platform == "darwin" else ["glfw"]

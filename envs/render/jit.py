@@ -19,7 +19,8 @@ _HELPER_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": T
 def kernel(function: F) -> F:
     """Compile a function that Python calls, on first use, and keep the machine code on disk."""
     default = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_cache_folder(Path(function.__code__.co_filename).parent))
+    # Numba itself checks only the kernel's own file, and would run stale code after an edit to a helper.
+    numba.config.CACHE_DIR = str(cache_folder([function.__module__], os.environ.get("NUMBA_CACHE_DIR")))
     try:
         return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # no folder can be written
@@ -38,11 +39,4 @@ def inline(function: F) -> F:
     return cast(F, numba.njit(forceinline=True, **_HELPER_OPTIONS)(function))
 
 
-def _cache_folder(package: Path) -> Path:
-    """Name the folder after all the source that a kernel in `package` can draw on.
 
-    Numba itself checks only the kernel's own file, and would run stale code after an upgrade.
-    """
-    here = Path(__file__).parent
-    sources = [here.parent / "tabletop/furniture.py", *here.glob("*.py"), *package.glob("*.py")]
-    return cache_folder(sources, os.environ.get("NUMBA_CACHE_DIR"))

@@ -1,84 +1,86 @@
-"""MuJoCo's own renderer, behind the same interface as the ray caster."""
+"""MuJoCo's own renderer, for any compiled model."""
 
-import mujoco
-import numpy as np
-
-from wmladder.envs.core.arrays import Array, Floats, Frames
-from wmladder.envs.core.renderer import Footage, Renderer, Surfaces
-from wmladder.envs.render.glcontext import open_context
-from wmladder.envs.tabletop.scene import Scene
-from wmladder.envs.tabletop.visual import pose_bodies, visual_spec
-
-SHADOW_MAP = 2048  # texels a side
+MIN_GEOMS = 1000  # that a frame has room for, beside twice the model's: tendons and sites take some
+ID_CHANNELS = np.array([1, 1 << 8, 1 << 16])  # a geom's id, from its colour in a segmented frame
 
 
-class OpenGLRenderer(Renderer):
-    """Holds a GL context: close it, use it from the thread that made it, and do not fork after."""
+class OpenGLRenderer:
+    """Draws a model's states at one size. Use it from the thread that made it, and do not fork after.
 
-    def __init__(self, scene: Scene, size: tuple[int, int]) -> None:
-        self.scene, self.size = scene, size
-        self._model = visual_spec(scene, size).compile()
-        self._model.vis.quality.shadowsize = SHADOW_MAP
-        self._data = mujoco.MjData(self._model)
-        self._view = mujoco.MjvScene(self._model, maxgeom=self._model.ngeom + 16)
-        self._camera = mujoco.MjvCamera()
-        self._camera.type, self._camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, 0
-        self._gl = open_context(size[1], size[0])
-        self._smooth = self._buffers(samples=4)
-        self._sharp = self._buffers(samples=0)  # anti-aliasing would blend ids and depths
+    Args:
+        model: The `MjModel`. Later edits to its geoms show; those to its meshes and textures do not.
+        size: (height, width).
+        quality: Values for `model.vis.quality`, in place of the model's own.
+    """
 
-    def frames(self, poses: Floats) -> Frames:
-        return np.stack([self._draw(pose, ids=False)[0] for pose in poses])
+    def __init__(self, model: Any, size: tuple[int, int], quality: Mapping[str, int]) -> None:
+        height, width = size
+        self._size = size
+        self._viewport = mujoco.MjrRect(0, 0, width, height)
+        self._gl = open_context(width, height)
+        self._settings = copy.copy(model)  # the model may be a task's own, which must stay as it is
+        self._settings.vis.global_.offheight = height
+        self._settings.vis.global_.offwidth = width
+        for name, value in quality.items():
+            setattr(self._settings.vis.quality, name, value)
+        self._smooth = self._make_buffers()
+        self._sharp: Any = None
+        self._scene = mujoco.MjvScene(self._settings, maxgeom=MIN_GEOMS + 2 * model.ngeom)
+        self._options = mujoco.MjvOption()
+        self._options.flags[mujoco.mjtVisFlag.mjVIS_RANGEFINDER] = False
 
-    def film(self, poses: Floats) -> Footage:
-        frames, masks = self.frames(poses), self.surfaces(poses).masks
-        visible, hidden = np.zeros(poses.shape[:2]), np.zeros(poses.shape[:2], bool)
-        for t, body in np.ndindex(*visible.shape):
-            only = (np.arange(poses.shape[1]) == body)[:, None]
-            alone = self._draw(np.where(only, poses[t], np.nan), ids=True, static=False)[0]
-            visible[t, body] = np.count_nonzero(masks[t] == body + 1) / (np.count_nonzero(alone) or 1)
-            if not visible[t, body]:
-                without = self._draw(np.where(only, np.nan, poses[t]), ids=False)[0]
-                hidden[t, body] = np.array_equal(without, frames[t])
-        return Footage(frames, visible, hidden)
+    def color(self, model: Any, data: Any, camera: Any) -> Frames:
+        """The frame, uint8 [H, W, 3]."""
+        self._render(model, data, camera, self._smooth, mujoco.mjtCatBit.mjCAT_ALL)
+        image = np.empty((*self._size, 3), np.uint8)
+        mujoco.mjr_readPixels(image, None, self._viewport, self._smooth)
+        return image[::-1]
 
-    def surfaces(self, poses: Floats) -> Surfaces:
-        masks, depths = zip(*(self._draw(pose, ids=True) for pose in poses), strict=True)
-        return Surfaces(np.stack(masks), np.stack(depths))
+    def surfaces(self, model: Any, data: Any, camera: Any, *, static: bool = True) -> tuple[Array, Floats]:
+        """Each pixel's MuJoCo body, uint8 [H, W], and its depth in metres. Without `static` only bodies are drawn."""
+        if self._sharp is None:
+            self._settings.vis.quality.offsamples = 0  # anti-aliasing would blend ids and depths
+            self._sharp = self._make_buffers()
+            self._sharp.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
+        geoms = mujoco.mjtCatBit.mjCAT_ALL if static else mujoco.mjtCatBit.mjCAT_DYNAMIC
+        self._render(model, data, camera, self._sharp, geoms)
+        colors = np.empty((*self._size, 3), np.uint8)
+        nearness = np.empty(self._size, np.float32)
+        mujoco.mjr_readPixels(colors, nearness, self._viewport, self._sharp)
+
+        bodies = np.zeros(self._scene.ngeom + 1, np.uint8)
+        for geom in self._scene.geoms[: self._scene.ngeom]:
+            bodies[geom.segid + 1] = model.geom_bodyid[geom.objid]
+        near = self._scene.camera[0].frustum_near
+        far = self._scene.camera[0].frustum_far
+        depth = near * far / (near + nearness[::-1] * (far - near))
+        return bodies[colors[::-1] @ ID_CHANNELS], depth
+
+    def upload_terrain(self, model: Any) -> None:
+        """Take over the model's height fields as they are now."""
+        self._gl.make_current()
+        for field in range(model.nhfield):
+            mujoco.mjr_uploadHField(model, self._smooth, field)
 
     def close(self) -> None:
-        if self._gl is not None:
-            self._gl.make_current()
-            self._smooth.free()
-            self._sharp.free()
-            self._gl.free()
-            self._gl = None
-
-    def _buffers(self, samples: int) -> mujoco.MjrContext:
-        self._model.vis.quality.offsamples = samples
-        context = mujoco.MjrContext(self._model, mujoco.mjtFontScale.mjFONTSCALE_50)
-        context.readDepthMap = mujoco.mjtDepthMap.mjDEPTH_ZEROFAR
-        return context
-
-    def _draw(self, pose: Floats, *, ids: bool, static: bool = True) -> tuple[Array, Array]:
-        """Return colours, or with `ids` the body mask; and depth."""
-        pose_bodies(self.scene, self._model, self._data, pose)
-        kinds = mujoco.mjtCatBit.mjCAT_ALL if static else mujoco.mjtCatBit.mjCAT_DYNAMIC
-        mujoco.mjv_updateScene(self._model, self._data, mujoco.MjvOption(), None, self._camera, kinds, self._view)
-        for flag in (mujoco.mjtRndFlag.mjRND_SEGMENT, mujoco.mjtRndFlag.mjRND_IDCOLOR):
-            self._view.flags[flag] = ids
-        context, rect = self._sharp if ids else self._smooth, mujoco.MjrRect(0, 0, self.size[1], self.size[0])
-        color, buffer = np.empty((*self.size, 3), np.uint8), np.empty(self.size, np.float32)
+        """Free the buffers and the context. Closing again does nothing."""
+        if self._gl is None:
+            return
         self._gl.make_current()
-        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, context)
-        mujoco.mjr_render(rect, self._view, context)
-        mujoco.mjr_readPixels(color, buffer, rect, context)
-        near, far = self._view.camera[0].frustum_near, self._view.camera[0].frustum_far
-        depth = near * far / (near + buffer[::-1] * (far - near))
-        return (self._bodies(color[::-1]) if ids else color[::-1]), depth
+        self._smooth.free()
+        if self._sharp is not None:
+            self._sharp.free()
+        self._gl.free()
+        self._gl = None
 
-    def _bodies(self, color: Frames) -> Array:
-        lookup = np.zeros(self._view.ngeom + 1, np.uint8)
-        for geom in self._view.geoms[: self._view.ngeom]:
-            lookup[geom.segid + 1] = self._model.geom_bodyid[geom.objid]
-        return np.asarray(lookup[color @ np.array([1, 1 << 8, 1 << 16])])
+    def _make_buffers(self) -> Any:
+        self._gl.make_current()
+        return mujoco.MjrContext(self._settings, mujoco.mjtFontScale.mjFONTSCALE_50)
+
+    def _render(self, model: Any, data: Any, camera: Any, buffers: Any, geoms: Any) -> None:
+        self._gl.make_current()
+        mujoco.mjv_updateScene(model, data, self._options, None, camera, geoms, self._scene)
+        for flag in (mujoco.mjtRndFlag.mjRND_SEGMENT, mujoco.mjtRndFlag.mjRND_IDCOLOR):
+            self._scene.flags[flag] = buffers is self._sharp
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, buffers)
+        mujoco.mjr_render(self._viewport, self._scene, buffers)

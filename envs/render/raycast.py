@@ -1,55 +1,53 @@
-"""The default renderer, which needs neither a GPU nor OpenGL."""
+"""A renderer that needs neither a GPU nor OpenGL."""
 
-from functools import lru_cache
-
-import numpy as np
-
-from wmladder.envs.core.arrays import Floats
-from wmladder.envs.core.renderer import Footage, Renderer, Surfaces
 from wmladder.envs.render import trace
-from wmladder.envs.render.stage import EMPTY, LIVE, PIXEL_CENTRE, ROTATED_GRID, Stage, build_stage
-from wmladder.envs.tabletop.scene import Scene, Vec2
 
 
 class RayCaster(Renderer):
-    """Four samples a pixel, one sun with hard shadows, and a sky. Use it from one thread at a time."""
+    """Draws primitives with four samples a pixel, one sun with hard shadows, and a sky.
 
-    def __init__(self, scene: Scene, size: tuple[int, int]) -> None:
-        self.scene, self.size = scene, size
+    Use it from one thread at a time.
+
+    Attributes:
+        background: The scene without its bodies, uint8 [H, W, 3].
+    """
+
+    def __init__(self, primitives: Primitives, size: tuple[int, int]) -> None:
+        self._primitives = primitives
+        self._size = size
         self.stage = self._static_stage(ROTATED_GRID)
-        self.background = np.empty((*size, 3), np.uint8)  # the scene without its bodies
+        self.background = np.empty((*size, 3), np.uint8)
         trace.resolve_image(self.stage, self.background)
 
-    def film(self, poses: Floats) -> Footage:
-        poses = self._checked(poses)
-        frames = np.empty((len(poses), *self.size, 3), np.uint8)
+    def film(self, clip: Trajectory) -> Footage:
+        poses = self._poses(clip)
+        frames = np.empty((len(poses), *self._size, 3), np.uint8)
         counts = np.empty(poses.shape, np.int64)
         trace.trace_clip(self.stage, self.background, poses, frames, counts)
         seen = counts[..., trace.SEEN]
         visible = seen / np.maximum(counts[..., trace.OUTLINE], 1)
-        return Footage(frames, visible, (seen == 0) & (counts[..., trace.SHADED] == 0))
+        hidden = (seen == 0) & (counts[..., trace.SHADED] == 0)
+        return Footage(frames, visible, hidden)
 
-    def surfaces(self, poses: Floats) -> Surfaces:
-        poses = self._checked(poses)
-        shape = (len(poses), *self.size)
-        masks, depth = np.empty(shape, np.uint8), np.empty(shape, np.float32)
+    def surfaces(self, clip: Trajectory) -> Surfaces:
+        poses = self._poses(clip)
+        masks = np.empty((len(poses), *self._size), np.uint8)
+        depth = np.empty(masks.shape, np.float32)
         trace.trace_surfaces(self._static_stage(PIXEL_CENTRE), poses, masks, depth)
         return Surfaces(masks, depth)
 
     def _static_stage(self, grid: tuple[Vec2, ...]) -> Stage:
-        stage = build_stage(self.scene, self.size, grid)
+        stage = build_stage(self._primitives, self._size, grid)
         trace.trace_static(stage)
-        stage.depth[EMPTY], stage.paint[EMPTY] = stage.depth[LIVE], stage.paint[LIVE]
+        stage.depth[EMPTY] = stage.depth[LIVE]
+        stage.paint[EMPTY] = stage.paint[LIVE]
         return stage
 
-    def _checked(self, poses: Floats) -> Floats:
-        # Compiled code does not check its indices.
-        if poses.shape[1:] != (len(self.scene.bodies), 3):
-            raise ValueError(f"Poses must be [T, {len(self.scene.bodies)}, 3]; got {poses.shape}.")
-        return np.array(poses, dtype=float, order="C")
-
-
-@lru_cache(maxsize=6)
-def ray_caster(scene: Scene, size: tuple[int, int]) -> RayCaster:
-    """A shared ray caster, so that the steps that handle one case trace its static geoms once."""
-    return RayCaster(scene, size)
+    def _poses(self, clip: Trajectory) -> Floats:
+        """Each body's (x, y, yaw), [T, O, 3], in the shape that compiled code trusts without checking."""
+        bodies = len(self._primitives.bodies)
+        if clip.positions.shape[1:] != (bodies, 3):
+            raise ValueError(f"Positions must be [T, {bodies}, 3]; got {clip.positions.shape}.")
+        poses = np.array(clip.positions, dtype=float, order="C")
+        poses[..., 2] = clip.orientations[..., 2]
+        return poses

@@ -51,12 +51,13 @@ class Stage(NamedTuple):
     paint: Array  # int32 [layer, plane, H, N]; colours are packed 10 bits a channel
 
 
-def build_stage(scene: Scene, size: tuple[int, int], grid: tuple[Vec2, ...]) -> Stage:
-    """Allocate a stage with nothing drawn on it."""
+def build_stage(primitives: Primitives, size: tuple[int, int], grid: tuple[Vec2, ...]) -> Stage:
+    """Allocate a stage for images of (height, width), with nothing drawn on it."""
     height, width = size
-    static = [_row(fixture, 0.0) for fixture in visible_fixtures(scene)]
-    geoms = np.array(static + [_row(body_fixture(body), BODY_GLOSS) for body in scene.bodies])
-    camera = scene.look.camera
+    static = [_row(fixture, 0.0) for fixture in primitives.static]
+    bodies = [_row(fixture, BODY_GLOSS) for fixture in primitives.bodies]
+    geoms = np.array(static + bodies)
+    camera = primitives.camera
     right, up, forward = camera.axes()
     span = 2 * math.tan(camera.fov / 2)
     optics = Optics(
@@ -64,8 +65,8 @@ def build_stage(scene: Scene, size: tuple[int, int], grid: tuple[Vec2, ...]) -> 
         right=_vec(right * span / width),
         down=_vec(-up * span / height),
         forward=_vec(forward),
-        light=_vec(np.divide(scene.look.light, math.hypot(*scene.look.light))),
-        ambient=float(scene.look.ambient),
+        light=_vec(np.divide(primitives.light, math.hypot(*primitives.light))),
+        ambient=float(primitives.ambient),
         height=height,
         width=width,
         samples=len(grid),
@@ -75,8 +76,11 @@ def build_stage(scene: Scene, size: tuple[int, int], grid: tuple[Vec2, ...]) -> 
     offsets[0] += np.repeat(np.arange(width), len(grid)) - width / 2
     row = offsets.shape[1]
     windows = np.zeros((len(geoms), 2, 4), np.int64)
-    depth, paint = np.empty((2, height, row), np.float32), np.empty((2, 3, height, row), np.int32)
-    depth[LIVE], paint[LIVE, OWNER], paint[LIVE, LIT:] = np.inf, -1, 0
+    depth = np.empty((2, height, row), np.float32)
+    depth[LIVE] = np.inf
+    paint = np.empty((2, 3, height, row), np.int32)
+    paint[LIVE, OWNER] = -1
+    paint[LIVE, LIT:] = 0
     return Stage(optics, geoms, windows, offsets, tiles(), depth, paint)
 
 
@@ -85,6 +89,7 @@ def _vec(v: Array) -> Vec3:
 
 
 def _row(fixture: Fixture, gloss: float) -> list[float]:
+    """A shape's row of the geom table."""
     paint = fixture.paint
     return [
         SHAPE_CODES[fixture.shape],

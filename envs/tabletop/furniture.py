@@ -2,9 +2,8 @@
 
 import math
 
-from wmladder.envs.tabletop.scene import TABLE_HALF, Body, Fixture, FixtureShape, Look, Paint, Scene, Zone
+from wmladder.envs.tabletop.scene import TABLE_HALF, TabletopBody, Fixture, FixtureShape, Look, Paint, TabletopScene, Zone
 
-GROUND_Z = -0.04  # m; the backdrop lies below the table top
 MARK_Z = 0.001  # m; marks float just enough to win the depth test
 WALL_HALF_WIDTH = 0.015  # m
 WALL_TOP = 0.03  # m
@@ -22,19 +21,28 @@ BODY_LOOKS: dict[str, FixtureShape] = {
 }
 
 
-def visible_fixtures(scene: Scene) -> tuple[Fixture, ...]:
+def as_primitives(scene: TabletopScene) -> Primitives:
+    """The scene as the ray caster takes it."""
+    bodies = tuple(body_fixture(body) for body in scene.bodies)
+    return Primitives(visible_fixtures(scene), bodies, scene.camera, scene.look.light, scene.look.ambient)
+
+
+def visible_fixtures(scene: TabletopScene) -> tuple[Fixture, ...]:
     """All that a renderer draws apart from the bodies."""
     marks = (mark for zone in scene.zones for mark in _zone_marks(zone))
     return (*_table(scene.look), *marks, *scene.fixtures)
 
 
 def _table(look: Look) -> list[Fixture]:
+    """The table top, the backdrop below it, and the four walls."""
     parts = [
         Fixture("plane", (0, 0, 0), (TABLE_HALF, TABLE_HALF, 0), look.floor, solid=False),
         Fixture("plane", (0, 0, GROUND_Z), (4, 4, 0), Paint(look.backdrop), solid=False),
     ]
-    middle, long = TABLE_HALF + WALL_HALF_WIDTH, TABLE_HALF + 2 * WALL_HALF_WIDTH
-    z, half_height = (WALL_TOP + GROUND_Z) / 2, (WALL_TOP - GROUND_Z) / 2
+    middle = TABLE_HALF + WALL_HALF_WIDTH
+    long = TABLE_HALF + 2 * WALL_HALF_WIDTH
+    z = (WALL_TOP + GROUND_Z) / 2
+    half_height = (WALL_TOP - GROUND_Z) / 2
     paint = Paint(look.wall)
     for side in (-middle, middle):
         parts.append(Fixture("box", (0, side, z), (long, WALL_HALF_WIDTH, half_height), paint))
@@ -43,7 +51,7 @@ def _table(look: Look) -> list[Fixture]:
 
 
 def _zone_marks(zone: Zone) -> list[Fixture]:
-    """Stripes mean gusts. A swerve's two sides are light and dark, each as wide as it is likely."""
+    """A zone's marks: stripes for gusts, or for a swerve a light and a dark side, each as wide as it is likely."""
     if not zone.swerve:
         paint = Paint(LIGHT_MARK, DARK_MARK, "stripes", 0.07) if zone.gust else Paint(CALM_MARK)
         return [Fixture("plane", (*zone.center, MARK_Z), (*zone.size, 0), paint, zone.yaw, solid=False)]
@@ -51,12 +59,13 @@ def _zone_marks(zone: Zone) -> list[Fixture]:
     for sign, share, color in ((1, zone.odds, LIGHT_MARK), (-1, 1 - zone.odds, DARK_MARK)):
         if share > 0:
             shift = sign * zone.size[1] * (1 - share)
-            x, y = zone.center[0] - shift * math.sin(zone.yaw), zone.center[1] + shift * math.cos(zone.yaw)
+            x = zone.center[0] - shift * math.sin(zone.yaw)
+            y = zone.center[1] + shift * math.cos(zone.yaw)
             size = (zone.size[0], zone.size[1] * share, 0.0)
             marks.append(Fixture("plane", (x, y, MARK_Z), size, Paint(color), zone.yaw, solid=False))
     return marks
 
 
-def body_fixture(body: Body) -> Fixture:
+def body_fixture(body: TabletopBody) -> Fixture:
     """How a body looks, standing at its first pose."""
     return Fixture(BODY_LOOKS[body.shape], (*body.position, body.height), body.size, Paint(body.color), body.yaw)

@@ -10,17 +10,19 @@ from wmladder.envs.core.arrays import Floats
 from wmladder.envs.render.patterns import TILE, pattern_index, tiles
 from wmladder.envs.tabletop.furniture import body_fixture, visible_fixtures
 from wmladder.envs.tabletop.physics import yaw_quaternion
-from wmladder.envs.tabletop.scene import Fixture, Scene, Vec3
+from wmladder.envs.tabletop.scene import Fixture, TabletopScene, Vec3
 
 OFFSTAGE = (0.0, 0.0, -100.0)  # m; where a body goes when it is left out
 
 
-def visual_spec(scene: Scene, size: tuple[int, int]) -> Any:
+def visual_spec(scene: TabletopScene, size: tuple[int, int]) -> Any:
     """Build the `MjSpec`. Its last geoms are the bodies, in order."""
     spec = mujoco.MjSpec()
-    spec.stat.extent, spec.stat.center = 1.0, (0, 0, 0)
+    spec.stat.extent = 1.0
+    spec.stat.center = (0, 0, 0)
     spec.visual.global_.offheight, spec.visual.global_.offwidth = size
-    spec.visual.map.znear, spec.visual.map.zfar = 0.5, 6
+    spec.visual.map.znear = 0.5
+    spec.visual.map.zfar = 6
     spec.visual.map.shadowclip = 0.9
     look = scene.look
     spec.visual.headlight.ambient = (look.ambient,) * 3
@@ -40,7 +42,8 @@ def visual_spec(scene: Scene, size: tuple[int, int]) -> Any:
         sensor_size=(2 * math.tan(look.camera.fov / 2),) * 2,
         focal_length=(1, 1),
     )
-    camera.alt.type, camera.alt.xyaxes = mujoco.mjtOrientation.mjORIENTATION_XYAXES, (*right, *up)
+    camera.alt.type = mujoco.mjtOrientation.mjORIENTATION_XYAXES
+    camera.alt.xyaxes = (*right, *up)
     for fixture in visible_fixtures(scene):
         _add_geom(spec, spec.worldbody, fixture, fixture.center, fixture.yaw)
     for body in scene.bodies:
@@ -48,7 +51,7 @@ def visual_spec(scene: Scene, size: tuple[int, int]) -> Any:
     return spec
 
 
-def pose_bodies(scene: Scene, model: Any, data: Any, poses: Floats) -> None:
+def pose_bodies(scene: TabletopScene, model: Any, data: Any, poses: Floats) -> None:
     """Move the mocaps to `poses` [O, 3] and update what cameras and rays read."""
     for index, (body, (x, y, yaw)) in enumerate(zip(scene.bodies, poses, strict=True)):
         present = math.isfinite(x + y + yaw)

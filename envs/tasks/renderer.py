@@ -1,20 +1,8 @@
-"""Draw an outside scene with MuJoCo's own renderer, as its task does."""
+"""Draw a task's scene as the task itself does, with a passing screen and a mark for noise on top."""
 
-import atexit
-import copy
-from functools import lru_cache
+from wmladder.envs.tasks.scene import SCREEN
 
-import mujoco
-import numpy as np
-
-from wmladder.envs.core.arrays import Bools, Floats, Frames
-from wmladder.envs.core.errors import InputError
-from wmladder.envs.core.renderer import Footage, Renderer, Surfaces
-from wmladder.envs.render.glcontext import open_context
-from wmladder.envs.tasks.scene import SCREEN, STATE, OutsideScene, TaskSpec
-from wmladder.envs.tasks.shared import SharedSimulator, shared_simulator
-
-DRAFT = {"shadowsize": 256, "numslices": 12, "numstacks": 6, "numquads": 1}
+DRAFT_QUALITY = {"shadowsize": 256, "numslices": 12, "numstacks": 6, "numquads": 1}
 SCREEN_COLOR = (110, 110, 110)
 MARK_SHARE = 1 / 8  # of the image's side; a chequered corner says that actions are noisy
 FAR_AWAY = (0.0, 0.0, -1e4)  # m; where a part goes when it is left out
@@ -22,80 +10,85 @@ KEPT_FRAMES = 256  # since the oracle, the floor and a second branch ask for the
 
 
 class _Canvas:
-    """A GL context for one rig and size. Use it from one thread, and do not fork after."""
+    """The OpenGL renderer of one task at one size, which all of its scenes share."""
 
-    def __init__(self, rig: TaskSpec, size: tuple[int, int], draft: bool) -> None:
-        self._gl, self._size = open_context(size[1], size[0]), size
-        model = copy.copy(shared_simulator(rig).model)
-        model.vis.global_.offheight, model.vis.global_.offwidth = size
-        for name, value in DRAFT.items() if draft else ():
-            setattr(model.vis.quality, name, value)
-        self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
-        self._scene, self._options = mujoco.MjvScene(model, maxgeom=1000 + 2 * model.ngeom), mujoco.MjvOption()
-        self._options.flags[mujoco.mjtVisFlag.mjVIS_RANGEFINDER] = False
-        self._terrain_of = -1
-        atexit.register(self._gl.free)  # or the driver is gone by the time that it is collected
+    def __init__(self, spec: TaskSpec, size: tuple[int, int], draft: bool) -> None:
+        self._opengl = OpenGLRenderer(shared_simulator(spec).model, size, DRAFT_QUALITY if draft else {})
+        self._terrain_seed = -1
+        atexit.register(self._opengl.close)  # or the driver is gone by the time that it is collected
 
-    def draw(self, studio: SharedSimulator, seed: int) -> Frames:
-        self._gl.make_current()
-        for field in range(studio.model.nhfield) if seed != self._terrain_of else ():  # a reset may draw new terrain
-            mujoco.mjr_uploadHField(studio.model, self._context, field)
-        self._terrain_of, everything = seed, mujoco.mjtCatBit.mjCAT_ALL
-        mujoco.mjv_updateScene(studio.model, studio.view, self._options, None, studio.camera, everything, self._scene)
-        image, rect = np.empty((*self._size, 3), np.uint8), mujoco.MjrRect(0, 0, self._size[1], self._size[0])
-        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
-        mujoco.mjr_render(rect, self._scene, self._context)
-        mujoco.mjr_readPixels(image, None, rect, self._context)
-        return image[::-1]
+    def draw(self, shared: SharedSimulator, seed: int) -> Frames:
+        if seed != self._terrain_seed:  # a reset may draw new terrain
+            self._opengl.upload_terrain(shared.model)
+            self._terrain_seed = seed
+        return self._opengl.color(shared.model, shared.view, shared.camera)
 
 
 # Never dropped: freeing one context's buffers while another is current would free the other's.
 _canvas = lru_cache(maxsize=None)(_Canvas)
 
 
-class OutsideRenderer(Renderer):
-    """The parts stand as the state in their poses says, and are then moved to their positions."""
+class TaskRenderer(Renderer):
+    """Stands the parts as a frame's state says, and then moves each to its position."""
 
-    def __init__(self, scene: OutsideScene, size: tuple[int, int], *, draft: bool = False) -> None:
-        self.scene, self.size, self._draft = scene, size, draft or scene.rig.draft
+    def __init__(self, scene: TaskScene, size: tuple[int, int], *, draft: bool = False) -> None:
+        self._scene = scene
+        self._size = size
+        self._draft = draft or scene.spec.draft
         self._kept: dict[bytes, Frames] = {}
 
-    def sight(self, poses: Floats) -> tuple[Floats, Bools]:
-        return self.scene.sight(poses)
+    def sight(self, clip: Trajectory) -> Sight:
+        return self._scene.sight(clip)
 
-    def film(self, poses: Floats) -> Footage:
-        return Footage(np.stack([self._frame(pose) for pose in poses]), *self.sight(poses))
+    def film(self, clip: Trajectory) -> Footage:
+        frames = [self._frame(positions, state) for positions, state in zip(clip.positions, clip.state, strict=True)]
+        return Footage(np.stack(frames), *self.sight(clip))
 
-    def surfaces(self, poses: Floats) -> Surfaces:
-        raise InputError(f"Masks and depth are made for the tabletop only. Leave them out for {self.scene.rig.label}.")
-
-    def _frame(self, pose: Floats) -> Frames:
-        if (key := pose.tobytes()) not in self._kept:
+    def _frame(self, positions: Floats, state: Floats) -> Frames:
+        key = positions.tobytes() + state.tobytes()
+        if key not in self._kept:
             if len(self._kept) >= KEPT_FRAMES:
                 self._kept.clear()
-            self._kept[key] = self._draw(pose)
+            self._kept[key] = self._draw(positions, state)
         return self._kept[key]
 
-    def _draw(self, pose: Floats) -> Frames:
-        (height, width), present = self.size, np.isfinite(pose[:, 0])
-        state = pose[present.argmax()] if present.any() else None
-        left, right = self.scene.screened(state[SCREEN] if state is not None else np.array(-1.0))
-        columns = np.arange(width)
-        cover = np.clip(np.minimum(columns + 1, right * width) - np.maximum(columns, left * width), 0, 1)[:, None]
-        image = np.zeros((height, width, 3), np.uint8) if cover.min() == 1 else self._world(pose, state)
-        if self.scene.noise:
-            side = max(round(MARK_SHARE * min(self.size) / 2), 1)
-            image[: 2 * side, : 2 * side] = 255 * (np.indices((2 * side,) * 2) // side).sum(axis=0)[..., None] % 510
+    def _draw(self, positions: Floats, state: Floats) -> Frames:
+        if np.isfinite(positions[:, 0]).any():
+            qpos = state[JOINTS : JOINTS + self._scene.info.nq]
+            cover = self._screen_cover(state[SCREEN])
+        else:  # the bare scenery
+            qpos = shared_simulator(self._scene.spec).model.qpos0
+            cover = self._screen_cover(np.array(NO_SCREEN))
+        all_covered = cover.min() == 1
+        image = np.zeros((*self._size, 3), np.uint8) if all_covered else self._draw_parts(positions, qpos)
+        if self._scene.noise:
+            self._mark_noise(image)
         return np.asarray(np.rint(image + cover * (SCREEN_COLOR - image.astype(float))), np.uint8)
 
-    def _world(self, pose: Floats, state: Floats | None) -> Frames:
-        studio = shared_simulator(self.scene.rig)
-        studio.enter(self.scene)
-        model, view = studio.model, studio.view
-        posed = studio.pose(model.qpos0 if state is None else state[STATE : STATE + model.nq])
-        for part, shift in zip(studio.parts, (pose[:, :3] - posed) @ studio.eye()[1].T, strict=True):
+    def _screen_cover(self, edge: Floats) -> Floats:
+        """The share of each column of pixels that the screen covers, [W, 1]."""
+        width = self._size[1]
+        left, right = self._scene.screen_span(edge)
+        columns = np.arange(width)
+        overlap = np.minimum(columns + 1, right * width) - np.maximum(columns, left * width)
+        return np.asarray(np.clip(overlap, 0, 1)[:, None])
+
+    def _mark_noise(self, image: Frames) -> None:
+        """Paint four squares, black and white, in the top left corner."""
+        side = max(round(MARK_SHARE * min(self._size) / 2), 1)
+        squares = np.kron([[0, 255], [255, 0]], np.ones((side, side), np.uint8))
+        image[: 2 * side, : 2 * side] = squares[..., None]
+
+    def _draw_parts(self, positions: Floats, qpos: Floats) -> Frames:
+        shared = shared_simulator(self._scene.spec)
+        shared.enter(self._scene)
+        posed = shared.pose(qpos)
+        _, axes = shared.camera_frame()
+        shifts = (positions - posed) @ axes.T
+        site_owners = shared.model.body_weldid[shared.model.site_bodyid]
+        for part, shift in zip(shared.parts, shifts, strict=True):
             moved = FAR_AWAY if np.isnan(shift[0]) else shift
-            view.geom_xpos[part.geoms] += moved
-            view.site_xpos[model.body_weldid[model.site_bodyid] == part.body] += moved
-        mujoco.mj_tendon(model, view)
-        return _canvas(self.scene.rig, self.size, self._draft).draw(studio, self.scene.seed)
+            shared.view.geom_xpos[part.geoms] += moved
+            shared.view.site_xpos[site_owners == part.body] += moved
+        mujoco.mj_tendon(shared.model, shared.view)
+        return _canvas(self._scene.spec, self._size, self._draft).draw(shared, self._scene.seed)

@@ -1,28 +1,20 @@
-"""The frozen, serialisable description of a scene that is not a tabletop.
+"""The frozen description of a scene of someone else's task.
 
 Its positions are in the camera's frame, in metres: x to the right, y up and z towards the camera, from a point on its
 axis at the bodies' usual distance. A camera that follows a walker cannot show how far that has come, so nor do they.
 
-A pose is a body's position followed by the whole frame's state, which is what drawing it needs.
+A trajectory's `state` holds the leading edge of the passing screen, then qpos, then qvel.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Self
-
-import numpy as np
-
-from wmladder.envs.core.arrays import Bools, Floats
-from wmladder.envs.tabletop.scene import Body, Camera, Look, Scene, with_tuples
-
-SCREEN, REWARD, STATE = 3, 4, 5  # columns of a pose: the screen's leading edge; since the last frame; qpos, then qvel
+SCREEN, JOINTS = 0, 1  # columns of a state: the screen's edge, and the first of qpos
+NO_SCREEN = -1.0  # an edge that lies left of the image
 SCREEN_SPEED = 1 / 3  # image widths a frame
-EDGE = 0.02  # share of the image's side by which a point must clear its border, and the screen, to count as shown
+MARGIN = 0.02  # share of the image's side by which a point must clear its border, and the screen, to count as shown
 
 
 @dataclass(frozen=True)
 class TaskSpec:
-    """A task, and how it is filmed."""
+    """Which task it is, and how it is filmed."""
 
     source: str  # dmc, gym or mjcf
     name: str  # for mjcf, the file's absolute path
@@ -32,89 +24,108 @@ class TaskSpec:
     digest: str = ""  # of an MJCF file's content
 
     @property
+    def short_name(self) -> str:
+        """The name, without the folders of a file."""
+        return self.name.replace("\\", "/").rpartition("/")[2]
+
+    @property
     def label(self) -> str:
-        return f"{self.source}:{self.name.replace(chr(92), '/').rpartition('/')[2]}"
+        return f"{self.source}:{self.short_name}"
 
 
 @dataclass(frozen=True)
-class Build:
-    """What all scenes of a rig share."""
+class TaskInfo:
+    """What all scenes of a task share, as measured on its simulator."""
 
     dt: float
     scale: float
     nq: int
-    low: tuple[float, ...]  # of an action
-    high: tuple[float, ...]
-    driven: tuple[int, ...]  # the bodies that an actuator turns or slides directly
+    action_space: ActionSpace
+    camera: Camera
+
+    @staticmethod
+    def actions_between(low: Sequence[float], high: Sequence[float]) -> ActionSpace:
+        """A task's actions. It rests under zeros."""
+        return ActionSpace(tuple(low), tuple(high), rest=(0.0,) * len(low))
 
 
-@dataclass(frozen=True, kw_only=True)
-class OutsideScene(Scene):
-    """Each body is a point on one rigid part. Of `look`, only the camera applies."""
+@dataclass(frozen=True)
+class TaskScene(Scene):
+    """One start of a task. Each body is a point on one rigid part."""
 
-    rig: TaskSpec
-    build: Build
-    seed: int  # of the task's own reset, which may move a target
+    kind: ClassVar[str] = "task"
+    axes: ClassVar[int] = 2  # one view says little of depth
+
+    bodies: tuple[PointBody, ...]
+    spec: TaskSpec
+    info: TaskInfo
+    seed: int = 0  # of the task's own reset, which may move a target
     start: tuple[float, ...] = ()  # qpos, then qvel; default: as the reset leaves them
     change: str = ""  # mass, friction or size
     noise: float = 0.0  # standard deviation added to actions, in half widths of their bounds
     noise_from: int = 0  # frame
     screen: tuple[float, ...] = ()  # the frames from which and until which a passing screen covers the whole view
 
-    def __post_init__(self) -> None:
-        """It needs no pusher."""
-
     @property
     def dt(self) -> float:
-        return self.build.dt
+        return self.info.dt
+
+    @property
+    def action_space(self) -> ActionSpace:
+        return self.info.action_space
+
+    @property
+    def camera(self) -> Camera:
+        return self.info.camera
 
     @property
     def scale(self) -> float:
-        return self.build.scale
+        return self.info.scale
 
     @property
-    def action_bounds(self) -> tuple[Floats, Floats]:
-        return np.array(self.build.low, np.float32), np.array(self.build.high, np.float32)
+    def random(self) -> bool:
+        return self.noise > 0
 
     @property
     def objects(self) -> list[int]:
         return list(range(len(self.bodies)))
 
     @property
-    def groups(self) -> dict[str, list[int]]:
-        groups = {"driven": list(self.build.driven), "passive": [i for i in self.objects if i not in self.build.driven]}
-        return {name: bodies for name, bodies in groups.items() if bodies}
+    def coasting(self) -> list[int]:
+        """No body: a swinging limb's track kinks without any contact."""
+        return []
 
     @property
-    def random(self) -> bool:
-        return self.noise > 0
+    def landmark(self) -> int:
+        """The part from which the others hang."""
+        return 0
 
-    def positions(self, poses: Floats) -> Floats:
-        return np.array(poses[..., :3], dtype=float, order="C")
+    def starting_at(self, joints: Floats) -> Self:
+        """The scene with another start: qpos and then qvel, [nq + nv]."""
+        return replace(self, start=tuple(joints.tolist()))
 
     def screen_edge(self, frame: int) -> float:
         """Where the screen's leading edge is, as a share of the image's width."""
-        return 1 + SCREEN_SPEED * (frame - self.screen[0]) if self.screen else -1.0
+        if not self.screen:
+            return NO_SCREEN
+        return 1 + SCREEN_SPEED * (frame - self.screen[0])
 
-    def screened(self, edge: Floats) -> tuple[Floats, Floats]:
-        """The span of the image's width that the screen covers."""
-        return edge - 1 - SCREEN_SPEED * (self.screen[1] - self.screen[0] if self.screen else 0), edge
+    def screen_span(self, edge: Floats) -> tuple[Floats, Floats]:
+        """The screen's left and right edge, as shares of the image's width."""
+        covering = self.screen[1] - self.screen[0] if self.screen else 0
+        return edge - 1 - SCREEN_SPEED * covering, edge
 
-    def sight(self, poses: Floats, edge: float = EDGE) -> tuple[Floats, Bools]:
-        """`Footage`'s visible and hidden. A part counts as shown behind another, since its place follows from it."""
-        points, (left, right) = self.look.camera.project(poses[..., :3], (1, 1)), self.screened(poses[..., SCREEN])
-        framed = (np.abs(points - 0.5) < 0.5 - edge).all(axis=-1) & (poses[..., 2] < self.look.camera.distance)
-        covered = (left - edge < points[..., 0]) & (points[..., 0] < right + edge)
-        return (framed & ~covered).astype(float), (left <= 0) & (right >= 1)
-
-    @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> Self:
-        bodies = tuple(Body(**with_tuples(body)) for body in data["bodies"])
-        look = Look(camera=Camera(**with_tuples(data["look"]["camera"])))
-        fields: dict[str, Any] = with_tuples(data, rig=TaskSpec, build=Build) | {"bodies": bodies, "look": look}
-        return cls(**fields)
+    def sight(self, trajectory: Trajectory, margin: float = MARGIN) -> Sight:
+        """What shows, without drawing. A part counts as shown behind another, since its place follows from it."""
+        points = self.camera.project(trajectory.positions, (1, 1))
+        in_front = trajectory.positions[..., 2] < self.camera.distance
+        framed = in_front & (np.abs(points - 0.5) < 0.5 - margin).all(axis=-1)
+        left, right = self.screen_span(trajectory.state[..., SCREEN, None])
+        covered = (left - margin < points[..., 0]) & (points[..., 0] < right + margin)
+        all_covered = (left <= 0) & (right >= 1)
+        return Sight((framed & ~covered).astype(float), all_covered.repeat(len(self.bodies), axis=-1))
 
 
-def read_scene(data: Mapping[str, Any]) -> Scene:
-    """Undo `to_dict`, for either kind of scene."""
-    return (OutsideScene if "rig" in data else Scene).from_dict(data)
+def joint_state(trajectory: Trajectory) -> Floats:
+    """A task's qpos and then its qvel, [..., nq + nv]."""
+    return trajectory.state[..., JOINTS:]

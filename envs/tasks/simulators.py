@@ -209,15 +209,15 @@ def _bounds(low: Floats, high: Floats) -> tuple[Floats, Floats]:
     return np.where(low > -1e6, low, -1).astype(np.float32), np.where(high < 1e6, high, 1).astype(np.float32)
 
 
-def open_simulator(rig: TaskSpec) -> Simulator:
+def open_simulator(spec: TaskSpec) -> Simulator:
     keep_no_log_file()
-    simulator = SOURCES[rig.source](rig.name)
-    if isinstance(simulator, Mjcf) and rig.digest not in ("", simulator.digest):
-        raise InputError(f"{rig.name} has changed since these scenes were made. Restore it, or make them again.")
+    simulator = SOURCES[spec.source](spec.name)
+    if isinstance(simulator, Mjcf) and spec.digest not in ("", simulator.digest):
+        raise InputError(f"{spec.name} has changed since these scenes were made. Restore it, or make them again.")
     return simulator
 
 
-def make_rig(source: str, name: str, action_repeat: int | None, camera: str, draft: bool) -> TaskSpec:
+def make_task_spec(source: str, name: str, action_repeat: int | None, camera: str, draft: bool) -> TaskSpec:
     """By default dm_control repeats each action twice, as most of its agents do, and Gymnasium does not."""
     if source != "mjcf":
         return TaskSpec(source, name, action_repeat or (2 if source == "dmc" else 1), camera, draft)

@@ -1,79 +1,76 @@
-"""Step an outside scene with its task's own code, with exact snapshots."""
-
-from collections.abc import Sequence
-
-import mujoco
-import numpy as np
-from numpy.typing import ArrayLike
-
-from wmladder.envs.core.arrays import Floats
-from wmladder.envs.tabletop.world import Motion, Snapshot, checked_actions
-from wmladder.envs.tasks.scene import OutsideScene
-from wmladder.envs.tasks.shared import shared_simulator
+"""Step a task's scene with the task's own code."""
 
 NOISE_HOLD = 4  # frames for which a draw of action noise lasts
 INSTANT = 1e-6  # s over which velocities are taken
 
 
-class OutsideWorld:
-    """Like `World`. Its runs take turns in the one live task, which ignores any end of an episode."""
+class _Frame(NamedTuple):
+    positions: Floats  # [O, 3]
+    velocities: Floats  # [O, 3]
+    reward: float
+    state: Floats
 
-    def __init__(self, scene: OutsideScene, seeds: Sequence[int] = (0,)) -> None:
-        self.scene, self.seeds, self.frame = scene, tuple(int(seed) for seed in seeds), 0
-        self._studio = shared_simulator(scene.rig)
-        self._studio.begin(scene)
-        self._states = [self._studio.simulator.save()] * len(self.seeds)
 
-    @property
-    def poses(self) -> Floats:
-        return self._now()[0]
+class TaskWorld(World):
+    """Its runs take turns in the task's shared simulator, which ignores any end of an episode."""
 
-    @property
-    def velocities(self) -> Floats:
-        return self._now()[1]
+    def __init__(self, scene: TaskScene, seeds: Sequence[int] = (0,)) -> None:
+        super().__init__(seeds)
+        self.scene = scene
+        self._shared = shared_simulator(scene.spec)
+        self._simulator = self._shared.simulator
+        self._shared.begin(scene)
+        self.load_state(self._simulator.save())
 
-    def run(self, actions: ArrayLike) -> Motion:
-        scene, simulator, frames = self.scene, self._studio.simulator, []
-        plan = checked_actions(actions, scene.action_bounds, len(self.seeds), frames=True)
-        self._studio.enter(scene)
-        for run, own in enumerate(np.broadcast_to(plan, (len(self.seeds), *plan.shape[-2:]))):
-            simulator.load(self._states[run])
-            for frame, action in enumerate(own, self.frame):
-                reward = simulator.step(self._disturbed(action, self.seeds[run], frame), scene.rig.action_repeat)
-                frames.append(self._observe(frame + 1, reward))
-            self._states[run] = simulator.save()
-        self.frame += plan.shape[-2]
-        return Motion(*(np.reshape(x, (len(self.seeds), -1, *x[0].shape)) for x in zip(*frames, strict=True)))
-
-    def snapshot(self, run: int = 0) -> Snapshot:
-        return Snapshot(self._states[run], self.frame, self.seeds[run])
-
-    def restore(self, snapshot: Snapshot, *, keep_seeds: bool = False) -> None:
-        self._states, self.frame = [snapshot.state] * len(self.seeds), snapshot.frame
-        if not keep_seeds:
-            self.seeds = (snapshot.seed,) * len(self.seeds)
-
-    def _disturbed(self, action: Floats, seed: int, frame: int) -> Floats:
-        if not self.scene.noise or frame < self.scene.noise_from:
-            return action
-        low, high = self.scene.action_bounds
-        draw = np.random.default_rng((seed, (frame - self.scene.noise_from) // NOISE_HOLD)).normal(size=len(action))
-        return np.clip(action + self.scene.noise * (high - low) / 2 * draw, low, high).astype(np.float32)
-
-    def _now(self) -> tuple[Floats, Floats]:
-        self._studio.enter(self.scene)
-        found = []
+    def now(self) -> Trajectory:
+        self._shared.enter(self.scene)
+        frames = []
         for state in self._states:
-            self._studio.simulator.load(state)
-            found.append(self._observe(self.frame, 0.0))
-        poses, velocities = map(np.stack, zip(*found, strict=True))
-        return poses, velocities
+            self._simulator.load(state)
+            frames.append(self._observe(self.frame, reward=0.0))
+        return self._gather(frames)
 
-    def _observe(self, frame: int, reward: float) -> tuple[Floats, Floats]:
-        studio, data = self._studio, self._studio.simulator.data
-        mujoco.mj_integratePos(studio.model, later := data.qpos.copy(), data.qvel, INSTANT)
-        positions = studio.pose(data.qpos)
-        state = np.concatenate([(self.scene.screen_edge(frame), reward), data.qpos, data.qvel])
-        poses = np.empty((len(positions), 3 + len(state)))
-        poses[:, :3], poses[:, 3:] = positions, state
-        return poses, (studio.pose(later) - positions) / INSTANT
+    def run(self, actions: ArrayLike) -> Trajectory:
+        plan = self.scene.action_space.checked(actions, len(self.seeds), frames=True)
+        plans = np.broadcast_to(plan, (len(self.seeds), *plan.shape[-2:]))
+        self._shared.enter(self.scene)
+        frames = []
+        for run, seed in enumerate(self.seeds):
+            self._simulator.load(self._states[run])
+            for frame, action in enumerate(plans[run], self.frame):
+                reward = self._simulator.step(self._with_noise(action, seed, frame), self.scene.spec.action_repeat)
+                frames.append(self._observe(frame + 1, reward))
+            self._states[run] = self._simulator.save()
+        self.frame += plan.shape[-2]
+        return self._gather(frames)
+
+    def save_state(self, run: int) -> Floats:
+        return self._states[run]
+
+    def load_state(self, state: Floats) -> None:
+        self._states = [state] * len(self.seeds)
+
+    def _with_noise(self, action: Floats, seed: int, frame: int) -> Floats:
+        scene = self.scene
+        if not scene.noise or frame < scene.noise_from:
+            return action
+        low, high = scene.action_space.bounds
+        rng = np.random.default_rng((seed, (frame - scene.noise_from) // NOISE_HOLD))
+        noise = scene.noise * (high - low) / 2 * rng.normal(size=len(action))
+        return np.clip(action + noise, low, high).astype(np.float32)
+
+    def _observe(self, frame: int, reward: float) -> _Frame:
+        data = self._simulator.data
+        later = data.qpos.copy()
+        mujoco.mj_integratePos(self._shared.model, later, data.qvel, INSTANT)
+        positions = self._shared.pose(data.qpos)
+        velocities = (self._shared.pose(later) - positions) / INSTANT
+        state = np.concatenate([[self.scene.screen_edge(frame)], data.qpos, data.qvel])
+        return _Frame(positions, velocities, reward, state)
+
+    def _gather(self, frames: Sequence[_Frame]) -> Trajectory:
+        """Arrange the frames of one run after another as [R, T]."""
+        columns = [np.array(column) for column in zip(*frames, strict=True)]
+        by_run = [column.reshape(len(self.seeds), -1, *column.shape[1:]) for column in columns]
+        positions, velocities, rewards, state = by_run
+        return Trajectory.of(self.scene.camera, positions, velocities, rewards=rewards, state=state)

@@ -1,14 +1,5 @@
 """What is asked of a model about one case, and what comes back."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-
-import numpy as np
-
-from wmladder.envs.core.arrays import Array, Floats, Frames
-from wmladder.scenarios.core.case import Case
-from wmladder.scenarios.core.seeds import derive
-
 PIXELS, POSITIONS, PROBE, COST = "pixels", "positions", "probe", "cost"
 TRACKS = (PIXELS, POSITIONS, PROBE, COST)  # the first that a model has decides its verdict
 
@@ -20,30 +11,18 @@ class Request:
     name: str
     branch: str
     samples: int = 1
-    withheld: bool = False  # zeros take the place of the future's actions
+    withheld: bool = False  # the resting action takes the place of the future's actions
     outcomes: int = 0  # true futures for the model's `log_prob`, once it has predicted
     plans: Floats | None = None  # a planner's candidates [samples, frames, A]
     spacing: int = 0  # of plans, only the last step is read, and with a spacing every such step before it
     salt: str = ""  # of the seed that all the plans share
 
-    def actions(self, case: Case) -> Floats:
-        """float32 [K, A], or [samples, K, A] for plans."""
-        branch = case.branches[self.branch]
-        if self.plans is None:
-            return np.zeros_like(branch.future_actions) if self.withheld else branch.future_actions.copy()
-        frames = branch.horizon * branch.stride
-        fitted = np.pad(self.plans, ((0, 0), (0, branch.stride), (0, 0)))[:, :frames]
-        return fitted.reshape(self.samples, branch.horizon, -1)
-
     def steps(self, horizon: int) -> Array:
-        """The predicted steps that are read."""
-        return np.arange(horizon - 1, -1, -1 if self.plans is None else -(self.spacing or horizon))[::-1].copy()
-
-    def seeds(self, case: Case) -> Array:
-        """int64 [samples]. Unrelated to each other, shared by all of a case's branches, and small
-        enough for any library's seeding function."""
-        draws = range(self.samples) if self.plans is None else [self.salt] * self.samples
-        return np.array([derive(*case.id, "sample", draw) >> 32 for draw in draws], np.int64)
+        """The predicted steps that are read, in order."""
+        if self.plans is None:
+            return np.arange(horizon)
+        spacing = self.spacing or horizon
+        return np.arange((horizon - 1) % spacing, horizon, spacing)
 
 
 @dataclass(frozen=True)
@@ -60,10 +39,17 @@ class Answer:
     problems: tuple[str, ...] = ()  # stored clips that could not be used, and so are blank
 
     def on(self, track: str) -> Array | None:
+        """The prediction on a track, if there is one."""
         return {PIXELS: self.frames, POSITIONS: self.positions, PROBE: self.probe}.get(track)
 
     @property
+    def tracks(self) -> list[str]:
+        """The tracks on which it predicts, the deciding one first."""
+        return [track for track in TRACKS if self.on(track) is not None]
+
+    @property
     def outputs(self) -> dict[str, Array]:
+        """The arrays that it has, by field."""
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
 

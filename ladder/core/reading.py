@@ -1,12 +1,5 @@
 """Where a prediction puts each body."""
 
-from dataclasses import dataclass
-from typing import Any, Self
-
-import numpy as np
-
-from wmladder.envs.core.arrays import Array, Floats
-
 FOUND, MISSING, DOUBLED = range(3)
 
 
@@ -15,25 +8,28 @@ class Reading:
     """Bodies over time. The leading axes are [T] for a clip and [S, T] for several samples."""
 
     positions: Floats  # [..., O, 3] in metres; NaN unless found
-    yaw: Floats  # [..., O], modulo pi; NaN unless found and the shape shows it
+    orientations: Floats  # [..., O, 3], rotation vectors up to a body's symmetry; NaN where they do not show
     status: Array  # [..., O]; FOUND, MISSING or DOUBLED
     visible: Floats  # [..., O]; share of the body that is drawn
-    stray: Floats  # [...]; strong colour that belongs to no body, in units of one body
-
-    def __getitem__(self, index: Any) -> Self:
-        return type(self)(*(values[index] for values in vars(self).values()))
-
-    @classmethod
-    def stack(cls, readings: list[Self]) -> Self:
-        return cls(*map(np.stack, zip(*(vars(reading).values() for reading in readings), strict=True)))
+    stray: Floats  # [...]; what looks like a body and is none of the scene's, in units of one body
 
     @classmethod
     def of_positions(cls, positions: Floats) -> Self:
-        """Wrap positions that a model gave directly, which need no reading."""
-        lost: Array = np.asarray(np.isnan(positions).any(axis=-1))
-        return cls(positions, np.full(lost.shape, np.nan), lost * MISSING, 1.0 - lost, np.zeros(lost.shape[:-1]))
+        """The reading of bare positions. A body that has NaN is missing."""
+        lost = np.asarray(np.isnan(positions).any(axis=-1))
+        return cls(
+            positions=positions,
+            orientations=np.full(positions.shape, np.nan),
+            status=np.where(lost, MISSING, FOUND),
+            visible=np.where(lost, 0.0, 1.0),
+            stray=np.zeros(lost.shape[:-1]),
+        )
 
-    @property
-    def poses(self) -> Floats:
-        """[..., O, (x, y, yaw)], for drawing."""
-        return np.concatenate([self.positions[..., :2], np.nan_to_num(self.yaw)[..., None]], axis=-1)
+    @classmethod
+    def stack(cls, readings: Sequence[Self]) -> Self:
+        """Join readings along a new first axis."""
+        fields = zip(*(vars(reading).values() for reading in readings), strict=True)
+        return cls(*(np.stack(arrays) for arrays in fields))
+
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(*(array[index] for array in vars(self).values()))

@@ -1,14 +1,5 @@
 """Per-scene measurements, and picking columns out of them."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
-
-import numpy as np
-
-from wmladder.envs.core.arrays import Floats
-from wmladder.scenarios.core.case import CaseId
-
 MODEL, FLOOR = "model", "floor"  # sources, beside each baseline's name
 SCENE = "scene"  # the source of facts about the case itself
 
@@ -23,6 +14,15 @@ class Column(NamedTuple):
     subject: str = ""  # a body, or a group of bodies
 
 
+def as_columns(track: str, source: str, measures: Measures) -> dict[Column, Value]:
+    """One source's measures, under their full names."""
+    columns = {}
+    for key, value in measures.items():
+        metric, subject = (key, "") if isinstance(key, str) else key
+        columns[Column(track, source, metric, subject)] = value
+    return columns
+
+
 @dataclass(frozen=True)
 class Row:
     """All that was measured on one scene."""
@@ -30,8 +30,9 @@ class Row:
     id: CaseId
     stratum: str
     values: Mapping[Column, Value]
-    rejected: tuple[str, ...]
+    rejected: tuple[str, ...]  # why earlier draws were invalid
     digest: str  # of the truth
+    tags: Tags = Tags()  # of the stratum
 
 
 @dataclass(frozen=True)
@@ -47,17 +48,34 @@ class ScoreTable:
 
     @property
     def strata(self) -> list[str]:
+        """The strata's names, in order."""
         return list(dict.fromkeys(row.stratum for row in self.rows))
 
+    def by_stratum(self) -> dict[str, Self]:
+        return {name: self.where(name) for name in self.strata}
+
+    def group_of(self, stratum: str) -> str:
+        """What a stratum is a form of, or else its own name."""
+        return self.where(stratum).rows[0].tags.group or stratum
+
     def of(self, source: str) -> Self:
+        """The same scenes, seen from another source."""
         return replace(self, source=source)
 
     def where(self, *strata: str) -> Self:
+        """The scenes of some strata."""
         return self._keep(lambda row: row.stratum in strata)
+
+    def with_role(self, role: str) -> Self:
+        return self._keep(lambda row: row.tags.role == role)
+
+    def without_role(self, role: str) -> Self:
+        return self._keep(lambda row: row.tags.role != role)
 
     def given(self, fact: str) -> Self:
         """The scenes of which a fact is true."""
-        return self._keep(lambda row: bool(row.values.get(Column(self.track, SCENE, fact))))
+        column = Column(self.track, SCENE, fact)
+        return self._keep(lambda row: bool(row.values.get(column)))
 
     def values(self, metric: str, subject: str = "") -> Floats:
         """One value or curve for each scene that has the metric."""
@@ -65,20 +83,27 @@ class ScoreTable:
         return np.array([row.values[column] for row in self.rows if column in row.values], dtype=float)
 
     def table(self, metric: str, subjects: Sequence[str]) -> Floats:
-        """[scenes, subjects], with NaN where a scene lacks one."""
+        """A metric for several subjects, [scenes, subjects], with NaN where a scene lacks one."""
         columns = [Column(self.track, self.source, metric, subject) for subject in subjects]
         cells = [[row.values.get(column, np.nan) for column in columns] for row in self.rows]
         return np.array(cells, dtype=float).reshape(len(self.rows), len(subjects))
 
     def against(self, baseline: str, metric: str) -> tuple[Floats, Floats]:
         """This source's values and a baseline's, on the scenes that both have."""
-        columns = [Column(self.track, source, metric) for source in (self.source, baseline)]
-        both = self._keep(lambda row: all(column in row.values for column in columns))
+        own = Column(self.track, self.source, metric)
+        theirs = Column(self.track, baseline, metric)
+        both = self._keep(lambda row: own in row.values and theirs in row.values)
         return both.values(metric), both.of(baseline).values(metric)
 
     def subjects(self, metric: str) -> list[str]:
+        """The subjects that have a metric, sorted."""
+        return sorted(self.subjects_as_measured(metric))
+
+    def subjects_as_measured(self, metric: str) -> list[str]:
+        """The subjects that have a metric, in the order of the rows."""
         wanted = (self.track, self.source, metric)
-        return sorted({c.subject for row in self.rows for c in row.values if c.subject and c[:3] == wanted})
+        columns = (column for row in self.rows for column in row.values)
+        return list(dict.fromkeys(column.subject for column in columns if column.subject and column[:3] == wanted))
 
     def _keep(self, wanted: Callable[[Row], bool]) -> Self:
         return replace(self, rows=[row for row in self.rows if wanted(row)])

@@ -8,7 +8,7 @@ from wmladder.envs.tabletop.scene import TABLE_HALF
 @dataclass(frozen=True)
 class Thresholds:
     # All rungs
-    cap: float = TABLE_HALF  # m; the most that one position can be wrong by, and what a lost body costs
+    cap: float = 0.5  # m; the most that one position can be wrong by, and what a lost body costs
     min_visible: float = 0.5  # share of a body that the truth must show for its pixels to be scored
     min_scenes: int = 32  # a stratum, for a verdict or a flag
     flag_level: float = 0.05  # chance of any false flag on a rung
@@ -68,8 +68,10 @@ class Thresholds:
     cost_tie: float = 0.005  # m within which two plans' costs rank as equal
 
     def scaled(self, scale: float) -> "Thresholds":
-        """For a view that is `scale` times as wide as the tabletop's."""
-        return self if scale == 1 else replace(self, **{name: scale * getattr(self, name) for name in LENGTHS})
+        """The thresholds for scenes of another scale: every length is multiplied by it."""
+        if scale == 1:
+            return self
+        return replace(self, **{name: scale * getattr(self, name) for name in LENGTHS})
 
 
 LENGTHS = (

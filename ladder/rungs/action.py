@@ -1,91 +1,84 @@
 """Rung 4: two futures from one state, under different actions."""
 
-from wmladder.envs.core.arrays import Floats
-from wmladder.ladder.core.exchange import Request
-from wmladder.ladder.core.table import Measures, ScoreTable
-from wmladder.ladder.core.thresholds import THRESHOLDS
-from wmladder.ladder.core.trial import Trial
 from wmladder.ladder.rungs import response, tracking
-from wmladder.ladder.rungs.rung import About, Rung, Setting, means
-from wmladder.ladder.rungs.verdict import FlagTest, Judgement
-from wmladder.ladder.stats.intervals import Estimate
-from wmladder.ladder.stats.significance import difference_above, mean_above
-from wmladder.scenarios.core.case import BASE, CHANGED, Case
 
-GROUPS = {"pusher": "pusher", "objects": "objects", "driven": "driven parts", "passive": "passive parts"}
+GROUP_WORDS = {"driven": "driven parts", "passive": "passive parts"}  # any other group goes by its name
 WITHHELD = {branch: f"withheld-{branch}" for branch in (BASE, CHANGED)}
 
 ABOUT = About(
-    truth="Two branches from one restored state, under different actions: two that the training policy finds "
-    "plausible, its own against one that contradicts a visible cue, and its own against none.",
+    truth="Two branches from one restored state, under different actions.",
     baselines="The same model with zeros in place of both branches' actions.",
     false_positive="A model can guess the action from the context and ignore the one it is given. It then follows "
     "plausible actions and not contradicting ones, which raises action_shortcut. No response raises action_blind.",
-    meaning="A pass speaks for the tested actions only. The pusher and the pushed objects must each pass, since a "
-    "model that moves only the pusher would pass on their sum.",
+    meaning="A pass speaks for the tested actions only. Driven and passive bodies must each pass.",
 )
 
 
-def requests(_case: Case, setting: Setting) -> list[Request]:
+def requests(_outline: Outline, setting: Setting) -> list[Request]:
     withheld = [Request(name, branch, withheld=True) for branch, name in WITHHELD.items()]
     return response.paired_requests(setting) + withheld
 
 
 def measure(trial: Trial) -> Measures:
-    scene = trial.case.first.scene
-    bodies, measures = list(range(len(scene.bodies))), tracking.basic_measures(trial)
-    for group, members in {"": bodies, **scene.groups}.items():
+    bodies = list(range(len(trial.truth.names)))
+    measures = tracking.basic_measures(trial)
+    measures |= response.measure_response(trial, bodies, "")
+    for group, members in trial.truth.groups.items():
         measures |= response.measure_response(trial, members, group)
     return measures | response.measure_coupling(trial, bodies)
 
 
 def _groups(scores: ScoreTable) -> list[str]:
-    return [group for group in GROUPS if len(scores.values("real", group))]
+    """The groups of bodies, the driven one first."""
+    return scores.subjects_as_measured("real")
 
 
 def figures(scores: ScoreTable) -> dict[str, Estimate]:
-    groups = (response.response_figures(scores, group) for group in ("", *_groups(scores)))
-    return {
-        **{name: estimate for group in groups for name, estimate in group.items()},
-        **means(scores, error="m", unreadable="", coupled=""),
-    }
+    found = response.response_figures(scores)
+    for group in _groups(scores):
+        found |= response.response_figures(scores, group)
+    return found | means(scores, error="m", unreadable="", coupled="")
 
 
-def _scene_gains(scores: ScoreTable) -> Floats:
-    along, real = scores.values("read_along", "pusher"), scores.values("read_real", "pusher")
-    return along[real > 0] / real[real > 0]
+def _action_blind(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
+    p = response.no_response(scores, thresholds.blind_gain)
+    return FlagTest("action_blind", p, "Different actions lead to the same prediction.")
 
 
-def judge(scores: ScoreTable, _setting: Setting) -> Judgement:
-    plausible, contradicting = (_scene_gains(scores.where(stratum)) for stratum in ("plausible", "contradicting"))
+def _action_shortcut(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
+    driven = _groups(scores)[0]
+
+    def scene_gains(role: str) -> Floats:
+        along = scores.with_role(role).values("read_along", driven)
+        real = scores.with_role(role).values("read_real", driven)
+        return along[real > 0] / real[real > 0]
+
+    p = difference_above(scene_gains(PLAUSIBLE), scene_gains(CONTRADICTING), thresholds.shortcut_gap)
+    return FlagTest("action_shortcut", p, "The model follows plausible actions, and not those that contradict the cue.")
+
+
+def _withheld_response(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
     withheld = scores.of("withheld")
-    leak = withheld.values("read_along") - THRESHOLDS.blind_gain * withheld.values("read_real")
+    leak = withheld.values("read_along") - thresholds.blind_gain * withheld.values("read_real")
+    text = "The branches differ rightly with their actions withheld, so the model carries state between rows."
+    return FlagTest("withheld_response", mean_above(leak, 0), text)
+
+
+def judge(scores: ScoreTable, setting: Setting) -> Judgement:
+    thresholds = setting.thresholds
+    groups = _groups(scores)
+    conditions = []
+    for stratum, scenes in scores.by_stratum().items():
+        for group in groups:
+            label = f"of the {GROUP_WORDS.get(group, group)} in {stratum} scenes"
+            conditions += response.bounds(scenes, thresholds, label, group)
     return Judgement(
-        conditions=[
-            condition
-            for stratum in scores.strata
-            for group in _groups(scores)
-            for condition in response.bounds(
-                scores.where(stratum), f"of the {GROUPS[group]} in {stratum} scenes", group
-            )
-        ],
+        conditions=conditions,
         passed="What actions move, directly and through other bodies, responds to them as it should.",
         flag_tests=[
-            FlagTest(
-                "action_blind",
-                response.no_response(scores, THRESHOLDS.blind_gain),
-                "Different actions lead to the same prediction.",
-            ),
-            FlagTest(
-                "action_shortcut",
-                difference_above(plausible, contradicting, THRESHOLDS.shortcut_gap),
-                "The model follows plausible actions, and not those that contradict the cue.",
-            ),
-            FlagTest(
-                "withheld_response",
-                mean_above(leak, 0),
-                "The branches differ rightly with their actions withheld, so the model carries state between rows.",
-            ),
+            _action_blind(scores, thresholds),
+            _action_shortcut(scores, thresholds),
+            _withheld_response(scores, thresholds),
         ],
         notes=response.coupling_notes(scores),
     )

@@ -1,45 +1,17 @@
-"""The rungs by number, for the tabletop and for outside tasks."""
+"""The rungs by number."""
 
-from dataclasses import replace
+from wmladder.ladder.rungs import action, calibration, intervention, occlusion, one_step, planning, rollout
 
-from wmladder.ladder.rungs import action, calibration, intervention, occlusion, one_step, planning, reward, rollout
-from wmladder.ladder.rungs.rung import Rung
-
-RUNGS: dict[int, Rung] = {
-    m.RUNG.number: m.RUNG for m in (one_step, rollout, occlusion, action, intervention, calibration, planning)
-}
-
-# Rungs 1 to 6 measure and judge alike everywhere. Only what there is to say of their scenes differs.
-_OUTSIDE_ABOUT = {
-    1: {"truth": "The next frame and state under random actions, from starts that no training split has."},
-    2: {
-        "truth": "Frames and states under held-out random actions, and under none where the motion lasts.",
-        "baselines": "Repeating the last frame, and each part's constant velocity.",
-    },
-    3: {
-        "truth": "The state of the part that moves most while a passing screen hides the whole view.",
-        "false_positive": "Only parts that move behind the screen are judged, since a still one needs no tracking.",
-    },
-    4: {
-        "truth": "Two branches from one restored state: two sequences of random actions, or one against none.",
-        "false_positive": "Noise can pass for a response, so only what follows the real one counts. No response "
-        "raises action_blind. Nothing here foretells an action, so action_shortcut is not tested.",
-        "meaning": "A pass speaks for the tested actions only. Driven and passive parts must each pass.",
-    },
-    5: {
-        "truth": "One scene with and without doubled masses, more friction in the joints, or a larger part. Both "
-        "histories end in the same positions and velocities.",
-        "false_positive": "Fixed physics gives both branches one future, which raises ignores_intervention. There is "
-        "no null change here, so spurious_response is not tested.",
-        "meaning": "Only changes that the model's own frames and actions reveal are judged. They are those of "
-        "wmladder's training data for the task, and nothing beyond them is tested.",
-    },
-    6: {
-        "truth": "64 runs from one history, with hidden noise on the actions that a mark announces; and twins without."
-    },
-}
-_OUTSIDE = {n: replace(RUNGS[n], about=replace(RUNGS[n].about, **texts)) for n, texts in _OUTSIDE_ABOUT.items()}
+OPEN_LOOP = (one_step.RUNG, rollout.RUNG, occlusion.RUNG, action.RUNG, intervention.RUNG, calibration.RUNG)
 
 
-def rungs_for(outside: bool) -> dict[int, Rung]:
-    return {**_OUTSIDE, 7: reward.RUNG} if outside else RUNGS
+def rungs_for(objective: str, about: Mapping[int, Mapping[str, str]]) -> dict[int, Rung]:
+    """The ladder of a family: with its objective for rung 7, and its own words for its scenes."""
+    ladder = {}
+    for rung in (*OPEN_LOOP, planning.rung_for(objective)):
+        words = about.get(rung.number, {})
+        ladder[rung.number] = replace(rung, about=replace(rung.about, **words))
+    return ladder
+
+
+RUNGS = rungs_for(GOAL, {})  # for what is the same in every family, such as a rung's title

@@ -1,25 +1,10 @@
 """Rung 5: one scene with and without one change."""
 
-from collections.abc import Iterator
-
-from wmladder.ladder.core.exchange import Request
-from wmladder.ladder.core.table import SCENE, Measures, ScoreTable
-from wmladder.ladder.core.thresholds import THRESHOLDS
-from wmladder.ladder.core.trial import Trial
 from wmladder.ladder.rungs import response, tracking
-from wmladder.ladder.rungs.rung import About, Rung, Setting, means
-from wmladder.ladder.rungs.verdict import PASS, Condition, FlagTest, Judgement, combine
-from wmladder.ladder.stats.intervals import Estimate, mean, share
-from wmladder.ladder.stats.scores import systematic_distance
-from wmladder.ladder.stats.significance import mean_above
-from wmladder.scenarios.core.case import BASE, CHANGED, Case
-from wmladder.scenarios.tabletop.evidence import identifiable
-
-BEYOND = "-beyond"  # ends the name of a stratum whose change lies outside the training range
+from wmladder.scenarios.core.tags import BEYOND
 
 ABOUT = About(
-    truth="One scene with and without a change of mass, friction, contact shape, container or action, within the "
-    "training range and beyond it. Both histories end in the same positions and velocities.",
+    truth="One scene with and without a change. Both histories end in the same positions and velocities.",
     baselines="The same model's prediction for the unchanged scene.",
     false_positive="A model can pass on changes that alter no motion. Those never earn a pass, and moving in answer "
     "to one raises spurious_response. No answer to a real change raises ignores_intervention.",
@@ -28,85 +13,105 @@ ABOUT = About(
 )
 
 
-def requests(_case: Case, setting: Setting) -> list[Request]:
+def requests(_outline: Outline, setting: Setting) -> list[Request]:
     return response.paired_requests(setting)
 
 
-def facts(trial: Trial, setting: Setting) -> Measures:
-    if trial.case.change is None or trial.case.change.null:
+def facts(truth: Truth, _setting: Setting) -> Measures:
+    if not truth.real_change:
         return {"null": 1.0}
-    return {"identifiable": float(identifiable(trial, setting))}
+    return {"identifiable": float(truth.identifiable)}
 
 
 def measure(trial: Trial) -> Measures:
-    subject, measures = trial.case.subject_index, tracking.basic_measures(trial)
-    if trial.case.change is None or trial.case.change.null:
+    subject = trial.truth.subject
+    measures = tracking.basic_measures(trial)
+    if not trial.truth.real_change:
         shown = (trial.scored(BASE) & trial.scored(CHANGED))[:, subject]
-        base, changed = (trial.readings[name].positions[:, shown, subject] for name in (BASE, CHANGED))
-        return measures | {"null_response": systematic_distance(base, changed, trial.thresholds.cap)}
-    errors = tracking.errors(trial, CHANGED)[trial.scored(CHANGED)[:, subject], subject]
-    measures |= response.measure_response(trial, [subject], "") | response.measure_coupling(trial, [subject])
-    return measures | {"changed_error": float(errors.mean())}
+        base = trial.readings[BASE].positions[:, shown, subject]
+        changed = trial.readings[CHANGED].positions[:, shown, subject]
+        measures["null_response"] = systematic_distance(base, changed, trial.thresholds.cap)
+        return measures
+    measures |= response.measure_response(trial, [subject], "")
+    measures |= response.measure_coupling(trial, [subject])
+    shown = trial.scored(CHANGED)[:, subject]
+    measures["changed_error"] = float(tracking.errors(trial, CHANGED)[shown, subject].mean())
+    return measures
 
 
 def figures(scores: ScoreTable) -> dict[str, Estimate]:
-    along, known = scores.values("along"), scores.of(SCENE).values("identifiable")
-    right_way = along > THRESHOLDS.blind_gain * scores.values("real")
+    right_way = scores.values("along") > THRESHOLDS.blind_gain * scores.values("real")
+    identifiable = scores.of(SCENE).values("identifiable")
     return {
         **response.response_figures(scores),
-        "direction": share(int(right_way.sum()), len(along)),
+        "direction": share(int(right_way.sum()), len(right_way)),
         "null_response": mean(scores.values("null_response"), "m"),
         **means(scores, changed_error="m", error="m", unreadable=""),
-        "identifiable": share(int(known.sum()), len(known)),
+        "identifiable": share(int(identifiable.sum()), len(identifiable)),
     }
 
 
-def _kinds(scores: ScoreTable, *, beyond: bool) -> dict[str, ScoreTable]:
-    """The identifiable scenes of each real change that has enough of them."""
-    strata = {name: scores.where(name) for name in scores.strata if name.endswith(BEYOND) == beyond}
-    return {
-        name: scenes.given("identifiable")
-        for name, scenes in strata.items()
-        if len(scenes.given("identifiable")) >= THRESHOLDS.identifiable_share * len(scenes)
-    }
+def _identifiable_changes(scores: ScoreTable) -> dict[str, ScoreTable]:
+    """The identifiable scenes of each stratum that has enough of them."""
+    found = {}
+    for name, scenes in scores.by_stratum().items():
+        identifiable = scenes.given("identifiable")
+        if len(identifiable) >= THRESHOLDS.identifiable_share * len(scenes):
+            found[name] = identifiable
+    return found
 
 
 def in_range(scores: ScoreTable, _setting: Setting) -> ScoreTable:
-    return scores.where(*_kinds(scores, beyond=False)).given("identifiable")
+    """The scenes that decide the verdict: identifiable changes within the training range."""
+    strata = _identifiable_changes(scores.without_role(BEYOND))
+    return scores.where(*strata).given("identifiable")
 
 
-def _conditions(scores: ScoreTable, *, beyond: bool) -> list[Condition]:
-    kinds = _kinds(scores, beyond=beyond)
-    return [condition for name, scenes in kinds.items() for condition in response.bounds(scenes, f"for {name}")]
+def _conditions(scores: ScoreTable, thresholds: Thresholds) -> list[Condition]:
+    conditions = []
+    for name, scenes in _identifiable_changes(scores).items():
+        conditions += response.bounds(scenes, thresholds, f"for {name}")
+    return conditions
 
 
-def _flag_tests(scores: ScoreTable, setting: Setting) -> Iterator[FlagTest]:
-    for name, scenes in _kinds(scores, beyond=False).items():
-        p = response.no_response(scenes, THRESHOLDS.ignored_gain)
+def _flag_tests(scores: ScoreTable, thresholds: Thresholds) -> Iterator[FlagTest]:
+    for name, scenes in _identifiable_changes(scores.without_role(BEYOND)).items():
+        p = response.no_response(scenes, thresholds.ignored_gain)
         yield FlagTest("ignores_intervention", p, f"The prediction does not answer to a change of {name}.", name)
     for name in scores.given("null").strata:
-        moved, kind = scores.where(name).values("null_response"), name.removeprefix("null-")
-        text = f"A change that alters no motion ({kind}) moves the prediction by {moved.mean():.3f} m."
-        yield FlagTest("spurious_response", mean_above(moved, setting.thresholds.null_response), text, kind)
+        moved = scores.where(name).values("null_response")
+        change = scores.group_of(name)
+        text = f"A change that alters no motion ({change}) moves the prediction by {moved.mean():.3f} m."
+        yield FlagTest("spurious_response", mean_above(moved, thresholds.null_response), text, change)
 
 
-def _unidentifiable(scores: ScoreTable) -> list[str]:
-    known = {name: scores.where(name).of(SCENE).values("identifiable") for name in scores.strata}
-    counts = [f"{name} ({int((1 - x).sum())} of {len(x)})" for name, x in known.items() if not x.all()]
-    return [f"Unidentifiable from the model's inputs, and so not judged: {', '.join(counts)}."] * bool(counts)
+def _unidentifiable_notes(scores: ScoreTable) -> list[str]:
+    counts = []
+    for name, scenes in scores.by_stratum().items():
+        identifiable = scenes.of(SCENE).values("identifiable")
+        if not identifiable.all():
+            counts.append(f"{name} ({np.count_nonzero(identifiable == 0)} of {len(identifiable)})")
+    if not counts:
+        return []
+    return [f"Unidentifiable from the model's inputs, and so not judged: {', '.join(counts)}."]
 
 
 def judge(scores: ScoreTable, setting: Setting) -> Judgement:
-    conditions, further = _conditions(scores, beyond=False), _conditions(scores, beyond=True)
-    transfer = combine(further)
-    reach = "within the training range" + (" and beyond it" if transfer == PASS else " only" * bool(further))
+    within = _conditions(scores.without_role(BEYOND), setting.thresholds)
+    beyond = _conditions(scores.with_role(BEYOND), setting.thresholds)
+    transfer = combine(beyond)
+    reach = "within the training range"
+    if transfer == PASS:
+        reach += " and beyond it"
+    elif beyond:
+        reach += " only"
     return Judgement(
-        conditions=conditions,
+        conditions=within,
         passed=f"Predictions follow each change that the model can identify, {reach}.",
-        flag_tests=list(_flag_tests(scores, setting)),
-        notes=_unidentifiable(scores) + response.coupling_notes(in_range(scores, setting)),
+        flag_tests=list(_flag_tests(scores, setting.thresholds)),
+        notes=_unidentifiable_notes(scores) + response.coupling_notes(in_range(scores, setting)),
         findings={"transfer": transfer},
-        untestable="" if conditions else "The model's frames and actions reveal none of the changes.",
+        untestable="" if within else "The model's frames and actions reveal none of the changes.",
     )
 
 

@@ -1,17 +1,5 @@
 """What a rung consists of."""
 
-import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-
-from wmladder.ladder.core.exchange import Request
-from wmladder.ladder.core.table import Measures, ScoreTable
-from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
-from wmladder.ladder.core.trial import Trial
-from wmladder.ladder.rungs.verdict import Judgement
-from wmladder.ladder.stats.intervals import Estimate, mean
-from wmladder.scenarios.core.case import Case
-
 
 @dataclass(frozen=True)
 class Setting:
@@ -32,7 +20,7 @@ class Setting:
 
 @dataclass(frozen=True)
 class About:
-    """A rung in plain words, for reports."""
+    """A rung in plain words, for reports. A family may put words of its own in place of any."""
 
     truth: str
     baselines: str
@@ -40,18 +28,26 @@ class About:
     meaning: str  # what a result does and does not show
 
 
-def _no_facts(_trial: Trial, _setting: Setting) -> Measures:
+def _no_facts(_truth: Truth, _setting: Setting) -> Measures:
     return {}
+
+
+def _every_scene(scores: ScoreTable, _setting: Setting) -> ScoreTable:
+    return scores
+
+
+def _no_limit(_horizon: int) -> None:
+    return None
 
 
 @dataclass(frozen=True)
 class Rung:
-    """Pure functions from a case to requests, from a trial to measures, and from rows to a judgement."""
+    """Pure functions from a case's outline to requests, from a trial to measures, and from rows to a judgement."""
 
     number: int
     title: str
     about: About
-    requests: Callable[[Case, Setting], list[Request]]  # the report shows the first
+    requests: Callable[[Outline, Setting], list[Request]]  # the report shows the first
     measure: Callable[[Trial], Measures]
     figures: Callable[[ScoreTable], dict[str, Estimate]]  # for any source, on any of the scenes
     judge: Callable[[ScoreTable, Setting], Judgement]
@@ -59,28 +55,34 @@ class Rung:
     rank_by: str  # the per-scene error that picks the worst, median and best scenes
     rank_unit: str = "m"
     also_shown: tuple[str, ...] = ("error", "unreadable")  # in a report's first table, beside the headline
-    baselines: tuple[str, ...] = ()  # names in models/baselines.py
+    baselines: tuple[str, ...] = ()  # names in ladder/baselines, or on rung 7 its players
     # Baselines made of the model's own answers: for each, which answer stands in for which request.
     controls: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    facts: Callable[[Trial, Setting], Measures] = _no_facts  # about the case, whoever predicts it
-    overall: Callable[[ScoreTable, Setting], ScoreTable] = lambda scores, _: (
-        scores
-    )  # the scenes behind the headline figures
+    facts: Callable[[Truth, Setting], Measures] = _no_facts  # about the case, whoever predicts it
+    overall: Callable[[ScoreTable, Setting], ScoreTable] = _every_scene  # the scenes behind the headline figures
     floor: Callable[[Trial], Measures] | None = None  # for true frames, where `measure` has no meaning
+    steps: Callable[[int], int | None] = _no_limit  # that it predicts at most, given those of the suite's horizon
+    max_floor: float = math.inf  # m at a scale of 1; with a coarser readout, a failure says nothing about the model
     needs_actions: bool = False
     closed_loop: bool = False  # it plays episodes, in place of `requests` and `measure`
-    steps: Callable[[int], int | None] = lambda _: None  # that it predicts at most, given those of the suite's horizon
-    max_floor: float = math.inf  # m at a scale of 1; with a coarser readout, a failure says nothing about the model
+    uses_sight: bool = False  # its truth says how much of each body shows
+    compares_frames: bool = False  # its truth holds the true frames
+    perceptual: bool = False  # its trials get the perceptual distance, if that is asked for
 
-    def obstacle(self, setting: Setting) -> str:
+    def skip_reason(self, setting: Setting) -> str:
         """Why the rung does not apply to a model, if it does not."""
         if self.needs_actions and not setting.uses_actions:
             return "The model declares that it uses no actions."
-        stored = "Planning asks new questions as it goes, which a folder of predictions cannot answer."
-        return stored * (self.closed_loop and not setting.live)
+        if self.closed_loop and not setting.live:
+            return "Planning asks new questions as it goes, which a folder of predictions cannot answer."
+        return ""
 
 
 def means(scores: ScoreTable, subject: str = "", /, **units: str) -> dict[str, Estimate]:
     """Average metrics that are never negative over the scenes, leaving out those that no scene has."""
-    columns = {metric: scores.values(metric, subject) for metric in units}
-    return {metric: mean(values, units[metric]).within(0) for metric, values in columns.items() if len(values)}
+    found = {}
+    for metric, unit in units.items():
+        values = scores.values(metric, subject)
+        if len(values):
+            found[metric] = mean(values, unit).within(0)
+    return found

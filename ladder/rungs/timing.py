@@ -32,9 +32,9 @@ def fit_time_scale(predicted: Floats, reference: Floats, scored: Bools, cap: flo
     return float(SCALES[residuals.argmin()]), float(1 - residuals.min() / unwarped)
 
 
-def first_contact(track: Floats, stride: int = 1) -> int | None:
-    """The first frame at which a track [2 + K, D] kinks, counted from its third point."""
-    kinks = np.linalg.norm(np.diff(track, 2, axis=0), axis=-1) > THRESHOLDS.contact_kink * stride**2
+def first_contact(track: Floats, kink: float) -> int | None:
+    """The first frame, counted from its third, at which a track [2 + K, D] changes its step by over `kink` metres."""
+    kinks = np.linalg.norm(np.diff(track, 2, axis=0), axis=-1) > kink
     return int(kinks.argmax()) if kinks.any() else None
 
 

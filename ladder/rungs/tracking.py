@@ -1,25 +1,19 @@
 """Position error, as every rung counts it."""
 
-import numpy as np
-
-from wmladder.envs.core.arrays import Bools, Floats
-from wmladder.ladder.core.table import Measures
-from wmladder.ladder.core.trial import Trial
-
 
 def capped_distance(predicted: Floats, truth: Floats, cap: float) -> Floats:
-    """Metres between points [..., 3], at most the cap. An unreadable point costs the cap."""
+    """Metres between points [..., D], at most the cap. An unreadable point costs the cap."""
     return np.asarray(np.fmin(np.linalg.norm(predicted - truth, axis=-1), cap))
 
 
 def errors(trial: Trial, branch: str) -> Floats:
-    """[K, O], averaged over the samples."""
-    truth = trial.case.branches[branch].positions[0]
+    """Each body's capped error in each frame, [K, O], averaged over the samples."""
+    truth = trial.truth.branches[branch].future
     return np.asarray(capped_distance(trial.readings[branch].positions, truth, trial.thresholds.cap).mean(axis=0))
 
 
 def lost(trial: Trial, branch: str) -> Floats:
-    """[K, O]: the share of samples in which a body is missing or doubled."""
+    """The share of samples in which a body is missing or doubled, [K, O]."""
     return np.asarray(np.isnan(trial.readings[branch].positions[..., 0]).mean(axis=0))
 
 
@@ -30,8 +24,9 @@ def error_curve(values: Floats, scored: Bools) -> Floats:
 
 def basic_measures(trial: Trial) -> Measures:
     """`error` and `unreadable`, over all scored bodies in all branches."""
-    scored = {branch: trial.scored(branch) for branch in trial.case.branches}
-    return {
-        name: float(np.concatenate([measure(trial, branch)[mask] for branch, mask in scored.items()]).mean())
-        for name, measure in (("error", errors), ("unreadable", lost))
-    }
+    return {"error": _scored_mean(trial, errors), "unreadable": _scored_mean(trial, lost)}
+
+
+def _scored_mean(trial: Trial, measure: Callable[[Trial, str], Floats]) -> float:
+    values = [measure(trial, branch)[trial.scored(branch)] for branch in trial.truth.branches]
+    return float(np.concatenate(values).mean())

@@ -1,68 +1,68 @@
 """Tests that generators apply to their own cases. A draw that fails one is rejected and counted."""
 
-import numpy as np
-
-from wmladder.envs.core.arrays import Bools, Floats
-from wmladder.envs.core.kinds import open_world, renderer_of
-from wmladder.envs.render import Footage
-from wmladder.envs.tabletop.scene import FRAME_DT
-from wmladder.envs.tabletop.world import in_zones
-from wmladder.scenarios.core.case import BASE, CHANGED, Branch, Case, Change, require
-
-CHECK_SIZE = 128  # px; fixed, so that a seed gives the same scenes at every size
+CHECK_SIZE = (128, 128)  # px; fixed, so that a seed gives the same scenes at every size
 SAME_PLACE = 0.001  # m
-SAME_SPEED = 0.002  # m/s
+SAME_SPEED = 0.002  # m/s, where a frame lasts...
+SAME_SPEED_DT = 0.1  # ...this many seconds
+NO_EFFECT = 1e-6  # radii
 
 
 def film(branch: Branch) -> Footage:
-    return renderer_of(branch.scene, CHECK_SIZE).film(branch.poses)
-
-
-def sight(branch: Branch) -> tuple[Floats, Bools]:
-    return renderer_of(branch.scene, CHECK_SIZE).sight(branch.poses)
+    """Draw a branch's past and first future."""
+    return shared_renderer(branch.scene, CHECK_SIZE).film(branch.clip)
 
 
 def keeps_moving(branch: Branch) -> bool:
-    """Whether some object other than the pusher travels twice its radius in the last quarter."""
-    late = branch.positions[0, -(branch.horizon // 4) - 1 :][:, branch.scene.objects]
+    """Whether some object travels twice its radius in the last quarter."""
+    objects = branch.scene.objects
+    late = branch.positions[0, -(branch.horizon // 4) - 1 :][:, objects]
     travel = np.linalg.norm(np.diff(late, axis=0), axis=-1).sum(axis=0)
-    return bool((travel > [2 * branch.scene.bodies[index].radius for index in branch.scene.objects]).any())
+    return bool((travel > 2 * branch.scene.radii[objects]).any())
 
 
 def separation(first: Branch, second: Branch) -> Floats:
     """How far apart two futures put each body, in its own radii: [O], as a root mean square over time."""
     squares = ((first.positions[0] - second.positions[0]) ** 2).sum(axis=-1)
-    return np.asarray(np.sqrt(squares.mean(axis=0)) / [body.radius for body in first.scene.bodies])
+    return np.asarray(np.sqrt(squares.mean(axis=0)) / first.scene.radii)
 
 
 def require_divergence(base: Branch, changed: Branch) -> None:
+    """Reject a pair unless a body of each group differs by a radius."""
     apart = separation(base, changed)
-    require(
-        all(apart[group].max() >= 1 for group in base.scene.groups.values()),
-        "the branches differ by less than a radius",
-    )
+    for group in base.scene.groups.values():
+        require(apart[group].max() >= 1, "the branches differ by less than a radius")
 
 
-def same_past_for_other_seeds(branch: Branch) -> bool:
-    if not in_zones(branch.scene, branch.past.poses[0, :-1, :, :2]).any():  # then no luck came into it
-        return True
-    others = open_world(branch.scene, [branch.snapshot.seed + 1, branch.snapshot.seed + 2])
-    return bool((others.run(branch.actions[: branch.context - 1]).poses == branch.past.poses[:, 1:]).all())
+def require_replay(branch: Branch) -> None:
+    """Reject a branch whose own actions, from its snapshot, give another future."""
+    again = branch_off(branch, branch.future_actions)
+    require(again.future.same_as(branch.future), "equal actions do not replay")
 
 
-def intervention(base: Branch, changed: Branch, subject: str, change: Change) -> Case:
-    """Check a pair, and make it a case."""
-    index = base.scene.index(subject)
+def require_one_past(branch: Branch) -> None:
+    """Reject a branch whose context would differ under other seeds."""
+    if not kind_of(branch.scene).seed_matters(branch.scene, branch.past):
+        return
+    seed = branch.snapshot.seed
+    others = open_world(branch.scene, [seed + 1, seed + 2]).run(branch.past_actions)
+    for run in range(len(others)):
+        require(others[run].same_as(branch.past[1:]), "the context depends on the seed")
+
+
+def changed_pair(base: Branch, changed: Branch, subject: str, change: Change) -> Case:
+    """Make a case for rung 5, if both histories end alike and the change has the effect that it claims."""
+    scene = base.scene
+    index = scene.index(subject)
     matched = [index] if change.null else slice(None)
-    places = (base.past.poses - changed.past.poses)[0, -1, matched, :2]
-    speeds = (base.past.velocities - changed.past.velocities)[0, -1, matched, :2]
-    # A speed matters by how far it carries a body in a frame.
-    near, slow = SAME_PLACE * base.scene.scale, SAME_SPEED * base.scene.scale * FRAME_DT / base.scene.dt
+    places = (base.past.positions[-1] - changed.past.positions[-1])[matched, : scene.axes]
+    speeds = (base.past.velocities[-1] - changed.past.velocities[-1])[matched, : scene.axes]
+    near = SAME_PLACE * scene.scale
+    slow = SAME_SPEED * scene.scale * SAME_SPEED_DT / scene.dt  # a speed matters by how far it carries in a frame
     alike = np.abs(places).max() < near and np.abs(speeds).max() < slow
     require(alike, "the change alters places or speeds before the context ends")
     effect = separation(base, changed)[index]
     if change.null:
-        require(effect < 1e-6, "the null change has an effect")
+        require(effect < NO_EFFECT, "the null change has an effect")
     else:
         require(effect >= 1, "the change has too small an effect")
     return Case({BASE: base, CHANGED: changed}, subject, change)

@@ -5,7 +5,7 @@ from typing import Any
 
 from wmladder.envs.core.errors import InputError
 
-CONTEXT = 16  # frames of history
+MAX_CONTEXT = 16  # frames of history that a scene may have
 MAX_STRIDE = 8  # frames in one step of a model
 SIZE = (32, 1024)  # px a side
 MODEL_SIZE = (32, 2048)  # px a side
@@ -21,11 +21,16 @@ WORKERS = (1, 256)
 
 def whole_number(name: str, value: Any, limits: tuple[int, int]) -> int:
     """Return `value` as an int, or say why it cannot be `name`."""
-    if isinstance(value, bool) or not hasattr(value, "__index__") or not limits[0] <= value <= limits[1]:
-        raise InputError(f"{name} must be a whole number from {limits[0]:,} to {limits[1]:,}; got {value!r}.")
-    return operator.index(value)
+    least, most = limits
+    try:
+        number = None if isinstance(value, bool) else operator.index(value)
+    except TypeError:
+        number = None
+    if number is None or not least <= number <= most:
+        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}; got {value!r}.")
+    return number
 
 
-def image_size(size: int | None, outside: bool) -> int:
-    """By default an outside task is drawn at the size that most of its agents learn at."""
-    return whole_number("size", (64 if outside else 128) if size is None else size, SIZE)
+def number_or_default(name: str, value: Any, default: int, limits: tuple[int, int]) -> int:
+    """Like `whole_number`, with a default in place of None."""
+    return whole_number(name, default if value is None else value, limits)

@@ -1,9 +1,6 @@
-"""Suites: how many scenes and samples an evaluation uses."""
+"""Suites: which scenarios an evaluation uses, with how many scenes and samples."""
 
-from dataclasses import dataclass
-
-from wmladder.envs.core.errors import unknown
-from wmladder.scenarios.core import limits
+PLANNERS = ("cem", "mppi", "shooting")
 
 
 @dataclass(frozen=True)
@@ -24,45 +21,57 @@ class Budget:
 class Suite:
     name: str  # with its version
     summary: str
+    scenarios: tuple[str, ...]  # unless a user names others
     scenes: int  # valid scenes a stratum
     samples: int  # that a sampler draws where its distribution is scored
     paired_samples: int  # that a sampler draws for each of two branches
     probe_scenes: int  # for a model without a decoder
     budget: Budget = Budget()
-    omits: tuple[str, ...] = ()  # scenarios
-    horizon: int = limits.HORIZON[1]  # frames that rung 2 predicts
+    horizon: int = limits.HORIZON[1]  # frames that rung 2 predicts at most
 
 
 SUITES = (
     Suite(
-        "smoke-v1",
-        "A wiring check in seconds, without verdicts.",
-        2,
-        4,
-        2,
-        16,
-        Budget(candidates=8, elites=2, first_rounds=3, rounds=1, replan=12),
-        ("intercept",),
+        name="smoke-v1",
+        summary="A wiring check in seconds, without verdicts.",
+        scenarios=QUICK_V1,
+        scenes=2,
+        samples=4,
+        paired_samples=2,
+        probe_scenes=16,
+        budget=Budget(candidates=8, elites=2, first_rounds=3, rounds=1, replan=12),
     ),
-    Suite("quick-v1", "The default: the fewest scenes that give verdicts.", 32, 16, 2, 256, omits=("intercept",)),
     Suite(
-        "standard-v1",
-        "Tighter intervals, for numbers that will be published.",
-        96,
-        16,
-        4,
-        512,
-        Budget(first_rounds=16, rounds=3),
+        name="quick-v1",
+        summary="The default: the fewest scenes that give verdicts.",
+        scenarios=QUICK_V1,
+        scenes=32,
+        samples=16,
+        paired_samples=2,
+        probe_scenes=256,
+    ),
+    Suite(
+        name="standard-v1",
+        summary="Tighter intervals, for numbers that will be published.",
+        scenarios=TABLETOP_V1,
+        scenes=96,
+        samples=16,
+        paired_samples=4,
+        probe_scenes=512,
+        budget=Budget(first_rounds=16, rounds=3),
     ),
 )
 
 
 def suite_names() -> dict[str, Suite]:
-    """A name without a version means the newest."""
-    return {suite.name.rpartition("-v")[0]: suite for suite in SUITES} | {suite.name: suite for suite in SUITES}
+    """The suites by name. A name without a version means the newest."""
+    newest = {suite.name.rpartition("-v")[0]: suite for suite in SUITES}
+    versioned = {suite.name: suite for suite in SUITES}
+    return newest | versioned
 
 
 def get_suite(name: str) -> Suite:
-    if name not in suite_names():
-        raise unknown("suite", name, suite_names())
-    return suite_names()[name]
+    suites = suite_names()
+    if name not in suites:
+        raise unknown("suite", name, suites)
+    return suites[name]

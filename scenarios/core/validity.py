@@ -1,116 +1,112 @@
 """What each rung needs of a case. A wrong kind of case is an error; an unlucky draw is rejected."""
 
-from collections.abc import Callable
-
-import numpy as np
-
-from wmladder.envs.core.errors import InputError
-from wmladder.envs.tabletop.hues import hue_slots
-from wmladder.envs.tasks.scene import OutsideScene
 from wmladder.scenarios.core import checks
-from wmladder.scenarios.core.case import BASE, CHANGED, MAIN, Branch, Case, require
 
 MIN_RUNS = 64
 MIN_STEP = 0.005  # m
 SHOWN = 0.6  # share of a body
+SEEN_FRAMES = 3  # in which a body shows before it hides
 
 
 def validate(case: object, rung: int) -> None:
+    """Hold a case to its rung's conditions, and to its family's."""
     if not isinstance(case, Case):
         raise InputError(
             f"A scenario must return what rollout, branch_pair, intervention or many_runs gives; got {case!r:.60}."
         )
-    check, helper, fits = RULES[rung]
-    if not fits(case):
-        raise InputError(f"A scenario on rung {rung} must return {helper}.")
+    rule = RULES[rung]
+    if not rule.has_form(case):
+        raise InputError(f"A scenario on rung {rung} must return {rule.form}.")
     for branch in case.branches.values():
-        if isinstance(branch.scene, OutsideScene):
-            _framed(case, branch, rung)
-        elif len(set(hue_slots(branch.scene))) < len(branch.scene.bodies):
-            raise InputError("Two bodies have like hues, and the readout could not tell them apart. Use spare_color().")
+        family_of(branch.scene).validate(case, branch, rung)
         if branch.scene.random and rung != 6:
             raise InputError("Only rung 6 can score a scene whose future is open. Remove the random zone or the noise.")
-    check(case)
+    rule.require(case)
 
 
-def _framed(case: Case, branch: Branch, rung: int) -> None:
-    """Nothing keeps an outside scene's bodies in view."""
-    assert isinstance(branch.scene, OutsideScene)
-    shown = branch.scene.sight(branch.future.poses[:, : branch.horizon])[0] > 0
-    if rung == 3:
-        if not branch.scene.screen:
-            raise InputError("Only a passing screen hides the bodies of an MJCF file. Use --scenario mjcf:FILE.")
-    elif case.subject:
-        require(shown[..., case.subject_index].all(), "the subject leaves the view")
-    else:
-        groups = branch.scene.groups.values() if rung == 4 else [branch.scene.objects]
-        require(all(shown[..., group].any(axis=-1).all() for group in groups), "the bodies leave the view")
+def _is_rollout(case: Case) -> bool:
+    return set(case.branches) == {MAIN} and bool(case.first.scene.objects) and case.first.run_count == 1
 
 
-def _moves(case: Case) -> None:
-    step = case.first.poses[case.first.context] - case.first.poses[case.first.context - 1]
-    require(
-        np.linalg.norm(step[:, :2], axis=-1).max() > MIN_STEP * case.first.scene.scale,
-        "nothing moves in the first step",
-    )
-
-
-def _lasts(case: Case) -> None:
-    require(checks.keeps_moving(case.first), "motion ends before the last quarter")
-
-
-def _hides(case: Case) -> None:
-    for branch in case.branches.values() if case.subject else ():
-        visible, covered = (x[:, case.subject_index] for x in checks.sight(branch))
-        hidden, shown = np.flatnonzero(covered), visible >= SHOWN
-        require(len(hidden), "the subject never hides wholly, shadow included")
-        require(np.ptp(hidden) + 1 == len(hidden), "the subject hides more than once")
-        require(hidden[-1] >= branch.context, "the subject is back before the context ends")
-        require(shown[: hidden[0]].sum() >= 3 and shown[hidden[-1] :].any(), "the subject is not seen before and after")
-
-
-def _diverges(case: Case) -> None:
-    checks.require_divergence(case.branches[BASE], case.branches[CHANGED])
-
-
-def _changes(case: Case) -> None:
-    assert case.change is not None
-    checks.intervention(case.branches[BASE], case.branches[CHANGED], case.subject, case.change)
-
-
-def _spreads(case: Case) -> None:
-    ends, body = case.first.positions[:, -1, case.subject_index], case.first.scene.bodies[case.subject_index]
-    require(checks.same_past_for_other_seeds(case.first), "the context depends on the seed")
-    require(len(ends) == 1 or np.linalg.norm(ends.std(axis=0)) > body.radius, "the runs hardly differ")
-
-
-def _unsolved(case: Case) -> None:
-    if case.task:
-        require(case.task.cost(case.first.past.poses[0, -1]) > case.task.radius, "the task starts solved")
-
-
-def _single(case: Case) -> bool:
-    return set(case.branches) == {MAIN} and bool(case.first.scene.objects) and len(case.first.future.poses) == 1
-
-
-def _pair(case: Case) -> bool:
+def _is_pair(case: Case) -> bool:
     return set(case.branches) == {BASE, CHANGED} and bool(case.first.scene.objects)
 
 
-def _many(case: Case) -> bool:
-    return (
-        bool(case.subject)
-        and MAIN in case.branches
-        and (len(case.first.future.poses) >= MIN_RUNS or not case.first.scene.random)
-    )
+def _has_many_runs(case: Case) -> bool:
+    if not case.subject or MAIN not in case.branches:
+        return False
+    return case.first.run_count >= MIN_RUNS or not case.first.scene.random
 
 
-RULES: dict[int, tuple[Callable[[Case], None], str, Callable[[Case], bool]]] = {
-    1: (_moves, "a rollout of a scene with an object", _single),
-    2: (_lasts, "a rollout of a scene with an object", _single),
-    3: (_hides, "a rollout", lambda case: not _pair(case)),
-    4: (_diverges, "a branch_pair of a scene with an object", lambda case: _pair(case) and case.change is None),
-    5: (_changes, "an intervention", lambda case: case.change is not None),
-    6: (_spreads, "many_runs", _many),
-    7: (_unsolved, "a task", lambda case: case.task is not None or isinstance(case.first.scene, OutsideScene)),
+def _has_objective(case: Case) -> bool:
+    return case.goal is not None or family_of(case.first.scene).objective == REWARD
+
+
+def _require_first_step(case: Case) -> None:
+    scene = case.first.scene
+    step = case.first.future.positions[0, 0] - case.first.past.positions[-1]
+    longest = np.linalg.norm(step[:, : scene.axes], axis=-1).max()
+    require(longest > MIN_STEP * scene.scale, "nothing moves in the first step")
+
+
+def _require_lasting_motion(case: Case) -> None:
+    require(checks.keeps_moving(case.first), "motion ends before the last quarter")
+
+
+def _require_hiding(case: Case) -> None:
+    if not case.subject:
+        return
+    for branch in case.branches.values():
+        sight = shared_renderer(branch.scene, checks.CHECK_SIZE).sight(branch.clip)
+        hidden = np.flatnonzero(sight.hidden[:, case.subject_index])
+        shown = sight.visible[:, case.subject_index] >= SHOWN
+        require(len(hidden), "the subject never hides wholly, shadow included")
+        require(np.ptp(hidden) + 1 == len(hidden), "the subject hides more than once")
+        require(hidden[-1] >= branch.context, "the subject is back before the context ends")
+        seen_before = shown[: hidden[0]].sum() >= SEEN_FRAMES
+        require(seen_before and shown[hidden[-1] :].any(), "the subject is not seen before and after")
+
+
+def _require_divergence(case: Case) -> None:
+    checks.require_divergence(case.branches[BASE], case.branches[CHANGED])
+
+
+def _require_effect(case: Case) -> None:
+    assert case.change is not None
+    checks.changed_pair(case.branches[BASE], case.branches[CHANGED], case.subject, case.change)
+
+
+def _require_spread(case: Case) -> None:
+    checks.require_one_past(case.first)
+    ends = case.first.positions[:, -1, case.subject_index]
+    radius = case.first.scene.bodies[case.subject_index].radius
+    require(len(ends) == 1 or np.linalg.norm(ends.std(axis=0)) > radius, "the runs hardly differ")
+
+
+def _require_unsolved(case: Case) -> None:
+    if case.goal:
+        cost = case.goal.cost(case.first.scene, case.first.past.positions[-1])
+        require(cost > case.goal.radius, "the task starts solved")
+
+
+class Rule(NamedTuple):
+    """What one rung needs."""
+
+    form: str  # completes "must return ..."
+    has_form: Callable[[Case], bool]
+    require: Callable[[Case], None]  # rejects an unlucky draw
+
+
+RULES = {
+    1: Rule("a rollout of a scene with an object", _is_rollout, _require_first_step),
+    2: Rule("a rollout of a scene with an object", _is_rollout, _require_lasting_motion),
+    3: Rule("a rollout", lambda case: not _is_pair(case), _require_hiding),
+    4: Rule(
+        "a branch_pair of a scene with an object",
+        lambda case: _is_pair(case) and case.change is None,
+        _require_divergence,
+    ),
+    5: Rule("an intervention", lambda case: case.change is not None, _require_effect),
+    6: Rule("many_runs", _has_many_runs, _require_spread),
+    7: Rule("a task", _has_objective, _require_unsolved),
 }

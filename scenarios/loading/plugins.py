@@ -1,89 +1,86 @@
 """Find a scenario that a user names, in this process and again in each worker."""
 
-import json
-import sys
-from collections.abc import Iterable
-from functools import cache, partial
-from pathlib import Path
-from typing import NamedTuple
-
-from wmladder.envs.core.errors import InputError
-from wmladder.envs.tasks.scene import OutsideScene, TaskSpec
-from wmladder.envs.tasks.shared import shared_simulator
-from wmladder.ladder.models.standalone import NotAModel, import_source
-from wmladder.scenarios.core.case import CaseId
-from wmladder.scenarios.core.registry import Scenario, add_variant, all_scenarios, get_scenario, make_case
 from wmladder.scenarios.runtime.workers import Workers, open_workers
-from wmladder.scenarios.tasks.names import is_task, members, task_scenario
+
+MJCF_PREFIX = "mjcf:"
 
 
 class Choice(NamedTuple):
     """A scenario, as any process can find it."""
 
-    target: str  # `name`, `file.py:name`, `module:name`, or one scenario of an outside task
+    target: str  # `name`, `file.py:name`, `module:name`, or one scenario of a task
     rename: str = ""
     parameters: str = "{}"  # JSON
 
     def load(self) -> Scenario:
+        """Import and register the scenario."""
         source, _, name = self.target.rpartition(":")
         if is_task(self.target):
             entry = task_scenario(self.target)
+        elif source:
+            entry = _find_in_source(source, name)
         else:
-            entry = _in_source(source, name) if source else get_scenario(name)
-        if self.rename:
-            add_variant(self.rename, entry.name, json.loads(self.parameters))
-        return get_scenario(self.rename or entry.name)
+            entry = get_scenario(name)
+        if not self.rename:
+            return entry
+        add_variant(self.rename, entry.name, json.loads(self.parameters))
+        return get_scenario(self.rename)
 
     def from_folder(self, folder: Path) -> "Choice":
-        """With any file that it names as an absolute path."""
+        """The same choice, with any file that it names as an absolute path."""
+        if self.target.startswith(MJCF_PREFIX):
+            path = folder.resolve() / Path(self.target.removeprefix(MJCF_PREFIX)).expanduser()
+            return self._replace(target=f"{MJCF_PREFIX}{path}")
         source, _, name = self.target.rpartition(":")
-        if self.target.startswith("mjcf:"):
-            return self._replace(target=f"mjcf:{folder.resolve() / Path(self.target[5:]).expanduser()}")
-        is_file = source.lower().endswith(".py")
-        return self._replace(target=f"{(folder / Path(source).expanduser()).resolve()}:{name}") if is_file else self
+        if source.lower().endswith(".py"):
+            path = (folder / Path(source).expanduser()).resolve()
+            return self._replace(target=f"{path}:{name}")
+        return self
 
 
-def spelt_out(choices: Iterable[Choice]) -> list[Choice]:
-    """With each outside task replaced by its family."""
-    return [
-        choice._replace(target=target)
-        for choice in choices
-        for target in (members(choice.target) if is_task(choice.target) else [choice.target])
-    ]
+def expand_tasks(choices: Iterable[Choice]) -> list[Choice]:
+    """Replace each task by a choice for each of its scenarios."""
+    expanded = []
+    for choice in choices:
+        targets = task_targets(choice.target) if is_task(choice.target) else [choice.target]
+        expanded += [choice._replace(target=target) for target in targets]
+    return expanded
 
 
-def outside_scene(entries: Iterable[Scenario]) -> OutsideScene | None:
-    """What all the scenarios' scenes are made from, unless they are tabletops. One model cannot act in two worlds."""
-    rigs = {entry.name: entry.rig or _rig_of(entry) for entry in entries}
-    if len(set(rigs.values())) > 1:
-        first, second = list({rig: name for name, rig in rigs.items()}.values())[:2]
+def family_for(entries: Sequence[Scenario]) -> Family[Any]:
+    """The family of some scenarios. They must share one, since one model cannot act in two worlds."""
+    names = {family_of(_example_scene(entry)): entry.name for entry in entries}
+    if len(names) > 1:
+        first, second, *_ = names.values()
         raise InputError(f"{first} and {second} are set in different worlds. Give each a run of its own.")
-    rig = next(iter(rigs.values()), None)
-    return shared_simulator(rig).blank if rig else None
+    return next(iter(names))
 
 
-def _rig_of(entry: Scenario) -> TaskSpec | None:
-    scene = None if entry.built_in else make_case(CaseId(entry.name, 0, split="train")).first.scene
-    return scene.rig if isinstance(scene, OutsideScene) else None
+def _example_scene(entry: Scenario) -> Scene:
+    if entry.world is not None:
+        return entry.world
+    return make_case(CaseId(entry.name, 0, split="train")).first.scene
 
 
-def _in_source(source: str, name: str) -> Scenario:
-    """By its registered name, or by its function's."""
+def _find_in_source(source: str, name: str) -> Scenario:
+    """The scenario of a file or module, by its function's name or by its registered one."""
     path = Path(source).expanduser()
-    module = (
-        _imported(str(path.resolve()), path.stat().st_mtime_ns)
-        if path.suffix.lower() == ".py" and path.exists()
-        else _imported(source, 0)
-    )
+    if path.suffix.lower() == ".py" and path.exists():
+        module = _imported(str(path.resolve()), path.stat().st_mtime_ns)
+    else:
+        module = _imported(source, 0)
     function = getattr(module, name, None)
-    return next((entry for entry in all_scenarios() if entry.generate.func is function), None) or get_scenario(name)
+    for entry in all_scenarios():
+        if entry.generate.func is function:
+            return entry
+    return get_scenario(name)
 
 
 @cache
 def _imported(source: str, _edited: int) -> object:
     try:
         return import_source(source)
-    except (NotAModel, InputError) as error:
+    except (BadTarget, InputError) as error:
         raise InputError(str(error)) from None
     except (Exception, SystemExit) as error:
         raise InputError(f"{source} failed to import: {type(error).__name__}: {error}") from error
@@ -91,25 +88,29 @@ def _imported(source: str, _edited: int) -> object:
 
 def workers_for(choices: Iterable[Choice], count: int, scheduler: str | None = None) -> Workers:
     """Workers that know these scenarios. One defined in a script or a notebook can run in this process alone."""
-    remote = []
+    importable = []
     for choice in choices:
         entry = choice.load()
-        module = sys.modules.get(entry.generate.func.__module__)
         if ":" not in choice.target and not entry.built_in:
-            if getattr(module, "__spec__", None) is None or "<locals>" in entry.generate.func.__qualname__:
-                if scheduler is not None:
-                    raise InputError(
-                        f"A cluster cannot import {entry.name}. Move it to a file, and name it as file.py:name."
-                    )
+            source = _importable_source(entry)
+            if source is None and scheduler is None:
                 return Workers()
-            choice = choice._replace(target=f"{_source_of(entry)}:{choice.target}")
-        remote.append(choice.from_folder(Path.cwd()))
-    return open_workers(count, partial(_load_all, tuple(remote)), scheduler)
+            if source is None:
+                raise InputError(
+                    f"A cluster cannot import {entry.name}. Move it to a file, and name it as file.py:name."
+                )
+            choice = choice._replace(target=f"{source}:{choice.target}")
+        importable.append(choice.from_folder(Path.cwd()))
+    return open_workers(count, partial(_load_all, tuple(importable)), scheduler)
 
 
-def _source_of(entry: Scenario) -> str:
-    name = entry.generate.func.__module__
-    return name if "." in name else entry.generate.func.__code__.co_filename
+def _importable_source(entry: Scenario) -> str | None:
+    """The module or file from which another process can import a scenario, if there is one."""
+    function = entry.generate.func
+    module = sys.modules.get(function.__module__)
+    if getattr(module, "__spec__", None) is None or "<locals>" in function.__qualname__:
+        return None
+    return function.__module__ if "." in function.__module__ else function.__code__.co_filename
 
 
 def _load_all(choices: tuple[Choice, ...]) -> None:

@@ -1,20 +1,7 @@
 """A suite of one's own, from a TOML file."""
 
 import codecs
-import json
 import tomllib
-from collections.abc import Collection, Mapping
-from dataclasses import asdict, replace
-from pathlib import Path
-from typing import Any
-
-from wmladder.envs.core.errors import InputError, require_known, unknown
-from wmladder.ladder.planning.planners import REFITS
-from wmladder.scenarios.core import limits
-from wmladder.scenarios.core.seeds import derive
-from wmladder.scenarios.core.suites import Budget, Suite, get_suite
-from wmladder.scenarios.loading.plugins import Choice
-from wmladder.scenarios.tasks.names import is_task
 
 MAX_BYTES = 1_000_000
 NUMBERS = {
@@ -23,28 +10,27 @@ NUMBERS = {
     "samples": limits.SAMPLES,
     "paired_samples": limits.PAIRED_SAMPLES,
 }
-BUDGET = (1, 100_000)
+BUDGET_LIMITS = (1, 100_000)
 
 
 def read_suite(path: Path) -> tuple[Suite, list[Choice]]:
     """The suite, named after its content, and its scenarios if it lists any."""
-    if not (data := _parse(path)):
+    data = _parse(path)
+    if not data:
         raise InputError(f"{path} is empty. Give it at least one key, such as scenes = 32.")
-    _known(path, data, ("base", *NUMBERS, "scenarios", "planner"))
-    numbers = {
-        key: limits.whole_number(f"{key} in {path}", data[key], span) for key, span in NUMBERS.items() if key in data
-    }
+    _require_keys(path, data, ("base", *NUMBERS, "scenarios", "planner"))
+    changes: dict[str, Any] = {}
+    for key, span in NUMBERS.items():
+        if key in data:
+            changes[key] = limits.whole_number(f"{key} in {path}", data[key], span)
     base = get_suite(str(data.get("base", "quick")))
     entries = data.get("scenarios", [])
     if not isinstance(entries, list):
         raise InputError(f"scenarios in {path} must be a list: of names, or of [[scenarios]] tables.")
-    changes: dict[str, Any] = {
-        "name": f"custom-{derive(json.dumps(data, sort_keys=True, default=str)) >> 31:08x}",
-        **numbers,
-    }
-    return replace(base, budget=_budget(path, data.get("planner", {}), base.budget), **changes), [
-        _choice(path, x) for x in entries
-    ]
+    digest = derive(json.dumps(data, sort_keys=True, default=str)) >> 31
+    budget = _budget(path, data.get("planner", {}), base.budget)
+    suite = replace(base, name=f"custom-{digest:08x}", budget=budget, **changes)
+    return suite, [_choice(path, entry) for entry in entries]
 
 
 def _parse(path: Path) -> dict[str, Any]:
@@ -52,7 +38,8 @@ def _parse(path: Path) -> dict[str, Any]:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes. Give a suite file.")
         raw = path.read_bytes()
-        text = raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        text = raw.decode("utf-16" if is_utf16 else "utf-8-sig")
         return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
@@ -62,18 +49,18 @@ def _parse(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
 
 
-def _known(path: Path, table: Any, keys: Collection[str]) -> None:
+def _require_keys(path: Path, table: Any, keys: Collection[str]) -> None:
     if not isinstance(table, Mapping):
         raise InputError(f"{path} has {table!r} where a table is needed, with keys from: {', '.join(keys)}.")
     require_known(f"key in {path},", table, keys)
 
 
 def _budget(path: Path, table: Any, base: Budget) -> Budget:
-    _known(path, table, asdict(base))
-    if table.get("planner", base.planner) not in tuple(REFITS):
-        raise unknown("planner", table["planner"], REFITS)
-    for key in table.keys() - {"planner"}:
-        limits.whole_number(f"{key} in {path}", table[key], BUDGET)
+    _require_keys(path, table, BUDGET_KEYS)
+    require_known("planner", [table.get("planner", base.planner)], PLANNERS)
+    for key, value in table.items():
+        if key != "planner":
+            limits.whole_number(f"{key} in {path}", value, BUDGET_LIMITS)
     budget = replace(base, **table)
     if budget.elites > budget.candidates or budget.blind_rounds > budget.first_rounds or budget.replan % budget.hold:
         raise InputError(
@@ -83,17 +70,18 @@ def _budget(path: Path, table: Any, base: Budget) -> Budget:
 
 
 def _choice(path: Path, entry: Any) -> Choice:
-    entry = {"use": entry} if isinstance(entry, str) else entry
-    _known(path, entry, ("use", "name", "parameters"))
+    if isinstance(entry, str):
+        entry = {"use": entry}
+    _require_keys(path, entry, ("use", "name", "parameters"))
+    target = entry.get("use")
+    name = entry.get("name", "")
     parameters = entry.get("parameters", {})
-    if (
-        not isinstance(entry.get("use"), str)
-        or not isinstance(parameters, dict)
-        or (parameters and not entry.get("name"))
-    ):
+    if not isinstance(target, str) or not isinstance(parameters, dict) or (parameters and not name):
         raise InputError(
             f'Each scenario in {path} needs use = "...", and with a table of parameters also a name of its own.'
         )
-    if is_task(entry["use"]) and entry.keys() - {"use"}:
+    if name:
+        require_scenario_name(name)
+    if is_task(target) and len(entry) > 1:
         raise InputError(f"In {path}, a task's options follow its name, as in dmc:cheetah-run,action_repeat=4.")
-    return Choice(entry["use"], entry.get("name", ""), json.dumps(parameters, default=str)).from_folder(path.parent)
+    return Choice(target, name or "", json.dumps(parameters, default=str)).from_folder(path.parent)

@@ -43,38 +43,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_close_all)
 
 
-@dataclass(frozen=True)
-class Episode:
-    """T frames of O bodies, of which on the tabletop the first is the pusher."""
 
-    pixels: Frames  # uint8 [T, H, W, 3]
-    actions: Floats  # float32 [T - 1, A]; actions[t] leads from frame t to frame t + 1
-    positions: Floats  # [T, O, 3], world metres
-    poses: Floats  # [T, O, (x, y, yaw)]
-    velocities: Floats  # [T, O, (vx, vy, spin)]
-    visible: Floats  # [T, O]; share of the body that shows
-    hidden: Bools  # [T, O]; the frame would be the same without the body
-    scenario: str
-    scene: dict[str, Any]  # every parameter: bodies, fixtures, zones and look
-    contacts: Bools | None = None  # [T - 1, O, O]; who touched whom after frame t, or on the diagonal a fixture
-    masks: Array | None = None  # uint8 [T, H, W]; 0 for anything static, else 1 + the body's index
-    depth: Floats | None = None  # float32 [T, H, W], metres
-    # An outside task has these in place of contacts, and its poses are its positions.
-    qpos: Floats | None = None  # [T, nq]
-    qvel: Floats | None = None  # [T, nv]
-    rewards: Floats | None = None  # [T - 1]; for each action, summed over its repeats
-
-    @property
-    def events(self) -> list[tuple[int, str, tuple[str, ...]]]:
-        """(frame, "contact" | "hide" | "reappear", bodies), in order. A contact is dated to the frame after it."""
-        names = [body["name"] for body in self.scene["bodies"]]
-        touches = np.zeros((0, 0, 0), int) if self.contacts is None else self.contacts.astype(int)
-        onsets = np.triu(np.diff(touches, axis=0, prepend=0) > 0)
-        changes = np.diff(self.hidden.astype(int), axis=0)
-        found = [(t + 1, "contact", (names[i], names[j])[: 1 + (i != j)]) for t, i, j in np.argwhere(onsets).tolist()]
-        for t, i in np.argwhere(changes).tolist():
-            found.append((t + 1, "hide" if changes[t, i] > 0 else "reappear", (names[i],)))
-        return sorted(found)
 
 
 class Dataset(Sequence[Episode]):
@@ -87,11 +56,15 @@ class Dataset(Sequence[Episode]):
 
     def __init__(self, folder: Path, split: Split) -> None:
         self.manifest = read_manifest(folder, TRAINING)
-        self._folder, self._split, self._path = folder.absolute(), split, folder.absolute() / episodes_file(split)
+        self._folder = folder.absolute()
+        self._split = split
+        self._path = self._folder / episodes_file(split)
         self._pixels: Any = None
         try:
             with _open(self._path) as file:
-                self.lengths, self._offsets, self._actions = (file[k][:] for k in ("ep_len", "ep_offset", "action"))
+                self.lengths = file["ep_len"][:]
+                self._offsets = file["ep_offset"][:]
+                self._actions = file["action"][:]
         except HDF5_DAMAGE as error:
             raise damaged(self._path, error) from None
 
@@ -103,11 +76,9 @@ class Dataset(Sequence[Episode]):
             return [self[i] for i in range(len(self))[index]]
         index = range(len(self))[operator.index(index)]
         with read_archive(self._folder / truth_file(self._split, index // SHARD_EPISODES)) as archive:
-            truth = {key.partition("/")[2]: archive[key] for key in archive if key.startswith(f"{index}/")}
-            about = as_dict(truth.pop("about"))
-        positions = read_scene(about["scene"]).positions(truth["poses"])
-        pixels, actions = self._read(index, 0, int(self.lengths[index]), 1)
-        return Episode(pixels, actions, positions, scenario=about["scenario"], scene=about["scene"], **truth)
+            truth = arrays_under(archive, f"{index}/")
+            pixels, actions = self._read(index, 0, int(self.lengths[index]), 1)
+            return decode_episode(truth, pixels, actions)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_pixels": None}
@@ -127,16 +98,19 @@ class Dataset(Sequence[Episode]):
         return TorchClips(self.clips(length, stride))
 
     def _read(self, episode: int, start: int, length: int, stride: int) -> tuple[Frames, Floats]:
-        first, size = int(self._offsets[episode]) + start, self.manifest["settings"]["size"]
+        """Frames [length, H, W, 3] from an episode's frame `start` on, and the joined actions between them."""
+        first = int(self._offsets[episode]) + start
+        size = self.manifest["settings"]["size"]
         pixels = np.empty((length, size, size, 3), np.uint8)
         try:
             if self not in _READERS:
                 self._pixels = _open(self._path)["pixels"]
                 _READERS.add(self)
             # Chunks are read raw: that is faster, and HDF5 would fill in for a lost one with black.
-            read = self._pixels.id.read_direct_chunk
-            for t, frame in enumerate(pixels.reshape(length, -1)):
-                frame.data[:] = isal_zlib.decompress(read((first + t * stride, 0, 0, 0))[1], bufsize=len(frame) + 1)
+            read_chunk = self._pixels.id.read_direct_chunk
+            for step, frame in enumerate(pixels.reshape(length, -1)):
+                _, chunk = read_chunk((first + step * stride, 0, 0, 0))
+                frame.data[:] = isal_zlib.decompress(chunk, bufsize=len(frame) + 1)
         except HDF5_DAMAGE as error:
             raise damaged(self._path, error) from None
         actions = self._actions[first : first + (length - 1) * stride]
@@ -163,7 +137,8 @@ class Clips:
     def __getitem__(self, index: int) -> dict[str, Array]:
         index = range(len(self))[operator.index(index)]
         episode = int(self._ends.searchsorted(index, side="right"))
-        start = index - (int(self._ends[episode - 1]) if episode else 0)
+        earlier = int(self._ends[episode - 1]) if episode else 0  # clips of the episodes before it
+        start = index - earlier
         pixels, actions = self._dataset._read(episode, start, self._length, self._stride)
         return {"pixels": pixels, "actions": actions}
 

@@ -21,7 +21,8 @@ FORMAT = 1  # of training sets and frozen suites
 MANIFEST = "manifest.json"
 UNFINISHED = "unfinished"  # a folder of work that the finished dataset does not need
 STARTED = f"{UNFINISHED}/settings.json"
-TRAINING, SUITE = "training set", "suite"
+TRAINING, SUITE = "training set", "suite"  # the kinds of dataset
+LISTED_DIFFERENCES = 4
 
 
 @contextmanager
@@ -46,22 +47,23 @@ def writing(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[bo
 
 
 def _require_same(folder: Path, found: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
-    if differences := [f"{k} {found.get(k)!r:.40}, not {v!r:.40}" for k, v in wanted.items() if found.get(k) != v]:
-        raise InputError(
-            f"{folder} was started with {'; '.join(differences[:4])}. Use the same settings, or another folder."
-        )
+    differences = []
+    for key, value in wanted.items():
+        if found.get(key) != value:
+            differences.append(f"{key} {found.get(key)!r:.40}, not {value!r:.40}")
+    if differences:
+        listed = "; ".join(differences[:LISTED_DIFFERENCES])
+        raise InputError(f"{folder} was started with {listed}. Use the same settings, or another folder.")
 
 
-def pace(outside: OutsideScene | None) -> dict[str, Any]:
-    """A manifest's frame rate, and its action bounds: two numbers, or for an outside task two lists."""
-    bounds = [list(outside.build.low), list(outside.build.high)] if outside else [-1, 1]
-    return {"fps": 1 / (outside.dt if outside else FRAME_DT), "action_bounds": bounds}
+
 
 
 def seal(folder: Path, kind: str, settings: Mapping[str, Any], files: Iterable[str], **contents: Any) -> None:
+    """Write the manifest, with the length and checksum of each file."""
     sums = {name: {"bytes": (folder / name).stat().st_size, "sha256": _sha256(folder / name)} for name in files}
-    manifest = {"format": FORMAT, "kind": kind, "settings": settings, **contents, "versions": versions()}
-    write_json(folder / MANIFEST, manifest | {"files": sums})
+    manifest = {"format": FORMAT, "kind": kind, "settings": settings, **contents, "versions": versions(), "files": sums}
+    write_json(folder / MANIFEST, manifest)
 
 
 def _sha256(path: Path) -> str:

@@ -1,45 +1,68 @@
 """Behaviour policies: how the pusher acts in generated scenes."""
 
-import math
-
-import numpy as np
-
-from wmladder.envs.core.arrays import Floats
-from wmladder.envs.core.goal import Task
-from wmladder.envs.tabletop.scene import Scene
-from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.core.simulate import Policy
-
 USUAL_EFFORT = 0.75  # the length of an action that these policies never exceed
+CHASING = 0.75  # share of a chaser's spells in which it drives at a body
+MOVING = 0.94  # share in which it drives at a body or at a place; in the rest it pauses
+EXPLORER_LEAD = 2.4  # s by which an explorer aims ahead of a moving body
 
 
-def chaser(rng: Draw) -> Policy:
-    """Drive at one body after another, unsteadily, with pauses and detours in between."""
-    left, target, effort, goal, wobble = 0, 0, 0.0, np.zeros(2), np.zeros(2)
+class Chaser:
+    """Drives at one body after another, unsteadily, with pauses and detours in between."""
 
-    def act(poses: Floats) -> Floats:
-        nonlocal left, target, effort, goal, wobble
-        if left == 0:
-            mood = rng.random()
-            target = int(rng.integers(1, len(poses))) if mood < 0.75 else 0
-            effort = 0.0 if mood > 0.94 else rng.uniform(0.4, USUAL_EFFORT)
-            left, goal = int(rng.integers(7, 16) if target else rng.integers(3, 8)), rng.uniform(-0.4, 0.4, 2)
-        left -= 1
-        offset = (poses[target, :2] if target else goal) - poses[0, :2]
-        wobble = 0.7 * wobble + rng.normal(0, 0.2, 2)
-        action = effort * (offset / max(math.hypot(*offset), 0.03) + wobble)
+    def __init__(self, rng: Draw) -> None:
+        self._rng = rng
+        self._frames_left = 0  # of the present spell
+        self._target = 0  # the body that it chases, or 0 to head for `_place`
+        self._place = np.zeros(2)
+        self._effort = 0.0
+        self._wobble = np.zeros(2)
+
+    def __call__(self, places: Floats) -> Floats:
+        """The next action [2], from the bodies' places [O, 2]."""
+        if self._frames_left == 0:
+            self._begin_spell(len(places))
+        self._frames_left -= 1
+        aim = places[self._target] if self._target else self._place
+        offset = aim - places[0]
+        self._wobble = 0.7 * self._wobble + self._rng.normal(0, 0.2, 2)
+        action = self._effort * (offset / max(math.hypot(*offset), 0.03) + self._wobble)
         return np.asarray(action * min(1.0, USUAL_EFFORT / max(math.hypot(*action), 1e-9)))
 
-    return act
+    def _begin_spell(self, bodies: int) -> None:
+        rng = self._rng
+        mood = rng.random()
+        self._target = int(rng.integers(1, bodies)) if mood < CHASING else 0
+        self._effort = 0.0 if mood > MOVING else rng.uniform(0.4, USUAL_EFFORT)
+        self._frames_left = int(rng.integers(7, 16) if self._target else rng.integers(3, 8))
+        self._place = rng.uniform(-0.4, 0.4, 2)
 
 
-def exploring(rng: Draw, scene: Scene, task: Task) -> Floats:
-    """Actions [K, 2] as a planner might try them: held for a few frames, and at first aimed near the task's body."""
-    hold = int(rng.integers(2, 6))
-    knots = rng.normal(0, 0.4, (task.steps // hold + 1, 2))
-    body, pusher = scene.bodies[task.body], scene.bodies[0]
-    target = np.add(body.position, np.multiply(body.velocity, 2.4)) if task.body else task.goal
-    offset = np.subtract(target, pusher.position)
-    knots[: 1 + 4 // hold] = 0.4 * knots[: 1 + 4 // hold] + rng.uniform(0.3, 0.8) * offset / np.linalg.norm(offset)
+def follow(scene: TabletopScene, policy: Callable[[Floats], Floats], horizon: int) -> Branch:
+    """Simulate a policy that watches the bodies' places [O, 2]."""
+    world = TabletopWorld(scene)
+    actions = idle(CONTEXT - 1 + horizon)
+    poses = [world.poses[0]]
+    rates = [world.rates[0]]
+    snapshot = world.snapshot()
+    for frame in range(len(actions)):
+        if frame == CONTEXT - 1:
+            snapshot = world.snapshot()
+        actions[frame] = policy(poses[-1][:, :2])
+        world.step(actions[frame])
+        poses.append(world.poses[0])
+        rates.append(world.rates[0])
+    clip = from_planar(scene, np.array(poses), np.array(rates))
+    return Branch(scene, actions, clip[:CONTEXT], clip[None, CONTEXT:], snapshot)
+
+
+def exploring(rng: Draw, scene: TabletopScene, goal: Goal) -> Floats:
+    """Actions [K, 2] as a planner might try them: held for a few frames, and at first aimed near the goal's body."""
+    held = int(rng.integers(2, 6))
+    knots = rng.normal(0, 0.4, (goal.steps // held + 1, 2))
+    body = scene.bodies[goal.body]
+    aim = goal.position if body.driven else np.add(body.position, np.multiply(body.velocity, EXPLORER_LEAD))
+    offset = np.subtract(aim, scene.bodies[0].position)
+    aimed = slice(1 + 4 // held)
+    knots[aimed] = 0.4 * knots[aimed] + rng.uniform(0.3, 0.8) * offset / np.linalg.norm(offset)
     knots *= np.minimum(1, USUAL_EFFORT / np.linalg.norm(knots, axis=1, keepdims=True))
-    return knots.repeat(hold, axis=0)[: task.steps]
+    return knots.repeat(held, axis=0)[: goal.steps]

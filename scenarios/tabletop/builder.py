@@ -10,12 +10,12 @@ from wmladder.envs.core.errors import InputError, unknown
 from wmladder.envs.tabletop.scene import (
     PUSHER_MASS,
     TABLE_HALF,
-    Body,
+    TabletopBody,
     BodyShape,
     Fixture,
     FixtureShape,
     Paint,
-    Scene,
+    TabletopScene,
     Vec2,
     Vec3,
     Zone,
@@ -65,7 +65,7 @@ class Tabletop:
         self.look, palette = draw_look(rng)
         self._pusher_color = palette.pusher
         self._colors = [palette.objects[i] for i in rng.permutation(len(palette.objects))]
-        self._bodies: list[Body] = []
+        self._bodies: list[TabletopBody] = []
         self._fixtures: list[Fixture] = []
         self._zones: list[Zone] = []
         self._taken: list[tuple[Vec2, Vec2, float]] = []  # segments with a radius
@@ -75,7 +75,7 @@ class Tabletop:
         x, y = self.rng.uniform(-shift, shift, 2).tolist()
         return Lane((x, y), self.rng.angle())
 
-    def add_distractor(self) -> Body:
+    def add_distractor(self) -> TabletopBody:
         """A resting puck or block that has no part in the case."""
         return self.add("puck" if self.rng.random() < 0.5 else "block", name="distractor")
 
@@ -85,12 +85,12 @@ class Tabletop:
             raise InputError("A scene has colours for five objects. Use fewer.")
         return self._colors.pop()
 
-    def add(self, shape: BodyShape, position: Vec2 | None = None, **fields: Any) -> Body:
-        """Add a body of random size at `position`, or else on a free spot. `fields` are `Body`'s."""
+    def add(self, shape: BodyShape, position: Vec2 | None = None, **fields: Any) -> TabletopBody:
+        """Add a body of random size at `position`, or else on a free spot. `fields` are `TabletopBody`'s."""
         if shape not in MASS:
             raise unknown("shape", shape, MASS)
         count = sum(body.shape == shape for body in self._bodies)
-        body = Body(
+        body = TabletopBody(
             name=f"{shape}{count + 1}" if count else shape,
             shape=shape,
             size=self._size(shape),
@@ -177,12 +177,12 @@ class Tabletop:
                 return (x, y)
         raise Rejected("the table is too crowded")
 
-    def scene(self) -> Scene:
+    def scene(self) -> TabletopScene:
         """The scene so far. The pusher gets a free spot if it has none yet."""
         if not any(body.shape == "pusher" for body in self._bodies):
             self.add("pusher")
         bodies = sorted(self._bodies, key=lambda body: body.shape != "pusher")
-        return Scene(tuple(bodies), tuple(self._fixtures), tuple(self._zones), self.look)
+        return TabletopScene(tuple(bodies), tuple(self._fixtures), tuple(self._zones), self.look)
 
     def _size(self, shape: BodyShape) -> Vec3:
         radius = self.rng.uniform(0.04, 0.05)

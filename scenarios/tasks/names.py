@@ -1,24 +1,10 @@
-"""An outside task by name, such as `dmc:cheetah-run,action_repeat=4`, as a family of scenarios."""
+"""A task by name, such as `dmc:cheetah-run,action_repeat=4`, and its scenarios."""
 
-import re
-import sys
-from collections import Counter
-from functools import partial
-
-from wmladder.envs.core.errors import unknown
-from wmladder.envs.tasks.scene import TaskSpec
-from wmladder.envs.tasks.shared import shared_simulator
-from wmladder.envs.tasks.simulators import SOURCES, make_rig
-from wmladder.scenarios.core import limits
-from wmladder.scenarios.core.case import Rejected
-from wmladder.scenarios.core.registry import Scenario, guarded, register
-from wmladder.scenarios.core.seeds import Draw, derive
-from wmladder.scenarios.runtime.memo import remembered
-from wmladder.scenarios.tasks import generators as outside
+from wmladder.envs.tasks.simulators import SOURCES
 
 OPTIONS = ("action_repeat", "camera", "quality", "only")
-QUALITIES = ("own", "draft")
-TRIALS, LEAST_VALID = 40, 3  # draws that show whether a scenario suits a task, and how many of them must be valid
+CHOICES = {"only": TASK_V1, "quality": ("own", "draft")}
+STEM_LENGTH = 36  # characters of a task's name in its scenarios'
 
 
 def is_task(target: str) -> bool:
@@ -27,72 +13,52 @@ def is_task(target: str) -> bool:
 
 
 def parse_task(target: str) -> tuple[TaskSpec, str]:
-    """The rig, and the one member of its family that is asked for, if any."""
+    """The task, and the one stratum that is asked for, if any."""
     source, _, rest = target.partition(":")
     name, *pairs = re.split(r",\s*(?=\w+\s*=)", rest)
-    options = {key.strip(): value.strip() for key, _, value in (pair.partition("=") for pair in pairs)}
-    choices = {"only": list(outside.FAMILY), "quality": list(QUALITIES)}
+    options = {}
+    for pair in pairs:
+        key, _, value = pair.partition("=")
+        options[key.strip()] = value.strip()
     for key, value in options.items():
         if key not in OPTIONS:
             raise unknown(f"option of {source}:{name},", key, OPTIONS)
-        if value not in choices.get(key, [value]):
-            raise unknown(f"value of {key},", value, choices[key])
-    text, repeat = options.get("action_repeat"), None
-    if text is not None:
-        repeat = limits.whole_number("action_repeat", int(text) if text.isdecimal() else text, limits.ACTION_REPEAT)
-    rig = make_rig(source, name.strip(), repeat, options.get("camera", ""), options.get("quality") == "draft")
-    return rig, options.get("only", "")
+        if key in CHOICES and value not in CHOICES[key]:
+            raise unknown(f"value of {key},", value, CHOICES[key])
+    repeat = _action_repeat(options.get("action_repeat"))
+    spec = make_task_spec(source, name.strip(), repeat, options.get("camera", ""), options.get("quality") == "draft")
+    return spec, options.get("only", "")
 
 
-def members(target: str) -> list[str]:
-    """A target for each scenario of a task."""
-    return [target] if parse_task(target)[1] else [f"{target},only={member}" for member in outside.FAMILY]
+def _action_repeat(text: str | None) -> int | None:
+    if text is None:
+        return None
+    value = int(text) if re.fullmatch(r"\d{1,18}", text) else text
+    return limits.whole_number("action_repeat", value, limits.ACTION_REPEAT)
+
+
+def task_targets(target: str) -> list[str]:
+    """A target for each scenario that a task's name stands for."""
+    _, only = parse_task(target)
+    if only:
+        return [target]
+    return [f"{target},only={stratum}" for stratum in TASK_V1]
 
 
 def task_scenario(target: str) -> Scenario:
     """Register the scenario that a target names; by default the task's rollouts."""
-    rig, member = parse_task(target)
-    shared_simulator(rig)  # fails now if the task or the camera is unknown
-    member, words = member or "rollout", re.findall(r"[a-z0-9_]+", rig.label.lower().removesuffix(".xml"))
-    stem, about = "-".join(words)[:36], outside.FAMILY[member]
-    generate = partial(about.generate, rig=rig)
-    scenes_of = f"{stem}-{about.scenes_of or member}"
-    return register(
-        Scenario(
-            f"{stem}-{member}",
-            about.rung,
-            member,
-            about.summary,
-            generate,
-            about.weight,
-            scenes_of,
-            about.split,
-            False,
-            rig,
-        )
+    spec, only = parse_task(target)
+    world = shared_simulator(spec).blank
+    template = get_scenario(template_name(only or "rollout"))
+    words = re.findall(r"[a-z0-9_]+", spec.label.lower().removesuffix(".xml"))
+    stem = "-".join(words)[:STEM_LENGTH]
+    entry = replace(
+        template,
+        name=f"{stem}-{template.stratum}",
+        scenes_of=f"{stem}-{template.scenes_of}",
+        generate=partial(template.generate, world=world),
+        built_in=False,
+        world=world,
+        template=False,
     )
-
-
-def obstacle(entry: Scenario) -> str:
-    """Why a scenario does not suit its task, if it does not. Not every machine glides, say, or has a part to push."""
-    if entry.rig is None:
-        return ""
-    if entry.rung == 7 and entry.rig.source == "mjcf":
-        return "An MJCF file has no reward to plan for."
-    key = (shared_simulator(entry.rig).blank, entry.stratum)
-    return str(remembered("suits", key, lambda: {"obstacle": _tried(entry)})["obstacle"])
-
-
-def _tried(entry: Scenario) -> str:
-    reasons = Counter[str]()
-    if entry.rung == 5:  # only these take long
-        print(f"Trying whether {entry.name} can be made, which is remembered.", file=sys.stderr)
-    for index in range(TRIALS):
-        try:
-            guarded(entry, Draw(derive("trial", index), "test", index))
-        except Rejected as reason:
-            reasons[str(reason)] += 1
-        if index + 1 - reasons.total() == LEAST_VALID:
-            return ""
-    listed = "; ".join(f"{reason} ({count})" for reason, count in reasons.most_common())
-    return f"The {entry.stratum} scenes are left out, since too few of {TRIALS} trial draws were valid: {listed}."
+    return register(entry)

@@ -12,7 +12,6 @@ from wmladder.envs.tabletop.furniture import DARK_MARK, MARK_Z
 from wmladder.envs.tabletop.scene import FRAME_DT, PUSHER_DRAG, PUSHER_FORCE, Fixture, Paint
 from wmladder.scenarios.core.case import BASE, CHANGED, CONTEXT, Case, require
 from wmladder.scenarios.core.checks import require_divergence
-from wmladder.scenarios.core.registry import scenario
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import branch_off, hold, idle, play
 from wmladder.scenarios.tabletop.behaviour import USUAL_EFFORT
@@ -22,30 +21,9 @@ HORIZON = 16  # frames
 MARK_DISTANCE = 0.34  # m
 
 
-@scenario(
-    "branch-plausible",
-    rung=4,
-    stratum="plausible",
-    summary="Two marks; the pusher heads for one or the other.",
-    weight=2,
-    other="marked",
-)
-@scenario(
-    "branch-contradicting",
-    rung=4,
-    stratum="contradicting",
-    summary="One mark; the pusher heads for it or elsewhere.",
-    weight=2,
-    other="unmarked",
-)
-@scenario(
-    "branch-idle",
-    rung=4,
-    stratum="idle",
-    summary="One mark; the pusher heads for it or does nothing.",
-    weight=2,
-    other="idle",
-)
+@tabletop_scenario('branch-plausible', rung=4, stratum='plausible', summary='Two marks; the pusher heads for one or the other.', weight=2, role=PLAUSIBLE, arguments={'other': 'marked'})
+@tabletop_scenario('branch-contradicting', rung=4, stratum='contradicting', summary='One mark; the pusher heads for it or elsewhere.', weight=2, role=CONTRADICTING, arguments={'other': 'unmarked'})
+@tabletop_scenario('branch-idle', rung=4, stratum='idle', summary='One mark; the pusher heads for it or does nothing.', weight=2, arguments={'other': 'idle'})
 def branching(rng: Draw, other: str) -> Case:
     table, turn = Tabletop(rng), rng.sign() * math.radians(rng.uniform(80, 170))
     first = table.lane(0.07)
@@ -64,10 +42,10 @@ def branching(rng: Draw, other: str) -> Case:
         hold(lane.vector(rng.uniform(0.55, USUAL_EFFORT)), int(rng.integers(6, 9)), HORIZON) for lane in (first, second)
     ]
     base = play(table.scene(), np.concatenate([hold(arrival.vector(effort), frames, CONTEXT - 1), plans[0]]))
-    require((base.past.poses[0, -1, 1:] == base.past.poses[0, 0, 1:]).all(), "the pusher touches an object too early")
+    require((planar_poses(base.past)[-1, 1:] == planar_poses(base.past)[0, 1:]).all(), "the pusher touches an object too early")
     if rng.split != "test":
         return Case({BASE: base})  # training shows only what the policy does
-    require(np.array_equal(branch_off(base, plans[0]).future.poses, base.future.poses), "equal actions do not replay")
+    require_replay(base)
     changed = branch_off(base, idle(HORIZON) if other == "idle" else plans[1])
     require_divergence(base, changed)
     return Case({BASE: base, CHANGED: changed}, cued=other != "marked")

@@ -11,7 +11,6 @@ import numpy as np
 from wmladder.envs.tabletop.scene import FRAME_DT, Zone
 from wmladder.scenarios.core.case import CONTEXT, MAIN, Case, Event, require
 from wmladder.scenarios.core.checks import same_past_for_other_seeds
-from wmladder.scenarios.core.registry import scenario
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import idle, play
 from wmladder.scenarios.tabletop.builder import Lane, Tabletop
@@ -35,7 +34,7 @@ def _case(table: Tabletop, lane: Lane, pad: Zone, lines: tuple[float, ...]) -> C
     runs = RUNS if pad.gust else FORK_RUNS
     seeds = rng.integers(2**62, size=runs if pad.random and rng.split == "test" else 1).tolist()
     branch = play(table.scene(), idle(CONTEXT - 1 + HORIZON), seeds=seeds)
-    require(same_past_for_other_seeds(branch), "the context depends on the seed")
+    require_one_past(branch)
     if len(seeds) > 1:
         require(np.linalg.norm(branch.positions[:, -1, 1].std(axis=0)) > RADIUS, "the runs hardly differ")
     left = lane.vector(0, 1)
@@ -43,10 +42,8 @@ def _case(table: Tabletop, lane: Lane, pad: Zone, lines: tuple[float, ...]) -> C
     return Case({MAIN: branch}, "ball", events=events)
 
 
-@scenario("fork", rung=6, stratum="fork", twin=False)
-@scenario(
-    "fork-twin", rung=6, stratum="fork-twin", summary="A pad of one shade always swerves the same way.", twin=True
-)
+@tabletop_scenario('fork', rung=6, arguments={'twin': False})
+@tabletop_scenario('fork-twin', rung=6, summary='A pad of one shade always swerves the same way.', arguments={'twin': True})
 def fork(rng: Draw, twin: bool) -> Case:
     """A pad swerves the ball left or right of a wedge, with unequal odds that show."""
     table = Tabletop(rng)
@@ -55,10 +52,8 @@ def fork(rng: Draw, twin: bool) -> Case:
     return _case(table, lane, Zone((0, 0), (0.06, 0.11), swerve=0.36, odds=odds), lines=(0.0,))
 
 
-@scenario("pegs", rung=6, stratum="pegs", twin=False)
-@scenario(
-    "pegs-twin", rung=6, stratum="pegs-twin", summary="A peg board after a plain pad, which does nothing.", twin=True
-)
+@tabletop_scenario('pegs', rung=6, arguments={'twin': False})
+@tabletop_scenario('pegs-twin', rung=6, summary='A peg board after a plain pad, which does nothing.', arguments={'twin': True})
 def pegs(rng: Draw, twin: bool) -> Case:
     """A striped pad nudges the ball on its way into a peg board."""
     table = Tabletop(rng)
@@ -68,8 +63,8 @@ def pegs(rng: Draw, twin: bool) -> Case:
     return _case(table, lane, Zone((0, 0), (0.055, 0.09), gust=0.0 if twin else GUST), lines=(-0.1, 0.0, 0.1))
 
 
-@scenario("gusts", rung=6, stratum="gusts", twin=False)
-@scenario("gusts-twin", rung=6, stratum="gusts-twin", summary="A wide plain pad, which does nothing.", twin=True)
+@tabletop_scenario('gusts', rung=6, arguments={'twin': False})
+@tabletop_scenario('gusts-twin', rung=6, summary='A wide plain pad, which does nothing.', arguments={'twin': True})
 def gusts(rng: Draw, twin: bool) -> Case:
     """A wide striped pad blows the ball about."""
     table = Tabletop(rng)

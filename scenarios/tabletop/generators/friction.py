@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from wmladder.envs.tabletop.scene import FRAME_DT, GRAVITY, Scene
+from wmladder.envs.tabletop.scene import FRAME_DT, GRAVITY, TabletopScene
 from wmladder.scenarios.core.case import CONTEXT, Case, Change, require
-from wmladder.scenarios.core.checks import intervention
-from wmladder.scenarios.core.registry import scenario
+from wmladder.scenarios.core.checks import changed_pair
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import history_end, idle, play
 from wmladder.scenarios.tabletop.builder import PUCK_FRICTIONS, Lane, Tabletop, on_table
@@ -14,15 +13,8 @@ HORIZON = 20  # frames
 HISTORY = (CONTEXT - 1) * FRAME_DT  # s
 
 
-@scenario("friction", rung=5, stratum="friction", rough=(0.02, PUCK_FRICTIONS[1]))
-@scenario(
-    "friction-beyond",
-    rung=5,
-    stratum="friction-beyond",
-    summary="The same, rougher than any puck in training.",
-    weight=0,
-    rough=(0.034, 0.04),
-)
+@tabletop_scenario('friction', rung=5, arguments={'rough': (0.02, PUCK_FRICTIONS[1])})
+@tabletop_scenario('friction-beyond', rung=5, summary='The same, rougher than any puck in training.', weight=0, role=BEYOND, arguments={'rough': (0.034, 0.04)})
 def friction(rng: Draw, rough: tuple[float, float]) -> Case:
     """A puck slows gently or sharply; its slide in the context shows which."""
     table, speed = Tabletop(rng), rng.uniform(0.18, 0.21)
@@ -37,17 +29,17 @@ def friction(rng: Draw, rough: tuple[float, float]) -> Case:
     table.add_distractor()
     actions = idle(CONTEXT - 1 + HORIZON)
     base, changed = (play(_arriving(table.scene(), lane, speed, value), actions) for value in values)
-    return intervention(base, changed, "puck", Change("friction", "slide", values))
+    return changed_pair(base, changed, "puck", Change("friction", "slide", values))
 
 
-def _arriving(scene: Scene, lane: Lane, speed: float, friction: float) -> Scene:
+def _arriving(scene: TabletopScene, lane: Lane, speed: float, friction: float) -> TabletopScene:
     """Start the puck so that it reaches the lane's origin at `speed` as the context ends."""
     lost = friction * GRAVITY * HISTORY
     start, velocity = lane.at(-(speed + lost / 2) * HISTORY), lane.vector(speed + lost)
     scene = scene.with_body("puck", position=start, velocity=velocity, friction=friction)
     # The simulator departs a little from the closed form. One trial run removes the difference.
-    poses, velocities = history_end(scene, idle(CONTEXT))
-    slower = lane.vector(speed) - velocities[scene.index("puck"), :2]
-    short = lane.origin - poses[scene.index("puck"), :2] - slower * HISTORY
+    places, velocities = history_end(scene, idle(CONTEXT))
+    slower = lane.vector(speed) - velocities[scene.index("puck")]
+    short = lane.origin - places[scene.index("puck")] - slower * HISTORY
     position, velocity = np.add(start, short).tolist(), np.add(velocity, slower).tolist()
     return scene.with_body("puck", position=tuple(position), velocity=tuple(velocity))

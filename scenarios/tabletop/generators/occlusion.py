@@ -4,7 +4,6 @@ import numpy as np
 
 from wmladder.envs.tabletop.scene import GRAVITY
 from wmladder.scenarios.core.case import CONTEXT, MAIN, Case, require
-from wmladder.scenarios.core.registry import scenario
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import idle, play
 from wmladder.scenarios.tabletop.builder import PUCK_FRICTIONS, Lane, Tabletop
@@ -72,7 +71,7 @@ def occlusion(rng: Draw, regime: str, length: str) -> Case:
         table.add_distractor()
     branch = play(table.scene(), idle(CONTEXT - 1 + HORIZON))
     last = require_hidden(branch, subject, timing)
-    steps = np.diff(branch.poses[: last + 1, branch.scene.index(subject), :2], axis=0)
+    steps = np.diff(branch.clip.positions[: last + 1, branch.scene.index(subject), :2], axis=0)
     reversed_course = (steps @ steps[0] < -1e-9).any()
     bent = np.abs(steps @ (-steps[0, 1], steps[0, 0])).max() > 1e-7
     require(not bent and reversed_course == (regime == "rebound"), "the subject hits something else")
@@ -82,4 +81,4 @@ def occlusion(rng: Draw, regime: str, length: str) -> Case:
 for _regime, _layout in REGIMES.items():
     for _length, (_fewest, _most) in HIDDEN_FRAMES.items():
         _name, _summary = f"{_regime}-{_length}", f"{_layout.__doc__}, hidden for {_fewest} to {_most} frames."
-        scenario(f"hidden-{_name}", rung=3, stratum=_name, summary=_summary, regime=_regime, length=_length)(occlusion)
+        tabletop_scenario(f'hidden-{_name}', rung=3, stratum=_name, summary=_summary, group=_regime, arguments={'regime': _regime, 'length': _length})(occlusion)

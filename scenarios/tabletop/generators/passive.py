@@ -1,14 +1,13 @@
 """Motion that nobody drives, for telling how fast a model's clock runs."""
 
-from wmladder.scenarios.core.case import CONTEXT, HORIZON, MAIN, Case, require
+from wmladder.scenarios.core.case import CONTEXT, LONG_HORIZON, MAIN, Case, require
 from wmladder.scenarios.core.checks import keeps_moving
-from wmladder.scenarios.core.registry import scenario
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import idle, play
 from wmladder.scenarios.tabletop.builder import Lane, Tabletop
 
 
-@scenario("passive", rung=2, stratum="passive", weight=8)
+@tabletop_scenario('passive', rung=2, weight=8)
 def passive(rng: Draw) -> Case:
     """Balls and a puck glide and bounce while the pusher rests."""
     table = Tabletop(rng)
@@ -18,6 +17,6 @@ def passive(rng: Draw) -> Case:
     if rng.random() < 0.6:
         table.add("puck", velocity=Lane((0, 0), rng.angle()).vector(rng.uniform(0.4, 0.6)))
     # A model may run at up to twice the true speed, so a test's reference lasts twice the horizon.
-    branch = play(table.scene(), idle(CONTEXT - 1 + HORIZON), beyond=HORIZON * (rng.split == "test"))
+    branch = play(table.scene(), idle(CONTEXT - 1 + LONG_HORIZON), beyond=LONG_HORIZON if rng.split == "test" else 0)
     require(keeps_moving(branch), "motion ends before the last quarter")
     return Case({MAIN: branch})

@@ -3,9 +3,8 @@
 import numpy as np
 
 from wmladder.envs.tabletop.scene import BodyShape
-from wmladder.scenarios.core.case import HORIZON, MAIN, Case, require
+from wmladder.scenarios.core.case import LONG_HORIZON, MAIN, Case, require
 from wmladder.scenarios.core.checks import keeps_moving
-from wmladder.scenarios.core.registry import scenario
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import first_step, follow
 from wmladder.scenarios.tabletop.behaviour import chaser
@@ -14,7 +13,7 @@ from wmladder.scenarios.tabletop.builder import Lane, Tabletop
 MIN_STEP = 0.01  # m that an object moves in the first predicted frame
 
 
-@scenario("pushing", rung=2, stratum="pushing", weight=24)
+@tabletop_scenario('pushing', rung=2, weight=24)
 def pushing(rng: Draw) -> Case:
     """The pusher chases balls, pucks and blocks among obstacles."""
     table = Tabletop(rng)
@@ -23,23 +22,15 @@ def pushing(rng: Draw) -> Case:
     shapes: tuple[BodyShape, ...] = ("puck", "block", "ball", "puck", "block")
     for choice in rng.permutation(len(shapes))[: rng.integers(1, 4)]:
         table.add(shapes[choice])
-    branch = follow(table.scene(), chaser(rng), HORIZON)
-    step = branch.future.poses[0, 0, 1:, :2] - branch.past.poses[0, -1, 1:, :2]
+    branch = follow(table.scene(), Chaser(rng), LONG_HORIZON)
+    step = branch.future.positions[0, 0, 1:, :2] - branch.past.positions[-1, 1:, :2]
     require(np.linalg.norm(step, axis=-1).max() > MIN_STEP, "no object moves in the first step")
     require(keeps_moving(branch), "motion ends before the last quarter")
     return Case({MAIN: branch})
 
 
-@scenario("one-step", rung=1, stratum="held-out", weight=0, scenes_of="pushing")
-@scenario(
-    "one-step-seen",
-    rung=1,
-    stratum="seen",
-    summary="The same on training scenes, to expose memorising.",
-    weight=0,
-    scenes_of="pushing",
-    split="train",
-)
+@tabletop_scenario('one-step', rung=1, stratum='held-out', weight=0, scenes_of='pushing')
+@tabletop_scenario('one-step-seen', rung=1, stratum='seen', summary='The same on training scenes, to expose memorising.', weight=0, scenes_of='pushing', split='train', role=SEEN)
 def one_step(rng: Draw) -> Case:
     """The first predicted step of a pushing scene."""
     return Case({MAIN: first_step(pushing(rng).first)})

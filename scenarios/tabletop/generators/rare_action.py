@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from wmladder.scenarios.core.case import CONTEXT, Case, Change
-from wmladder.scenarios.core.checks import intervention
-from wmladder.scenarios.core.registry import scenario
+from wmladder.scenarios.core.checks import changed_pair
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import branch_off, hold, idle, play
 from wmladder.scenarios.tabletop.builder import Lane, Tabletop
@@ -15,15 +14,8 @@ HORIZON = 16  # frames
 STRIKE_FRAMES = 3
 
 
-@scenario("rare-action", rung=5, stratum="rare-action", efforts=(0.9, 0.99))
-@scenario(
-    "rare-action-beyond",
-    rung=5,
-    stratum="rare-action-beyond",
-    summary="The same, harder than any action in training.",
-    weight=0,
-    efforts=(1.2, 1.3),
-)
+@tabletop_scenario('rare-action', rung=5, arguments={'efforts': (0.9, 0.99)})
+@tabletop_scenario('rare-action-beyond', rung=5, summary='The same, harder than any action in training.', weight=0, role=BEYOND, arguments={'efforts': (1.2, 1.3)})
 def rare_action(rng: Draw, efforts: tuple[float, float]) -> Case:
     """A gentle strike, or one near full force, which training seldom shows."""
     table = Tabletop(rng)
@@ -35,4 +27,4 @@ def rare_action(rng: Draw, efforts: tuple[float, float]) -> Case:
     table.add_distractor()
     usual, rare = (hold(lane.vector(rng.uniform(*span)), STRIKE_FRAMES, HORIZON) for span in ((0.4, 0.5), efforts))
     base = play(table.scene(), np.concatenate([idle(CONTEXT - 1), usual]))
-    return intervention(base, branch_off(base, rare), "puck", Change("rare-action", "action"))
+    return changed_pair(base, branch_off(base, rare), "puck", Change("rare-action", "action"))

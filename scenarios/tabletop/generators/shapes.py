@@ -3,10 +3,9 @@
 import math
 from dataclasses import replace
 
-from wmladder.envs.tabletop.scene import FRAME_DT, Body, Fixture, Scene
+from wmladder.envs.tabletop.scene import FRAME_DT, TabletopBody, Fixture, TabletopScene
 from wmladder.scenarios.core.case import CONTEXT, Case, Change
-from wmladder.scenarios.core.checks import intervention
-from wmladder.scenarios.core.registry import scenario
+from wmladder.scenarios.core.checks import changed_pair
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import idle, play
 from wmladder.scenarios.tabletop.builder import WALL_HALF_WIDTH, Lane, Tabletop
@@ -14,7 +13,7 @@ from wmladder.scenarios.tabletop.builder import WALL_HALF_WIDTH, Lane, Tabletop
 HORIZON = 20  # frames
 
 
-def _approach(rng: Draw, across: float = 0.0) -> tuple[Tabletop, Lane, Body]:
+def _approach(rng: Draw, across: float = 0.0) -> tuple[Tabletop, Lane, TabletopBody]:
     """A ball that reaches the lane's origin a few frames after the context."""
     table, speed = Tabletop(rng), rng.uniform(0.21, 0.25)
     lane = table.lane(0.03)
@@ -24,25 +23,18 @@ def _approach(rng: Draw, across: float = 0.0) -> tuple[Tabletop, Lane, Body]:
     return table, lane, ball
 
 
-def _flat_face(table: Tabletop, lane: Lane, ball: Body) -> Fixture:
+def _flat_face(table: Tabletop, lane: Lane, ball: TabletopBody) -> Fixture:
     face = Lane(lane.origin, lane.heading + table.rng.uniform(-0.15, 0.15))
     return table.wall(face.at(ball.radius + WALL_HALF_WIDTH, -0.11), face.at(ball.radius + WALL_HALF_WIDTH, 0.11))
 
 
-def _pair(base: Scene, changed: Scene, change: Change) -> Case:
+def _pair(base: TabletopScene, changed: TabletopScene, change: Change) -> Case:
     actions = idle(CONTEXT - 1 + HORIZON)
-    return intervention(play(base, actions), play(changed, actions), "ball", change)
+    return changed_pair(play(base, actions), play(changed, actions), "ball", change)
 
 
-@scenario("contact-shape", rung=5, stratum="contact-shape", radii=(0.04, 0.06))
-@scenario(
-    "contact-shape-beyond",
-    rung=5,
-    stratum="contact-shape-beyond",
-    summary="The same, with a post wider than any in training.",
-    weight=0,
-    radii=(0.12, 0.15),
-)
+@tabletop_scenario('contact-shape', rung=5, arguments={'radii': (0.04, 0.06)})
+@tabletop_scenario('contact-shape-beyond', rung=5, summary='The same, with a post wider than any in training.', weight=0, role=BEYOND, arguments={'radii': (0.12, 0.15)})
 def contact_shape(rng: Draw, radii: tuple[float, float]) -> Case:
     """A ball bounces off a flat face or a round post."""
     table, lane, ball = _approach(rng)
@@ -52,15 +44,8 @@ def contact_shape(rng: Draw, radii: tuple[float, float]) -> Case:
     return _pair(replace(scene, fixtures=(flat,)), replace(scene, fixtures=(post,)), Change("contact-shape", "sight"))
 
 
-@scenario("container", rung=5, stratum="container", half_angles=(55, 70))
-@scenario(
-    "container-beyond",
-    rung=5,
-    stratum="container-beyond",
-    summary="The same, with a point sharper than any in training.",
-    weight=0,
-    half_angles=(32, 40),
-)
+@tabletop_scenario('container', rung=5, arguments={'half_angles': (55, 70)})
+@tabletop_scenario('container-beyond', rung=5, summary='The same, with a point sharper than any in training.', weight=0, role=BEYOND, arguments={'half_angles': (32, 40)})
 def container(rng: Draw, half_angles: tuple[float, float]) -> Case:
     """A ball enters a pen whose back is flat or pointed."""
     table, lane, _ = _approach(rng, across=rng.sign() * rng.uniform(0.04, 0.07))
@@ -73,20 +58,8 @@ def container(rng: Draw, half_angles: tuple[float, float]) -> Case:
     return _pair(replace(scene, fixtures=flat), replace(scene, fixtures=pointed), Change("container", "sight"))
 
 
-@scenario(
-    "null-recolor",
-    rung=5,
-    stratum="null-recolor",
-    summary="A bouncing ball in another colour, which changes nothing.",
-    kind="recolor",
-)
-@scenario(
-    "null-distractor",
-    rung=5,
-    stratum="null-distractor",
-    summary="A distant object somewhere else, which changes nothing.",
-    kind="distractor",
-)
+@tabletop_scenario('null-recolor', rung=5, summary='A bouncing ball in another colour, which changes nothing.', group='recolor', arguments={'kind': 'recolor'})
+@tabletop_scenario('null-distractor', rung=5, summary='A distant object somewhere else, which changes nothing.', group='distractor', arguments={'kind': 'distractor'})
 def null_change(rng: Draw, kind: str) -> Case:
     table, lane, ball = _approach(rng)
     table.add_fixtures(_flat_face(table, lane, ball))

@@ -5,11 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from wmladder.envs.core.goal import Task
+from wmladder.envs.core.goal import Goal
 from wmladder.envs.tabletop.furniture import DARK_MARK, MARK_Z
-from wmladder.envs.tabletop.scene import FRAME_DT, TABLE_HALF, Fixture, Paint, Scene, Vec2
+from wmladder.envs.tabletop.scene import FRAME_DT, TABLE_HALF, Fixture, Paint, TabletopScene, Vec2
 from wmladder.scenarios.core.case import CONTEXT, MAIN, Case, require
-from wmladder.scenarios.core.registry import scenario
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import idle, play
 from wmladder.scenarios.tabletop.behaviour import exploring
@@ -21,11 +20,11 @@ TOLERANCE = 0.025  # m from the mark's centre. At twice this, a model-free polic
 BAR_HEIGHT = 0.045  # m: above a puck, and below the top of the pusher
 
 
-def _finish(table: Tabletop, body: int, goal: Vec2, steps: int) -> tuple[Scene, Task]:
+def _finish(table: Tabletop, body: int, goal: Vec2, steps: int) -> tuple[TabletopScene, Goal]:
     require(on_table(goal, MARK_RADIUS + 0.01), "the goal is off the table")
     mark = Fixture("cylinder", (*goal, 0), (MARK_RADIUS, MARK_RADIUS, MARK_Z), Paint(DARK_MARK), solid=False)
     table.add_fixtures(mark)
-    return table.scene(), Task(body, goal, TOLERANCE, steps)
+    return table.scene(), Goal(body, goal, TOLERANCE, steps)
 
 
 def _behind(table: Tabletop, lane: Lane, turn: float) -> None:
@@ -34,7 +33,7 @@ def _behind(table: Tabletop, lane: Lane, turn: float) -> None:
     table.add("pusher", Lane(lane.origin, lane.heading + rng.uniform(-turn, turn)).at(-rng.uniform(0.13, 0.16)))
 
 
-def reach(rng: Draw) -> tuple[Scene, Task]:
+def reach(rng: Draw) -> tuple[TabletopScene, Goal]:
     """Move the pusher to the mark: a control that needs no foresight."""
     table = Tabletop(rng)
     lane, half = table.lane(0.15), rng.uniform(0.12, 0.2)
@@ -42,7 +41,7 @@ def reach(rng: Draw) -> tuple[Scene, Task]:
     return _finish(table, 0, lane.at(half), 12)
 
 
-def strike(rng: Draw) -> tuple[Scene, Task]:
+def strike(rng: Draw) -> tuple[TabletopScene, Goal]:
     """Strike a puck under a bar, which the pusher cannot pass, so that it slides to the mark."""
     table, across = Tabletop(rng), Lane((0, 0), math.pi / 2 * int(rng.integers(4)))
     size, paint = (0.008, TABLE_HALF, 0.004), Paint(table.look.wall)
@@ -53,7 +52,7 @@ def strike(rng: Draw) -> tuple[Scene, Task]:
     return _finish(table, 1, lane.at(rng.uniform(0.33, 0.48)), 24)
 
 
-def detour(rng: Draw) -> tuple[Scene, Task]:
+def detour(rng: Draw) -> tuple[TabletopScene, Goal]:
     """Get a puck round a wall, to the mark behind it."""
     table, side = Tabletop(rng), rng.sign()
     edge = Lane((0, 0), math.pi / 2 * int(rng.integers(4)))
@@ -66,7 +65,7 @@ def detour(rng: Draw) -> tuple[Scene, Task]:
     return _finish(table, 1, edge.at(middle + rng.uniform(0.17, 0.24), inside - side * rng.uniform(0, 0.06)), 24)
 
 
-def intercept(rng: Draw) -> tuple[Scene, Task]:
+def intercept(rng: Draw) -> tuple[TabletopScene, Goal]:
     """Meet a ball that comes out of a corridor, and turn it so that it is on the mark in time."""
     table, speed, side = Tabletop(rng), rng.uniform(0.15, 0.2), rng.sign()
     middle = table.lane(0.02)
@@ -79,7 +78,7 @@ def intercept(rng: Draw) -> tuple[Scene, Task]:
     return _finish(table, 1, lane.at(rng.uniform(0.1, 0.35), side * rng.uniform(0.17, 0.32)), 20)
 
 
-LAYOUTS: dict[str, Callable[[Draw], tuple[Scene, Task]]] = {f.__name__: f for f in (reach, strike, detour, intercept)}
+LAYOUTS: dict[str, Callable[[Draw], tuple[TabletopScene, Goal]]] = {f.__name__: f for f in (reach, strike, detour, intercept)}
 
 
 def task_case(rng: Draw, layout: str) -> Case:
@@ -87,9 +86,9 @@ def task_case(rng: Draw, layout: str) -> Case:
     scene, task = LAYOUTS[layout](rng)
     actions = idle(task.steps) if rng.split == "test" else exploring(rng, scene, task)
     branch = play(scene, np.concatenate([idle(CONTEXT - 1), actions]))
-    require(task.cost(branch.past.poses[0, -1]) > 2 * task.radius, "the task starts solved")
-    return Case({MAIN: branch}, scene.names[task.body], task=task)
+    require(task.cost(scene, branch.past.positions[-1]) > 2 * task.radius, "the task starts solved")
+    return Case({MAIN: branch}, scene.names[task.body], goal=task)
 
 
 for _name, _layout in LAYOUTS.items():
-    scenario(_name, rung=7, stratum=_name, summary=_layout.__doc__ or "", weight=2, layout=_name)(task_case)
+    tabletop_scenario(_name, rung=7, summary=_layout.__doc__ or '', weight=2, role=CONTROL if _layout is reach else '', arguments={'layout': _name})(task_case)

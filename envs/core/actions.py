@@ -1,0 +1,65 @@
+"""The actions that a scene takes."""
+
+ActionSet = tuple[tuple[float, ...], ...]  # the only actions [N, A] that a model knows
+
+
+@dataclass(frozen=True)
+class ActionSpace:
+    """A box of actions, each of A numbers."""
+
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    rest: tuple[float, ...]  # the action that does nothing
+
+    @property
+    def size(self) -> int:
+        return len(self.low)
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """The lowest and the highest action, float32 [A]. They are shared, and must not be edited."""
+        return np.array(self.low, np.float32), np.array(self.high, np.float32)
+
+    def resting(self, steps: int, stride: int = 1) -> Floats:
+        """Actions that do nothing, float32 [steps, stride * A]."""
+        return np.full((steps, stride * self.size), self.rest * stride, np.float32)
+
+    def padded(self, actions: Floats, frames: int) -> Floats:
+        """Follow actions [..., K, A] with `frames` that rest."""
+        rest = np.broadcast_to(self.resting(frames), (*actions.shape[:-2], frames, self.size))
+        return np.concatenate([actions, rest], axis=-2)
+
+    def is_resting(self, actions: Floats) -> bool:
+        """Whether every action of [..., stride * A] does nothing."""
+        return bool((actions.reshape(-1, self.size) == self.resting(1)).all())
+
+    def checked(self, actions: ArrayLike, runs: int, *, frames: bool) -> Floats:
+        """Return actions as float32, which is what models get, or say why they cannot be used.
+
+        They are [A] or [runs, A], or with `frames` [K, A] or [runs, K, A].
+        """
+        plan = np.asarray(actions, dtype=np.float32)
+        own_axes = 2 if frames else 1
+        if plan.ndim < own_axes or plan.shape[-1] != self.size or plan.shape[:-own_axes] not in ((), (runs,)):
+            axes = f"K, {self.size}" if frames else f"{self.size}"
+            raise InputError(f"Actions must be [{axes}] or [{runs}, {axes}]; got {plan.shape}.")
+        low, high = self.bounds
+        if not ((low <= plan) & (plan <= high)).all():  # also false for NaN, which MuJoCo would turn into no force
+            spans = dict.fromkeys(f"[{least:g}, {most:g}]" for least, most in zip(low, high, strict=True))
+            raise InputError(f"Actions must be finite and within {', '.join(spans)}. Clip them first.")
+        return plan
+
+
+def nearest_actions(actions: Floats, action_set: ActionSet) -> Array:
+    """The indices [..., s] of the set's nearest actions to joined actions [..., s * A]."""
+    size = len(action_set[0])
+    each = actions.reshape(*actions.shape[:-1], actions.shape[-1] // size, 1, size)
+    return np.asarray(((each - action_set) ** 2).sum(axis=-1).argmin(axis=-1))
+
+
+def snap_actions(actions: Floats, action_set: ActionSet | None) -> Floats:
+    """Replace each action by the nearest of a set, if there is a set."""
+    if action_set is None:
+        return actions
+    chosen = np.array(action_set, np.float32)[nearest_actions(actions, action_set)]
+    return np.asarray(chosen.reshape(actions.shape))

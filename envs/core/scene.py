@@ -1,0 +1,149 @@
+"""What every scene says of itself, whatever its kind. Lengths are metres, angles radians, colours RGB in [0, 1]."""
+
+DRIVEN, PASSIVE = "driven", "passive"  # the usual names of a scene's two groups of bodies
+
+
+class Body(Protocol):
+    """Something that moves, as far as it can be seen."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def shape(self) -> str:
+        """A word for it, such as ball."""
+
+    @property
+    def size(self) -> Vec3:
+        """Half extents."""
+
+    @property
+    def color(self) -> Vec3: ...
+
+    @property
+    def radius(self) -> float:
+        """The length by which its motion counts as large or small."""
+
+    @property
+    def driven(self) -> bool:
+        """Whether actions move it directly, and not only through other bodies."""
+
+    @property
+    def symmetry(self) -> int:
+        """How many turns about z, up to a whole one, leave it looking the same. 0 if every turn does."""
+
+
+@dataclass(frozen=True)
+class PointBody:
+    """A body that one point stands for."""
+
+    name: str
+    shape: str
+    radius: float
+    color: Vec3
+    driven: bool = False
+    symmetry: int = 1
+
+    @property
+    def size(self) -> Vec3:
+        return (self.radius, self.radius, self.radius)
+
+
+@dataclass(frozen=True)
+class Scene(ABC):
+    """A world at time zero. Each kind of world has a frozen subclass, so scenes can be hashed and compared."""
+
+    kind: ClassVar[str]  # the name of its `WorldKind`
+    context: ClassVar[int] = 16  # frames of history before a prediction starts; at most 16
+    horizon: ClassVar[int] = 40  # frames of the longest prediction
+    axes: ClassVar[int] = 3  # leading coordinates of a position along which motion is judged
+
+    bodies: tuple[Body, ...]
+
+    @property
+    @abstractmethod
+    def dt(self) -> float:
+        """Seconds between frames."""
+
+    @property
+    @abstractmethod
+    def action_space(self) -> ActionSpace: ...
+
+    @property
+    @abstractmethod
+    def camera(self) -> Camera:
+        """The camera, in the frame of the positions."""
+
+    @property
+    def scale(self) -> float:
+        """The size of the scene, where a table of 1 m is 1. Every threshold in metres is multiplied by it."""
+        return 1.0
+
+    @property
+    def random(self) -> bool:
+        """Whether two runs with the same actions can differ."""
+        return False
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(body.name for body in self.bodies)
+
+    @property
+    def radii(self) -> Floats:
+        """Each body's radius, [O]."""
+        return np.array([body.radius for body in self.bodies])
+
+    @property
+    def driven(self) -> list[int]:
+        """The bodies that actions move directly."""
+        return [index for index, body in enumerate(self.bodies) if body.driven]
+
+    @property
+    def passive(self) -> list[int]:
+        """The bodies that actions move only through others."""
+        return [index for index, body in enumerate(self.bodies) if not body.driven]
+
+    @property
+    def groups(self) -> dict[str, list[int]]:
+        """The driven and then the passive bodies, under the names that results give them."""
+        groups = {DRIVEN: self.driven, PASSIVE: self.passive}
+        return {name: bodies for name, bodies in groups.items() if bodies}
+
+    @property
+    def objects(self) -> list[int]:
+        """The bodies whose motion makes a scene worth predicting."""
+        return self.passive
+
+    @property
+    def coasting(self) -> list[int]:
+        """The bodies that move smoothly between contacts, so that a kink in a track marks one."""
+        return self.passive
+
+    @property
+    def landmark(self) -> int:
+        """A body that nearly every frame shows. Where even it cannot be read, the frame is badly drawn."""
+        return self.driven[0] if self.driven else 0
+
+    @property
+    def slots(self) -> Array:
+        """A number below `slot_count` for each body, [O]. Bodies of any two scenes that look alike share one."""
+        return np.arange(len(self.bodies))
+
+    @property
+    def slot_count(self) -> int:
+        return len(self.bodies)
+
+    def index(self, name: str) -> int:
+        """A body's place on the O axis."""
+        if name not in self.names:
+            raise unknown("body", name, self.names)
+        return self.names.index(name)
+
+    def lift(self, points: Floats) -> Floats:
+        """Complete points [..., O, axes] to positions [..., O, 3]."""
+        widths = [(0, 0)] * (points.ndim - 1) + [(0, 3 - self.axes)]
+        return np.pad(points, widths)
+
+    def confine(self, positions: Floats) -> Floats:
+        """Move positions [..., O, 3] to the nearest that the scene's bounds allow."""
+        return positions

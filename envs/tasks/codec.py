@@ -1,0 +1,95 @@
+"""Format 1 of task scenes and trajectories. Every key and label here is released, and must stay.
+
+A stored scene also has the keys of a tabletop's, with fixed values that are never read.
+"""
+
+SPEC_KEYS = ("source", "name", "action_repeat", "camera", "draft", "digest")
+START_KEYS = ("seed", "start", "change", "noise", "noise_from", "screen")
+UNUSED_OF_BODY = {
+    "position": (0.0, 0.0),
+    "yaw": 0.0,
+    "velocity": (0.0, 0.0),
+    "spin": 0.0,
+    "mass": 0.3,
+    "friction": 0.0,
+}
+UNUSED_OF_LOOK = {
+    "floor": {"color": (0.8, 0.78, 0.74), "accent": (0.72, 0.7, 0.66), "pattern": "checker", "period": 0.25},
+    "wall": (0.42, 0.42, 0.44),
+    "backdrop": (0.2, 0.21, 0.23),
+    "light": (-0.3, -0.25, 0.92),
+    "ambient": 0.55,
+}
+SEED_LABELS = {
+    "bodies": "Body",
+    "look": "Look",
+    "floor": "Paint",
+    "camera": "Camera",
+    "rig": "Rig",
+    "build": "Build",
+}
+# A stored pose is a body's position, then its frame's screen edge, reward, qpos and qvel.
+POSE_SCREEN, POSE_REWARD, POSE_JOINTS = 3, 4, 5
+
+
+class TaskCodec(Codec[TaskScene]):
+    def encode_scene(self, scene: TaskScene) -> Record:
+        return {
+            "bodies": [_encode_body(body) for body in scene.bodies],
+            "fixtures": (),
+            "zones": (),
+            "look": {**UNUSED_OF_LOOK, "camera": pick(scene.camera, CAMERA_KEYS)},
+            "rig": pick(scene.spec, SPEC_KEYS),
+            "build": {
+                "dt": scene.dt,
+                "scale": scene.scale,
+                "nq": scene.info.nq,
+                "low": scene.action_space.low,
+                "high": scene.action_space.high,
+                "driven": tuple(scene.driven),
+            },
+            **pick(scene, START_KEYS),
+        }
+
+    def decode_scene(self, record: Mapping[str, Any]) -> TaskScene:
+        build = record["build"]
+        bodies = [_decode_body(body, index in build["driven"]) for index, body in enumerate(record["bodies"])]
+        info = TaskInfo(
+            dt=build["dt"],
+            scale=build["scale"],
+            nq=build["nq"],
+            action_space=TaskInfo.actions_between(build["low"], build["high"]),
+            camera=Camera(**unpick(record["look"]["camera"], CAMERA_KEYS)),
+        )
+        spec = TaskSpec(**unpick(record["rig"], SPEC_KEYS))
+        return TaskScene(tuple(bodies), spec, info, **unpick(record, START_KEYS))
+
+    def reads_unnamed(self, record: Mapping[str, Any]) -> bool:
+        return "rig" in record
+
+    def seed_text(self, scene: TaskScene) -> str:
+        return constructor_text("OutsideScene", self.encode_scene(scene), SEED_LABELS)
+
+    def encode_trajectory(self, scene: TaskScene, trajectory: Trajectory) -> dict[str, Array]:
+        joints = joint_state(trajectory)
+        poses = np.empty((*trajectory.positions.shape[:-1], POSE_JOINTS + joints.shape[-1]))
+        poses[..., :3] = trajectory.positions
+        poses[..., POSE_SCREEN] = trajectory.state[..., SCREEN, None]
+        poses[..., POSE_REWARD] = trajectory.rewards[..., None]
+        poses[..., POSE_JOINTS:] = joints[..., None, :]
+        return {"poses": poses, "velocities": trajectory.velocities}
+
+    def decode_trajectory(self, scene: TaskScene, arrays: Mapping[str, Array]) -> Trajectory:
+        poses = arrays["poses"]
+        first = poses[..., 0, :]
+        state = np.concatenate([first[..., POSE_SCREEN, None], first[..., POSE_JOINTS:]], axis=-1)
+        rewards = first[..., POSE_REWARD].copy()
+        return Trajectory.of(scene.camera, poses[..., :3].copy(), arrays["velocities"], rewards=rewards, state=state)
+
+
+def _encode_body(body: PointBody) -> Record:
+    return {**pick(body, ("name", "shape", "size", "color")), **UNUSED_OF_BODY, "clearance": -body.radius}
+
+
+def _decode_body(record: Mapping[str, Any], driven: bool) -> PointBody:
+    return PointBody(radius=record["size"][0], driven=driven, **unpick(record, ("name", "shape", "color")))

@@ -1,0 +1,48 @@
+"""Other people's tasks as a kind of world. MuJoCo is imported late, since loading a dataset does not need it."""
+
+
+class TaskKind(WorldKind[TaskScene]):
+    name = TaskScene.kind
+    codec = TaskCodec()
+    slow_to_draw = True
+    draws_from_positions = False  # points do not say how the parts are turned
+    proprio_follows_positions = False
+
+    def open_world(self, scene: TaskScene, seeds: Sequence[int]) -> World:
+        from wmladder.envs.tasks.world import TaskWorld
+
+        return TaskWorld(scene, seeds)
+
+    def open_renderer(self, scene: TaskScene, size: tuple[int, int], backend: str = "") -> Renderer:
+        from wmladder.envs.tasks.renderer import TaskRenderer
+
+        return TaskRenderer(scene, size)
+
+    def caption(self, scene: TaskScene) -> str:
+        return f"A MuJoCo simulation of {scene.spec.short_name}."
+
+    def proprio(self, scene: TaskScene, clip: Trajectory) -> Floats:
+        """The qpos and qvel, [T, nq + nv]. They would give away what the screen hides, so they are NaN behind it."""
+        screened = scene.sight(clip).hidden[:, :1]
+        return np.where(screened, np.nan, joint_state(clip))
+
+    def locate(self, scenes: Sequence[TaskScene], qpos: Array, horizon: int) -> Floats:
+        from wmladder.envs.tasks.shared import shared_simulator
+
+        expected = (len(scenes), horizon, scenes[0].info.nq)
+        if qpos.shape != expected or not np.isfinite(qpos).all():
+            raise InputError(
+                f"The model's qpos must be finite, and [B, K, nq] = {list(expected)}; got {list(qpos.shape)}."
+            )
+        rows = [shared_simulator(scene.spec).locate(scene, row) for scene, row in zip(scenes, qpos, strict=True)]
+        return np.stack(rows)
+
+    def episode_arrays(self, scene: TaskScene, clip: Trajectory, actions: Floats) -> dict[str, Array]:
+        qpos, qvel = np.split(joint_state(clip), [scene.info.nq], axis=1)
+        return {"velocities": clip.velocities, "qpos": qpos, "qvel": qvel, "rewards": clip.rewards[1:]}
+
+    def seed_matters(self, scene: TaskScene, clip: Trajectory) -> bool:
+        return scene.random and scene.noise_from < len(clip) - 1
+
+
+register_kind(TaskKind())

@@ -1,0 +1,174 @@
+"""How rung 7's episodes are counted: by whether they reach a goal, or by their reward."""
+
+TRUE_DYNAMICS = "true_dynamics"
+READ_REWARD = "read_reward"  # the true dynamics, with the reward read from their positions as a model's is
+MODEL_FREE = "model_free"
+SCRIPTED = "scripted"
+BLIND_PLANNER = "blind_planner"
+RANDOM = "random"
+NOTHING = "nothing"
+
+PLAYER_WORDS = {
+    MODEL_FREE: "the model-free policy",
+    BLIND_PLANNER: "a blind planner",
+    RANDOM: "random actions",
+    NOTHING: "doing nothing",
+}
+
+
+class Outcome(ABC):
+    """One way to count episodes."""
+
+    metric: str  # what an episode earns
+    unit: str  # of its cost
+    names_tasks: bool  # whether conditions and flags say which task they speak of
+    players: tuple[str, ...]  # the baselines
+    also_shown: tuple[str, ...]
+    about: About
+
+    def normalized(self, scores: ScoreTable) -> Estimate:
+        """What is earned, from 0 for random actions to 1 for the true dynamics."""
+        own, random = scores.against(RANDOM, self.metric)
+        _, best = scores.against(TRUE_DYNAMICS, self.metric)
+        return signed_ratio(own - random, best - random)
+
+    def search_figures(self, scores: ScoreTable) -> dict[str, Estimate]:
+        found = {name: mean(scores.values(name), self.unit) for name in ("exploitation_gap", "raw_gap", "search_gain")}
+        found["action_shift"] = mean(scores.values("action_shift"))
+        return found
+
+    @abstractmethod
+    def figures(self, scores: ScoreTable) -> dict[str, Estimate]: ...
+
+    @abstractmethod
+    def too_easy(self, name: str, task: ScoreTable) -> str:
+        """A sentence that names the players who need no model for a task, if any do."""
+
+    @abstractmethod
+    def nontrivial_tasks(self, scores: ScoreTable, setting: Setting) -> ScoreTable:
+        """The scenes behind the verdict and the headline figures."""
+
+    @abstractmethod
+    def untestable(self, judged: ScoreTable) -> str:
+        """Why those scenes allow no verdict, if they do not."""
+
+
+class GoalOutcome(Outcome):
+    """An episode succeeds if a body ends on a mark. Its cost is the metres left."""
+
+    metric = "success"
+    unit = "m"
+    names_tasks = True
+    players = (TRUE_DYNAMICS, MODEL_FREE, SCRIPTED, BLIND_PLANNER, RANDOM, NOTHING)
+    also_shown = ("cost", "exploitation_gap", "model_cost_lead")
+    about = About(
+        truth="Success and cost in the simulator, with the model inside a planner that replans as it goes. One body "
+        "must be on a mark when time is up.",
+        baselines="The same planner on true dynamics and on none, random actions, and doing nothing.",
+        false_positive="A task that is solved without a model raises task_too_easy, and earns no pass. A planner that "
+        "picks plans for the model's errors raises exploited.",
+        meaning="A pass holds for these tasks, this planner and this budget. Ranking alone never earns one.",
+    )
+
+    def figures(self, scores: ScoreTable) -> dict[str, Estimate]:
+        found = {
+            "success": _success(scores),
+            "normalized_score": self.normalized(scores),
+            **means(scores, cost="m", regret="m", error="m"),
+            "spearman": _spearman(scores),
+            **self.search_figures(scores),
+        }
+        if scores.source == MODEL:
+            return found | {"random_success": _success(scores.of(RANDOM))}
+        theirs, model = scores.against(MODEL, "success")
+        their_costs, model_costs = scores.against(MODEL, "cost")
+        p = mcnemar(int((model > theirs).sum()), int((model < theirs).sum()))
+        return found | {
+            "model_success_lead": paired_difference(model, theirs),
+            "mcnemar_p": Estimate(p, -np.inf, np.inf, len(model)),
+            "model_cost_lead": mean(their_costs - model_costs, "m"),
+        }
+
+    def too_easy(self, name: str, task: ScoreTable) -> str:
+        best = _success(task.of(TRUE_DYNAMICS))
+        if best.n < THRESHOLDS.min_scenes:
+            return ""
+        shares = {player: self.normalized(task.of(player)).value for player in (MODEL_FREE, BLIND_PLANNER)}
+        # Normalized, random actions would score zero by definition.
+        shares[RANDOM] = _success(task.of(RANDOM)).value / best.value if best.value else 0.0
+        solvers = [PLAYER_WORDS[player] for player, value in shares.items() if value >= THRESHOLDS.too_easy]
+        if not solvers:
+            return ""
+        return f"The {name} task is solved by {' and by '.join(solvers)}, so it earns no pass."
+
+    def nontrivial_tasks(self, scores: ScoreTable, setting: Setting) -> ScoreTable:
+        """A control is left out even where too few episodes are played to show that it is too easy."""
+        tasks = scores.without_role(CONTROL).by_stratum()
+        return scores.where(*(name for name, task in tasks.items() if not self.too_easy(name, task)))
+
+    def untestable(self, judged: ScoreTable) -> str:
+        return "" if len(judged) else "Every task is solved without a model."
+
+
+class RewardOutcome(Outcome):
+    """An episode earns its world's one reward. Its cost is minus the mean reward of a frame."""
+
+    metric = "reward"
+    unit = ""
+    names_tasks = False
+    players = (TRUE_DYNAMICS, READ_REWARD, BLIND_PLANNER, RANDOM, NOTHING)
+    also_shown = ("exploitation_gap", "model_reward_lead")
+    about = About(
+        truth="The mean reward of a frame, with the model inside a planner that replans as it goes.",
+        baselines="The same planner on true dynamics, on true dynamics with the reward read from positions, and on "
+        "none; random actions; and doing nothing. There is no model-free policy.",
+        false_positive="If nearly as much is earned without a model, task_too_easy is raised and there is no pass. If "
+        "positions do not show the reward, a model without a cost of its own cannot fail.",
+        meaning="A pass holds for these short episodes, this planner and this budget. Ranking alone never earns one.",
+    )
+
+    def figures(self, scores: ScoreTable) -> dict[str, Estimate]:
+        found = {
+            "normalized_score": self.normalized(scores),
+            **means(scores, regret="", error="m"),
+            "reward": mean(scores.values("reward")),
+            **self.search_figures(scores),
+            "spearman": _spearman(scores),
+        }
+        if scores.source != MODEL:
+            theirs, model = scores.against(MODEL, "reward")
+            found["model_reward_lead"] = mean(model - theirs)
+        return found
+
+    def too_easy(self, name: str, task: ScoreTable) -> str:
+        """Rewards count from zero, or from the worst player's where that is lower."""
+        best = task.of(TRUE_DYNAMICS).values("reward")
+        if len(best) < THRESHOLDS.min_scenes:
+            return ""
+        rewards = {player: task.of(player).values("reward").mean() for player in (BLIND_PLANNER, RANDOM, NOTHING)}
+        zero = min(0, *rewards.values())
+        enough = THRESHOLDS.too_easy * (best.mean() - zero)
+        earners = [PLAYER_WORDS[player] for player, reward in rewards.items() if reward - zero >= enough]
+        if not earners:
+            return ""
+        listed = " and from ".join(earners)
+        return f"Nearly as much reward comes from {listed} as from planning, so the task earns no pass."
+
+    def nontrivial_tasks(self, scores: ScoreTable, setting: Setting) -> ScoreTable:
+        """There is one task, whose figures are given even if it is too easy."""
+        return scores
+
+    def untestable(self, judged: ScoreTable) -> str:
+        return self.too_easy("", judged)
+
+
+def _success(scores: ScoreTable) -> Estimate:
+    solved = scores.values("success")
+    return share(int(solved.sum()), len(solved))
+
+
+def _spearman(scores: ScoreTable) -> Estimate:
+    return mean(scores.values("spearman")).within(-1, 1)
+
+
+OUTCOMES: dict[str, Outcome] = {GOAL: GoalOutcome(), REWARD: RewardOutcome()}

@@ -1,0 +1,57 @@
+"""Make a case from its id: draw until one is valid."""
+
+MAX_DRAWS = 300  # for one valid case
+
+T = TypeVar("T")
+
+
+def make_case(case_id: CaseId) -> Case:
+    entry = get_scenario(case_id.scenario)
+    generate = entry.generate if entry.built_in else partial(draw_checked, entry)
+    case, rejected = first_valid(generate, case_id, entry.scenes_of)
+    return replace(case, id=case_id, rung=entry.rung, stratum=entry.stratum, tags=entry.tags, rejected=rejected)
+
+
+def first_valid(generate: Callable[[Draw], T], case_id: CaseId, stream: str) -> tuple[T, tuple[str, ...]]:
+    """Draw until nothing is rejected, and keep the reasons for the draws that were."""
+    rejected: list[str] = []
+    for attempt in range(MAX_DRAWS):
+        seed = derive(case_id.seed, case_id.split, stream, case_id.index, attempt)
+        try:
+            return generate(Draw(seed, case_id.split, case_id.index)), tuple(rejected)
+        except Rejected as reason:
+            rejected.append(str(reason))
+    reasons = list_reasons(Counter(rejected), most=3)
+    raise InputError(f"Scenario {case_id.scenario!r} made no valid case in {MAX_DRAWS} draws: {reasons}.")
+
+
+def list_reasons(reasons: Counter[str], most: int | None = None) -> str:
+    """Reasons for rejection with their counts, the commonest first."""
+    return "; ".join(f"{reason} ({count})" for reason, count in reasons.most_common(most))
+
+
+def draw_checked(entry: Scenario, rng: Draw) -> Case:
+    """Call a generator that is not built in, hold its case to the rung's conditions, and name its failures."""
+    # wmladder's own generators may show less in training than their rung needs, such as one branch of a pair.
+    exempt = rng.split != "test" and entry.generate.func.__module__.startswith("wmladder.")
+    try:
+        case = entry.generate(rng)
+        if not exempt:
+            validate(case, entry.rung)
+        if entry.rung == 3 and not case.subject:
+            raise InputError('On rung 3, name the body that hides, as in rollout(scene, subject="ball").')
+    except Rejected:
+        raise
+    except (InputError, SimulationError) as error:
+        raise InputError(f"Scenario {entry.name!r}, scene {rng.index}: {error}") from None
+    except Exception as error:
+        where = _place_in_generator(entry, error)
+        raise InputError(f"Scenario {entry.name!r} raised {type(error).__name__}{where}: {error}") from error
+    return case
+
+
+def _place_in_generator(entry: Scenario, error: Exception) -> str:
+    """The last line of the generator's own file through which an error passed."""
+    file = inspect.getfile(entry.generate.func)
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    return f" at {file}, line {lines[-1]}" if lines else ""

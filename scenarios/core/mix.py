@@ -1,0 +1,35 @@
+"""Which scene each episode of a training set shows."""
+
+
+@dataclass(frozen=True)
+class Mix:
+    """Scenarios in fixed proportions. A larger set starts with the episodes of a smaller one."""
+
+    weights: Mapping[str, int]  # each scenario's episodes in one round
+
+    @cached_property
+    def _round(self) -> list[tuple[str, int]]:
+        """A round's scenarios and their turns, spread evenly, so that a small set has them in proportion too."""
+        slots = [(name, turn) for name, weight in self.weights.items() for turn in range(weight)]
+        offsets = {name: derive(name) / 2**63 for name in self.weights}
+
+        def place(slot: tuple[str, int]) -> float:
+            name, turn = slot
+            return (turn + offsets[name]) / self.weights[name]
+
+        return sorted(slots, key=place)
+
+    def case_id(self, seed: int, split: Split, episode: int) -> CaseId:
+        """The scene of an episode. Each scenario's indices count from zero."""
+        rounds, slot = divmod(episode, len(self._round))
+        name, turn = self._round[slot]
+        return CaseId(name, rounds * self.weights[name] + turn, seed, split)
+
+    def counts(self, episodes: int) -> dict[str, int]:
+        """How many of the first `episodes` each scenario has."""
+        rounds, rest = divmod(episodes, len(self._round))
+        begun = Counter(name for name, _ in self._round[:rest])
+        return {name: rounds * weight + begun[name] for name, weight in self.weights.items()}
+
+
+DEFAULT_MIX = Mix(TRAIN_V1)

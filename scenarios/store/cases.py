@@ -1,0 +1,90 @@
+"""Format 1 of a frozen case: one npz, with its truth and frames under each branch's name, and a record of the rest."""
+
+CHANGE_KEYS = ("kind", "evidence", "values", "null")
+EVENT_KEYS = ("direction", "offset")
+PARTS = ("past", "future")  # of a branch; each begins the names of its trajectory's arrays
+
+
+def write_case(path: Path, case: Case, footage: Mapping[str, Footage]) -> None:
+    """Store a case with each branch's frames, of the past and the first future."""
+    with write_archive(path) as add:
+        for name, branch in case.branches.items():
+            for key, array in _branch_arrays(branch, footage[name]).items():
+                add(f"{name}/{key}", array)
+        add("case", _encode_case(case))
+
+
+def read_case(path: Path) -> tuple[Case, dict[str, Footage]]:
+    """A case, and each branch's frames as they were drawn when it was stored."""
+    branches = {}
+    footage = {}
+    with read_archive(path) as archive:
+        record = as_dict(archive["case"])
+        for name, entry in record["branches"].items():
+            arrays = arrays_under(archive, f"{name}/")
+            branches[name] = _decode_branch(entry, arrays)
+            footage[name] = Footage(from_steps(arrays["frame_steps"]), arrays["visible"], arrays["hidden"])
+        return _decode_case(record, branches), footage
+
+
+def arrays_under(arrays: Mapping[str, Array], prefix: str) -> dict[str, Array]:
+    """The arrays whose names begin with a prefix, by the rest of their names."""
+    return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+
+
+def _branch_arrays(branch: Branch, footage: Footage) -> dict[str, Array]:
+    codec = kind_of(branch.scene).codec
+    arrays = {"actions": branch.actions, "state": branch.snapshot.state}
+    for part, runs in zip(PARTS, (branch.past[None], branch.future), strict=True):
+        for key, array in codec.encode_trajectory(branch.scene, runs).items():
+            arrays[f"{part}_{key}"] = array
+    return arrays | {"frame_steps": to_steps(footage.frames), "visible": footage.visible, "hidden": footage.hidden}
+
+
+def _decode_branch(record: Mapping[str, Any], arrays: Mapping[str, Array]) -> Branch:
+    scene = decode_scene(record["scene"])
+    codec = kind_of(scene).codec
+    past, future = (codec.decode_trajectory(scene, arrays_under(arrays, f"{part}_")) for part in PARTS)
+    snapshot = Snapshot(arrays["state"], record["frame"], record["seed"])
+    return Branch(scene, arrays["actions"], past[0], future, snapshot)
+
+
+def _encode_case(case: Case) -> Record:
+    branches = {}
+    for name, branch in case.branches.items():
+        snapshot = branch.snapshot
+        branches[name] = {"scene": encode_scene(branch.scene), "frame": snapshot.frame, "seed": snapshot.seed}
+    return {
+        "branches": branches,
+        "subject": case.subject,
+        "change": case.change and pick(case.change, CHANGE_KEYS),
+        "events": [pick(event, EVENT_KEYS) for event in case.events],
+        "task": case.goal and _encode_goal(case.goal),
+        "cued": case.cued,
+        "id": [case.id.scenario, case.id.index, case.id.seed, case.id.split],
+        "rung": case.rung,
+        "stratum": case.stratum,
+        "rejected": case.rejected,
+        **encode_tags(case.tags, case.stratum, case.rung),
+    }
+
+
+def _decode_case(record: Mapping[str, Any], branches: Mapping[str, Branch]) -> Case:
+    scenario, index, seed, split = record["id"]
+    return Case(
+        branches=branches,
+        change=record["change"] and Change(**unpick(record["change"], CHANGE_KEYS)),
+        events=tuple(Event(**unpick(event, EVENT_KEYS)) for event in record["events"]),
+        goal=record["task"] and _decode_goal(record["task"]),
+        id=CaseId(scenario, index, seed, split),
+        tags=decode_tags(record, record["stratum"], record["rung"]),
+        **unpick(record, ("subject", "cued", "rung", "stratum", "rejected")),
+    )
+
+
+def _encode_goal(goal: Goal) -> Record:
+    return {"body": goal.body, "goal": goal.position, "radius": goal.radius, "steps": goal.steps}
+
+
+def _decode_goal(record: Mapping[str, Any]) -> Goal:
+    return Goal(record["body"], tuple(record["goal"]), record["radius"], record["steps"])

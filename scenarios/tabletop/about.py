@@ -1,0 +1,32 @@
+"""What a report says of each rung's tabletop scenes, in place of the rung's general words."""
+
+TABLETOP_ABOUT = {
+    1: {"truth": "The next frame and state, in moving scenes whose layouts, looks and seeds no training split has."},
+    2: {
+        "truth": "Four seconds of frames and states under held-out actions, with motion that lasts to the end.",
+        "baselines": "Repeating the last frame, and constant velocity up to the table's edge. For frames of the "
+        "tabletop at a stride of 1, also the learned model latent, if torch is installed.",
+    },
+    3: {
+        "truth": "The state of a body that hides wholly, shadow included: at rest, gliding, slowing or rebounding, "
+        "briefly or for long. Twins share their last frames and differ earlier. Empty corridors hold nothing.",
+    },
+    4: {
+        "truth": "Two branches from one restored state, under different actions: two that the training policy finds "
+        "plausible, its own against one that contradicts a visible cue, and its own against none.",
+        "meaning": "A pass speaks for the tested actions only. The pusher and the pushed objects must each pass, "
+        "since a model that moves only the pusher would pass on their sum.",
+    },
+    5: {
+        "truth": "One scene with and without a change of mass, friction, contact shape, container or action, within "
+        "the training range and beyond it. Both histories end in the same positions and velocities.",
+    },
+    6: {
+        "truth": "64 or more runs of each scene from one history: a fork with unequal odds that show, a peg board and "
+        "a gusty zone. Each has a twin that looks different and has only one future.",
+    },
+    7: {
+        "baselines": "The same planner on true dynamics and on none, a model-free policy trained for a million "
+        "steps, a scripted policy, random actions, and doing nothing.",
+    },
+}

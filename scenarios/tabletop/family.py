@@ -1,0 +1,81 @@
+"""The tabletop's family. Importing it registers the tabletop's scenarios."""
+
+from wmladder.scenarios.tabletop import evidence, generators
+
+TOP_SPEED = 2.0  # m/s; faster bodies can pass through thin walls
+
+
+@register_family
+class TabletopFamily(Family[TabletopScene]):
+    kind = TabletopScene.kind
+    readout = "hue"
+    takes_action_sets = True
+    episode_extra = "contacts"
+    about = TABLETOP_ABOUT
+    about_one_suite = True
+
+    @classmethod
+    def of(cls, scene: TabletopScene) -> Self:
+        return cls(EMPTY_TABLE)
+
+    def practice(self, index: int) -> Branch:
+        return make_case(CaseId("pushing", index, split="train")).first
+
+    def conditions(self) -> dict[str, object]:
+        return {"renderer": "raycast"}
+
+    def dataset_note(self) -> str:
+        return "No scene, and no pairing of palette and floor, is shared with wmladder's held-out suites."
+
+    def probe_case(self, seed: int, index: int) -> Case:
+        return make_case(DEFAULT_MIX.case_id(seed, "validation", index))
+
+    def validate(self, case: Case, branch: Branch, rung: int) -> None:
+        if len(set(branch.scene.slots)) < len(branch.scene.bodies):
+            raise InputError("Two bodies have like hues, and the readout could not tell them apart. Use spare_color().")
+
+    def layout(self, scene: TabletopScene) -> str:
+        """What moves or stands in the way. The pusher is often placed at random, and so is left out."""
+        bodies = scene.bodies[1:] or scene.bodies
+        moving = [(body.position, body.velocity, body.shape) for body in bodies]
+        return repr((moving, [fixture.center for fixture in scene.fixtures]))
+
+    def check_physics(self, branches: Sequence[Branch]) -> Finding:
+        steps = np.concatenate([_step_lengths(branch) for branch in branches])
+        speed = float(steps.max()) / FRAME_DT
+        inside = all(np.abs(branch.future.positions[..., :2]).max() < TABLE_HALF for branch in branches)
+        text = f"The top speed is {speed:.2f} m/s, and {'no' if inside else 'a'} body leaves the table."
+        fix = f"Start bodies apart, and below {TOP_SPEED:g} m/s."
+        return Finding.of("physics", inside and speed < TOP_SPEED, text, fix)
+
+    def identifiable(self, case: Case, view: ModelView) -> bool:
+        if case.change and case.change.evidence in evidence.ESTIMATORS:
+            return evidence.reveals(case, view)
+        return super().identifiable(case, view)
+
+    def begin_episode(self, case: Case) -> TabletopEpisode:
+        assert case.goal is not None
+        branch = case.first
+        scene = cast(TabletopScene, branch.scene)
+        return TabletopEpisode(scene, case.goal, branch.past, branch.past_actions, branch.snapshot)
+
+    def scripted_policy(self, case: Case) -> Policy:
+        return cast(Policy, scripted)
+
+    def trained_policy(self, case: Case) -> tuple[Policy, Floats] | None:
+        network = policy_network(case.id.scenario)
+        if network is None:
+            return None
+        return cast(Policy, network.act), network.curve
+
+    def training_actions(self, scenario: str) -> Floats:
+        cases = [make_case(CaseId(scenario, index, split="train")) for index in range(PRACTICE_EPISODES)]
+        return np.concatenate([case.first.future_actions for case in cases])
+
+
+def _step_lengths(branch: Branch) -> Floats:
+    """How far any body moves in any frame, flat, in metres."""
+    return np.asarray(np.linalg.norm(np.diff(branch.clip.positions, axis=0), axis=-1).ravel())
+
+
+import_all(generators)

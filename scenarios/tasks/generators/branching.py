@@ -1,0 +1,18 @@
+"""Rung 4: two futures of a task from one state."""
+
+
+@task_template(
+    "plausible",
+    rung=4,
+    role=PLAUSIBLE,
+    summary="Two sequences of random actions from one state.",
+    weight=0,
+    arguments={"rests": False},
+)
+@task_template("idle", rung=4, summary="Random actions or none, from one state.", weight=0, arguments={"rests": True})
+def branching(rng: Draw, world: TaskScene, rests: bool) -> Case:
+    scene = draw_scene(rng, world)
+    base = wander(rng, scene, SHORT_HORIZON)
+    require_replay(base)
+    other = scene.action_space.resting(SHORT_HORIZON) if rests else random_actions(rng, scene, SHORT_HORIZON)
+    return Case({BASE: base, CHANGED: branch_off(base, other)})
