@@ -15,6 +15,7 @@ import user_models
 import wmladder
 
 GOLDENS = {}
+LONG = ("quick_suite",)  # recorded only when named, to compare two checkouts
 QUIET = {"workers": 1, "progress": False}
 SCENARIOS = {
     1: ["one-step", "one-step-seen"],
@@ -67,13 +68,13 @@ SCENARIO_FOR_MODEL = {  # one on which the model's flaw shows
     "no-contact": "branch-plausible",
     "action-shortcut": "branch-contradicting",
     "fixed-physics": "friction",
-    "color-physics": "null-recolor",
+    "color-physics": "passive",
     "mean": "gusts",
     "blob": "gusts",
     "wrong-odds": "fork",
     "flicker": "gusts",
     "phantom-gap": "detour",
-    "noisy": "reach",
+    "noisy": "strike",
     "latent": "branch-idle",
 }
 
@@ -142,8 +143,18 @@ def positions():
 @golden
 def verdicts():
     """Enough scenes for verdicts, flags and reasons."""
-    results = evaluate(user_models.Glide(), suite="quick-v1", rungs=[1, 2, 4], scenes=None, size=32)
-    return stored.without_versions(results.to_dict())
+    later = ["hidden-constant-short", "hidden-rebound-long", "branch-idle", "container", "gusts", "gusts-twin"]
+    quick = {"suite": "quick-v1", "scenes": None, "size": 32}
+    return {
+        "rungs 1 and 2": stored.without_versions(evaluate(user_models.Glide(), rungs=[1, 2], **quick).to_dict()),
+        "rungs 3 to 6": stored.without_versions(evaluate(user_models.Glide(), later, **quick).to_dict()),
+    }
+
+
+@golden
+def quick_suite():
+    """The whole default suite, with every verdict and row. It takes minutes, and is too large to keep in data/."""
+    return run("hot", suite="quick-v1", scenes=None, size=None)
 
 
 @golden
@@ -157,13 +168,13 @@ def model_kinds():
     return {
         "block": headline(user_models.ChainedGlide(), "pushing"),
         "no actions": headline(user_models.PassiveGlide(), ["passive", "pushing", "branch-idle", "reach"]),
-        "action set": headline(user_models.DiscreteGlide(), ["branch-plausible", "reach"]),
-        "cost": headline(user_models.GlideWithCost(), "reach"),
+        "action set": headline(user_models.DiscreteGlide(), ["branch-plausible", "strike"]),
+        "cost": headline(user_models.GlideWithCost(), "strike"),
         "log_prob": headline(user_models.GlideWithLikelihood(), "gusts"),
         "probe": headline(user_models.Thumbnails(), "one-step"),
-        "mppi": headline(user_models.Glide(), "reach", planner="mppi"),
-        "shooting": headline(user_models.Glide(), "reach", planner="shooting"),
-        "ranking only": headline(user_models.Glide(), "reach", scenes=2, episodes=1),
+        "mppi": headline(user_models.Glide(), "strike", planner="mppi"),
+        "shooting": headline(user_models.Glide(), "strike", planner="shooting"),
+        "ranking only": headline(user_models.Glide(), "strike", scenes=2, episodes=1),
         "another seed": headline(user_models.Glide(), rungs=[1], seed=3),
         "repeat.py": headline("examples/repeat.py:Repeat", "one-step"),
         "block_generator.py": headline("examples/block_generator.py:Adapter", "branch-idle"),
@@ -245,10 +256,11 @@ def environments():
     return found
 
 
-def outside_task(task):
-    """Every rung of a task for a model of states, with the cases, two training episodes and a query."""
-    suite = freeze("smoke-v1", "suite", scenarios=task)
-    data = wmladder.generate("train", "data", scenarios=task, episodes=2, size=32, **QUIET)
+def outside_task(task, only=()):
+    """A task's scenarios for a model of states, with their cases, two training episodes and a query."""
+    scenarios = [f"{task},only={name}" for name in only] or task
+    suite = freeze("smoke-v1", "suite", scenarios=scenarios)
+    data = wmladder.generate("train", "data", scenarios=scenarios, episodes=2, size=32, **QUIET)
     return {
         "suite_manifest": stored.read_manifest(suite),
         "cases": stored.read_cases(suite, pixels=False),
@@ -256,7 +268,7 @@ def outside_task(task):
         "episodes": [stored.describe_episode(episode, pixels=False) for episode in wmladder.load(data)],
         "queries": first_queries(f"{task},only=screen-short", pixels=False),
         "qpos": headline(user_models.Joints(), f"{task},only=rollout", size=32),
-        **run(user_models.Glide(), task, size=32),
+        **run(user_models.Glide(), scenarios, size=32),
     }
 
 
@@ -267,7 +279,10 @@ def dm_control_task():
 
 @golden
 def gymnasium_task():
-    return outside_task("gym:InvertedPendulum-v5,quality=draft")
+    """Four scenarios do not suit this task, which takes long to find out. `idle` stands for them."""
+    only = ["held-out", "seen", "rollout", "passive", "screen-short", "screen-long"]
+    only += ["plausible", "idle", "mass", "noise-twin", "reward"]
+    return outside_task("gym:InvertedPendulum-v5,quality=draft", only)
 
 
 @golden

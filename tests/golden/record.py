@@ -12,13 +12,14 @@ import json
 import math
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from goldens import GOLDENS
+from goldens import GOLDENS, LONG
 
 HERE = Path(__file__).resolve().parent
 DIGITS = 8  # significant
@@ -56,6 +57,9 @@ def to_text(value, indent=""):
 
 def record(name):
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        # Compiled code is reused. Cached results are not, since a stale one would hide a change.
+        os.environ.setdefault("NUMBA_CACHE_DIR", os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"))
+        os.environ["XDG_CACHE_HOME"] = str(Path(scratch, "cache"))
         shutil.copy(HERE / "user_scenarios.py", scratch)
         shutil.copytree(HERE / "manual/examples", "examples")
         for path in list(Path("examples").rglob("*.py.txt")):
@@ -65,20 +69,19 @@ def record(name):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(GOLDENS)}; by default all")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(GOLDENS)}; default: all but {LONG[0]}")
     parser.add_argument("--out", type=Path, required=True, metavar="FOLDER")
     args = parser.parse_args()
     if unknown := set(args.names) - set(GOLDENS):
         parser.error(f"unknown names: {', '.join(sorted(unknown))}")
     args.out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as cache:
-        # Compiled code is reused. Cached results are not, since a stale one would hide a change.
-        os.environ.setdefault("NUMBA_CACHE_DIR", os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache"))
-        os.environ["XDG_CACHE_HOME"] = cache
-        for name in args.names or GOLDENS:
-            start = time.process_time()
-            (args.out / f"{name}.json").write_text(to_text(record(name)) + "\n", encoding="utf-8")
-            print(f"{name}: {time.process_time() - start:.1f} CPU-seconds", file=sys.stderr)
+    if len(args.names) == 1:
+        [name] = args.names
+        (args.out / f"{name}.json").write_text(to_text(record(name)) + "\n", encoding="utf-8")
+        print(f"{name}: {time.process_time():.1f} CPU-seconds", file=sys.stderr)
+    else:  # each in a process of its own, since scenarios stay registered
+        for name in args.names or [name for name in GOLDENS if name not in LONG]:
+            subprocess.run([sys.executable, __file__, "--out", args.out, name], check=True)
 
 
 if __name__ == "__main__":
