@@ -1,0 +1,151 @@
+"""CPU time and peak memory of the working tree, as ratios to those of release 0.1.0.
+
+Both run the same commands in turns, so that the machine's load falls on them alike. Each tree has a cache of its own.
+Compiled code is warm for both. Cached results, such as rung 7's baselines, are cold for both unless --warm is given.
+It needs git, and a clone that holds the release's commit.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+RELEASE = "7f224b3"
+JOBS = ("generate", "rungs-1-6", "rung-7", "dm-control")
+MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024  # the unit of ru_maxrss
+MODELS = """
+import numpy as np
+
+
+class Free:
+    def predict(self, query):
+        return np.broadcast_to(query.frames[:, -1:], (len(query.frames), query.horizon, *query.frames.shape[2:]))
+
+
+class States:
+    spec = {"inputs": ["positions"], "context": 2}
+
+    def predict(self, query):
+        return {"positions": np.nan_to_num(query.positions[:, -1:]).repeat(query.horizon, axis=1)}
+"""
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float  # of CPU, user and system
+    megabytes: float  # at the peak
+
+
+def command_of(job, args):
+    suite = ["--suite", args.suite, "--scenes"]
+    size = ["--size", args.size]
+    task = ["--scenario", "dmc:reacher-easy,quality=draft"]
+    return {
+        "generate": ["generate", "train", "--episodes", args.episodes, *size],
+        "rungs-1-6": ["eval", "models.py:Free", "--rungs", "1-6", *suite, args.scenes, *size],
+        "rung-7": ["eval", "models.py:Free", "--rungs", "7", *suite, args.planning_scenes, *size],
+        "dm-control": ["eval", "models.py:States", *task, "--rungs", "1,2,4", *suite, args.scenes],
+    }[job]
+
+
+def extract(commit, folder):
+    folder.mkdir()
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, stdout=subprocess.PIPE, check=True)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    return folder
+
+
+class Tree:
+    """Runs one checkout's command in a folder of its own."""
+
+    def __init__(self, checkout, folder):
+        self.folder = folder
+        folder.mkdir()
+        (folder / "models.py").write_text(MODELS)
+        self.environment = os.environ | {
+            "PYTHONPATH": str(checkout / "src"),
+            "NUMBA_CACHE_DIR": str(folder / "compiled"),
+            "XDG_CACHE_HOME": str(folder / "cache"),
+            "MESA_SHADER_CACHE_DIR": str(folder / "shaders"),
+            "OMP_NUM_THREADS": "1",
+            "LP_NUM_THREADS": "0",
+        }
+        locate = [sys.executable, "-c", "import wmladder; print(wmladder.__file__)"]
+        found = subprocess.check_output(locate, cwd=folder, env=self.environment, text=True).strip()
+        if not Path(found).resolve().is_relative_to(checkout.resolve()):
+            sys.exit(f"Python imports {found}, and not the wmladder in {checkout}.")
+
+    def forget_results(self):
+        shutil.rmtree(self.folder / "cache", ignore_errors=True)
+
+    def run(self, words):
+        shutil.rmtree(self.folder / "out", ignore_errors=True)
+        command = [sys.executable, "-m", "wmladder", *map(str, words), "--workers", "1", "--out", "out"]
+        log = self.folder / "log.txt"
+        with log.open("w") as output:
+            process = subprocess.Popen(command, cwd=self.folder, env=self.environment, stdout=output, stderr=output)
+            _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            sys.exit(f"{' '.join(command)} failed for the {self.folder.name}:\n{log.read_text()}")
+        return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * MAXRSS_BYTES / 1e6)
+
+
+def measure(job, release, working, args):
+    """Each round's cost under the release, and under the working tree."""
+    smallest = vars(args) | {"suite": "smoke", "episodes": 40, "scenes": 1, "planning_scenes": 1}
+    warm_up = args if args.warm else argparse.Namespace(**smallest)
+    costs = {release: [], working: []}
+    for tree in costs:
+        tree.run(command_of(job, warm_up))
+    order = [release, working]
+    for _ in range(args.rounds):
+        for tree in order:
+            if not args.warm:
+                tree.forget_results()
+            costs[tree].append(tree.run(command_of(job, args)))
+        order.reverse()
+    return costs[release], costs[working]
+
+
+def describe(before, after, unit):
+    """Both medians, and the median and range of the rounds' ratios."""
+    ratios = [new / old for old, new in zip(before, after, strict=True)]
+    medians = f"{statistics.median(before):.1f} to {statistics.median(after):.1f} {unit}"
+    return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}), from {medians}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--commit", default=RELEASE, help="to compare against")
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
+    parser.add_argument("--rounds", type=int, default=2, help="an even number lets each tree go first as often")
+    parser.add_argument("--suite", default="quick")
+    parser.add_argument("--episodes", type=int, default=200, help="of training data")
+    parser.add_argument("--scenes", type=int, default=3, help="a stratum, on rungs 1 to 6")
+    parser.add_argument("--planning-scenes", type=int, default=1, help="a task, on rung 7")
+    parser.add_argument("--size", type=int, default=128, help="pixels a side, on the tabletop")
+    parser.add_argument("--warm", action="store_true", help="keep cached results between runs")
+    args = parser.parse_args()
+    if args.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        release = Tree(extract(args.commit, scratch / "checkout"), scratch / "release")
+        working = Tree(ROOT, scratch / "working-tree")
+        print(f"Working tree / {args.commit}: the median ratio of {args.rounds} rounds, and their range")
+        for job in args.jobs:
+            before, after = measure(job, release, working, args)
+            seconds = describe([cost.seconds for cost in before], [cost.seconds for cost in after], "s")
+            memory = describe([cost.megabytes for cost in before], [cost.megabytes for cost in after], "MB")
+            print(f"{job:<11} CPU time {seconds:<44} peak memory {memory}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
