@@ -1,6 +1,6 @@
 """List where one folder of golden files differs from another.
 
-    python tests/golden/compare.py EXPECTED ACTUAL [NAME ...]
+    python tests/golden/compare.py EXPECTED ACTUAL [NAME ...] [--strict]
 
 ACTUAL may have more keys. A missing key, a list of another length, another text or another number is a difference.
 """
@@ -8,12 +8,25 @@ ACTUAL may have more keys. A missing key, a list of another length, another text
 import argparse
 import json
 import math
+import re
 import sys
 from pathlib import Path
 
 TOLERANCE = {"rel_tol": 1e-6, "abs_tol": 1e-9}
-TORCH_TOLERANCE = {"rel_tol": 1e-2, "abs_tol": 1e-3}  # its last digits vary by processor, and can flip a grey level
-TORCH_KEYS = {"latent", "pixels latent", "torch_one_step.py"}  # all that lies under one came from a network
+# What moves with the processor's BLAS and SIMD kernels, by a pattern of its keys. --strict makes no such allowance.
+LOOSER = {
+    # Torch's last digits, which can flip a grey level.
+    r"\['(pixels )?latent'\]|torch_one_step": {"rel_tol": 1e-2, "abs_tol": 1e-3},
+    # Matrix products in float32.
+    r"model_free|\['probe'\]": {"rel_tol": 1e-4, "abs_tol": 1e-5},
+    # An outside task's rung 5, whose histories are fitted by least squares.
+    r"^\w+_task.*(\['5'\]|-(mass|friction|size)\b)": {"rel_tol": 5e-3, "abs_tol": 1e-5},
+}
+ROUNDING_NOISE = (  # ratios whose denominator is zero but for rounding, and intervals whose width is
+    r"^positions.*\['stationary-\w+'\].*\['skill'\]",
+    r"^\w+_task.*\['noise-twin'\].*\['spread_skill'\]",
+    r"\['unchanged'\]\['response_error'\]\['(low|high)'\]",
+)
 SHOWN = 30  # differences of a file
 
 
@@ -21,36 +34,42 @@ def is_number(value):
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def same(expected, actual, tolerance):
-    if isinstance(expected, float) and is_number(actual):
-        return math.isclose(expected, actual, **tolerance)
-    return type(expected) is type(actual) and expected == actual
+def same(expected, actual, path, strict):
+    if expected == actual and type(expected) is type(actual):
+        return True
+    if not strict and any(re.search(pattern, path) for pattern in ROUNDING_NOISE):
+        return True
+    if not (isinstance(expected, float) and is_number(actual)):
+        return False
+    tolerances = [TOLERANCE]
+    if not strict:
+        tolerances += [tolerance for pattern, tolerance in LOOSER.items() if re.search(pattern, path)]
+    return any(math.isclose(expected, actual, **tolerance) for tolerance in tolerances)
 
 
-def differences(expected, actual, path, tolerance=TOLERANCE):
+def differences(expected, actual, path, strict=False):
     """Yield a line for each difference, which starts with the keys that lead to it."""
     if isinstance(expected, dict) and isinstance(actual, dict):
         for key, value in expected.items():
             if key not in actual:
                 yield f"{path}[{key!r}] is missing"
             else:
-                inner = TORCH_TOLERANCE if key in TORCH_KEYS else tolerance
-                yield from differences(value, actual[key], f"{path}[{key!r}]", inner)
+                yield from differences(value, actual[key], f"{path}[{key!r}]", strict)
     elif isinstance(expected, list) and isinstance(actual, list):
         if len(expected) != len(actual):
             yield f"{path} had {len(expected)} items and has {len(actual)}: {expected!r:.200} became {actual!r:.200}"
         else:
             for index, value in enumerate(expected):
-                yield from differences(value, actual[index], f"{path}[{index}]", tolerance)
-    elif not same(expected, actual, tolerance):
+                yield from differences(value, actual[index], f"{path}[{index}]", strict)
+    elif not same(expected, actual, path, strict):
         yield f"{path} was {expected!r:.400} and is {actual!r:.400}"
 
 
-def report(name, expected_folder, actual_folder):
+def report(name, expected_folder, actual_folder, strict=False):
     """The first differences of one golden file, or an empty text if there are none."""
     expected = json.loads((expected_folder / f"{name}.json").read_text(encoding="utf-8"))
     actual = json.loads((actual_folder / f"{name}.json").read_text(encoding="utf-8"))
-    lines = list(differences(expected, actual, name))
+    lines = list(differences(expected, actual, name, strict))
     if len(lines) > SHOWN:
         lines = [*lines[:SHOWN], f"and {len(lines) - SHOWN} more"]
     return "\n".join(lines)
@@ -61,11 +80,12 @@ def main():
     parser.add_argument("expected", type=Path)
     parser.add_argument("actual", type=Path)
     parser.add_argument("names", nargs="*", metavar="NAME", help="by default all that EXPECTED holds")
+    parser.add_argument("--strict", action="store_true", help="for two folders that one machine recorded")
     args = parser.parse_args()
     names = args.names or sorted(path.stem for path in args.expected.glob("*.json"))
     if not names:
         parser.error(f"{args.expected} holds no golden files")
-    reports = {name: report(name, args.expected, args.actual) for name in names}
+    reports = {name: report(name, args.expected, args.actual, args.strict) for name in names}
     for name, text in reports.items():
         print(text or f"{name} is the same")
     sys.exit(1 if any(reports.values()) else 0)
