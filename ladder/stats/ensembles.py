@@ -1,4 +1,7 @@
-"""How a set of samples spreads, and how reliable its odds are. Paths are [M, K, D], with NaN where unreadable."""
+"""The spread of an ensemble of samples, and the calibration of its probabilities.
+
+Paths are [M samples, K frames, D axes], with NaN where a sample is unreadable.
+"""
 
 import math
 from dataclasses import replace
@@ -8,65 +11,94 @@ import numpy as np
 from wmladder.envs.core.arrays import Array, Floats
 from wmladder.ladder.stats.intervals import Estimate, mean, ratio
 
-BINS = 5  # of forecast probability
+BINS = 5  # equal bins of forecast probability
+NO_BIN = -1  # the bin of a NaN forecast
 
 
 def _moments(paths: Floats) -> tuple[Array, Floats, Floats]:
-    """In each frame: how many samples are readable, their mean, and their unbiased variance summed over axes."""
+    """Return the count [K], mean [K, D] and unbiased variance [K] of each frame's readable samples.
+
+    The variance is summed over the axes.
+    """
     count = np.isfinite(paths[..., 0]).sum(axis=0)
     centre = np.nansum(paths, axis=0) / np.maximum(count, 1)[:, None]
-    return count, centre, np.nansum((paths - centre) ** 2, axis=(0, -1)) / np.maximum(count - 1, 1)
+    sum_of_squares = np.nansum((paths - centre) ** 2, axis=(0, -1))
+    variances = sum_of_squares / np.maximum(count - 1, 1)
+    return count, centre, variances
 
 
 def variance(paths: Floats) -> float:
     """The variance of the readable samples, averaged over the frames that have any."""
     count, _, variances = _moments(paths)
-    return float(variances.sum() / max((count > 0).sum(), 1))
+    readable_frames = (count > 0).sum()
+    return float(variances.sum() / max(readable_frames, 1))
 
 
 def corrected_variance(paths: Floats) -> float:
-    """The variance times (M + 1) / M: for a calibrated sampler, the expected squared error of the samples' mean."""
+    """The variance times (M + 1) / M, averaged over all frames.
+
+    For a calibrated sampler this is the expected squared error of the samples' mean.
+    """
     count, _, variances = _moments(paths)
-    return float((variances * (count + 1) / np.maximum(count, 1)).mean())
+    corrected = variances * (count + 1) / np.maximum(count, 1)
+    return float(corrected.mean())
 
 
 def mean_square_error(paths: Floats, outcomes: Floats, cap: float) -> float:
-    """Of the samples' mean. A frame with no readable sample costs the cap."""
+    """The mean squared distance from the samples' mean to the outcomes [R, K, D].
+
+    Each distance is limited to `cap`, and a frame with no readable sample costs the cap.
+    """
     count, centre, _ = _moments(paths)
-    return float(np.where(count > 0, np.minimum(((centre - outcomes) ** 2).sum(axis=-1), cap**2), cap**2).mean())
+    square_errors = ((centre - outcomes) ** 2).sum(axis=-1)
+    capped = np.minimum(square_errors, cap**2)
+    return float(np.where(count > 0, capped, cap**2).mean())
 
 
 def spread_skill(corrected_variances: Floats, square_errors: Floats) -> Estimate:
-    """Spread over error, from one value of each a scene: 1 if calibrated, less if overconfident."""
+    """The spread-skill ratio, from two arrays [scenes]: 1 if calibrated, less if overconfident."""
     squared = ratio(corrected_variances, square_errors)
     if math.isnan(squared.value):
         return squared
-    value, low, high = np.sqrt(np.maximum([squared.value, squared.low, squared.high], 0)).tolist()
+    squares = np.maximum([squared.value, squared.low, squared.high], 0)
+    value, low, high = np.sqrt(squares).tolist()
     return replace(squared, value=value, low=low, high=high)
 
 
 def rank(samples: Floats, outcome: float, tie: float, rng: np.random.Generator) -> int:
-    """How many of the scalar samples lie below the outcome. Ties and unreadable samples fall at random."""
-    below, above = int((samples < outcome - tie).sum()), int((samples > outcome + tie).sum())
+    """Count the scalar samples [M] that lie below the outcome.
+
+    Samples within `tie` of the outcome, and unreadable ones, fall on either side at random.
+    """
+    below = int((samples < outcome - tie).sum())
+    above = int((samples > outcome + tie).sum())
     return int(rng.integers(below, len(samples) - above + 1))
 
 
 def _bins(forecasts: Floats) -> Array:
-    return np.where(np.isnan(forecasts), -1, np.minimum(np.nan_to_num(forecasts) * BINS, BINS - 1).astype(int))
+    """The bin of each forecast probability, or NO_BIN for NaN."""
+    bins = np.minimum(np.nan_to_num(forecasts) * BINS, BINS - 1).astype(int)
+    return np.where(np.isnan(forecasts), NO_BIN, bins)
 
 
 def reliability(forecasts: Floats, frequencies: Floats) -> Floats:
-    """[bins, (mean forecast, mean frequency, count)] for the bins that hold any forecast."""
+    """The points of a reliability diagram, [bins, (mean forecast, mean frequency, count)], without empty bins."""
     bins = _bins(forecasts)
-    members = (bins == number for number in np.unique(bins[bins >= 0]))
-    return np.array([(forecasts[m].mean(), frequencies[m].mean(), m.sum()) for m in members]).reshape(-1, 3)
+    points = []
+    for number in np.unique(bins[bins >= 0]):
+        in_bin = bins == number
+        points.append((forecasts[in_bin].mean(), frequencies[in_bin].mean(), in_bin.sum()))
+    return np.array(points).reshape(-1, 3)
 
 
 def calibration_error(forecasts: Floats, frequencies: Floats) -> Estimate:
-    """The expected calibration error of [scenes, events], padded with NaN. Each scene weighs the same."""
-    known = np.isfinite(forecasts).any(axis=1)
-    bins, gaps = _bins(forecasts[known]), (forecasts - frequencies)[known]
-    gaps = np.nan_to_num(gaps) / np.isfinite(gaps).sum(axis=1, keepdims=True)
+    """The expected calibration error of two arrays [scenes, events], padded with NaN. Each scene weighs the same."""
+    has_forecast = np.isfinite(forecasts).any(axis=1)
+    bins = _bins(forecasts[has_forecast])
+    gaps = (forecasts - frequencies)[has_forecast]
+    events_per_scene = np.isfinite(gaps).sum(axis=1, keepdims=True)
+    weighted_gaps = np.nan_to_num(gaps) / events_per_scene
     # With each bin's sign fixed, the error is a mean over scenes, and so has an interval.
-    signs = np.sign([gaps[bins == number].sum() for number in range(BINS)])
-    return mean((signs[bins] * gaps).sum(axis=1)).within(0)
+    signs = np.sign([weighted_gaps[bins == number].sum() for number in range(BINS)])
+    scene_errors = (signs[bins] * weighted_gaps).sum(axis=1)
+    return mean(scene_errors).within(0)

@@ -1,7 +1,7 @@
-"""Proper scores for samples, in their fair form: the expected score does not depend on how many there are.
+"""Proper scoring rules for samples, in their fair form: the expected score does not depend on the sample count.
 
 Samples are [M, ..., D] and outcomes [R, ..., D]. A point with NaN in it is unreadable: it lies at
-the cap from every outcome, and adds nothing to the spread, so erasing never earns anything back.
+the cap from every outcome, and adds nothing to the spread, so erasing a body never improves a score.
 """
 
 import math
@@ -13,21 +13,32 @@ from wmladder.envs.core.arrays import Floats
 
 
 def distances(first: Floats, second: Floats, cap: float, lost: float) -> Floats:
-    """Capped distances between all pairs, [M, R, ...], with `lost` where either is unreadable."""
-    squares = sum((first[:, None, ..., d] - second[None, :, ..., d]) ** 2 for d in range(first.shape[-1]))
+    """The capped distances between all pairs of points, [M, R, ...], with `lost` where either is unreadable."""
+    # One axis at a time, so that no array of all differences [M, R, ..., D] is built.
+    squares = sum((first[:, None, ..., axis] - second[None, :, ..., axis]) ** 2 for axis in range(first.shape[-1]))
     lengths = np.minimum(np.sqrt(squares), cap)
     return np.where(np.isnan(lengths), lost, lengths)
 
 
-def _fair(apart: Floats, among: Floats) -> Floats:
-    m = len(among)
-    spread = among.sum(axis=(0, 1)) / (2 * m * (m - 1)) if m > 1 else 0.0
-    return np.asarray(apart.mean(axis=(0, 1)) - spread)
+def _fair_score(to_outcomes: Floats, among_samples: Floats) -> Floats:
+    """The mean of distances [M, R, ...] to the outcomes, less half the mean of those [M, M, ...] among samples."""
+    count = len(among_samples)
+    spread = 0.0
+    if count > 1:
+        spread = among_samples.sum(axis=(0, 1)) / (2 * count * (count - 1))
+    return np.asarray(to_outcomes.mean(axis=(0, 1)) - spread)
+
+
+def _off_diagonal_mean(pairs: Floats) -> float:
+    """The mean of a square matrix without its diagonal, or zero if it has a single entry."""
+    return float(pairs.sum() - pairs.trace()) / max(pairs.size - len(pairs), 1)
 
 
 def energy_score(samples: Floats, outcomes: Floats, cap: float = math.inf) -> Floats:
-    """The energy score of points, averaged over the outcomes: [...]. One sample gives plain distance."""
-    return _fair(distances(samples, outcomes, cap, cap), distances(samples, samples, cap, 0.0))
+    """The energy score of points, averaged over the outcomes: [...]. With one sample it is the distance."""
+    to_outcomes = distances(samples, outcomes, cap, lost=cap)
+    among_samples = distances(samples, samples, cap, lost=0.0)
+    return _fair_score(to_outcomes, among_samples)
 
 
 def crps(samples: Floats, outcomes: Floats, cap: float = math.inf) -> Floats:
@@ -35,55 +46,69 @@ def crps(samples: Floats, outcomes: Floats, cap: float = math.inf) -> Floats:
     return energy_score(samples[..., None], outcomes[..., None], cap)
 
 
-def _path_distances(first: Floats, second: Floats, cap: float, lost: float) -> Floats:
-    """Between all pairs of paths [M, K, D]: the root mean square, over frames, of the capped distance."""
-    return np.asarray(np.sqrt((distances(first, second, cap, lost) ** 2).mean(axis=-1)))
+def _root_mean_square(frame_distances: Floats) -> Floats:
+    """Reduce distances [..., K] in each frame to one distance between two paths."""
+    return np.asarray(np.sqrt((frame_distances**2).mean(axis=-1)))
 
 
 def path_score(samples: Floats, outcomes: Floats, cap: float = math.inf) -> float:
-    """The energy score of whole paths [M, K, D]. Unlike a mean of frames' scores, it sees a sample change its mind."""
-    return float(_fair(_path_distances(samples, outcomes, cap, cap), _path_distances(samples, samples, cap, 0.0)))
+    """The energy score of whole paths [M, K, D].
+
+    Unlike a mean of the frames' scores, it penalises a sample that jumps from one possible future to another.
+    """
+    to_outcomes = _root_mean_square(distances(samples, outcomes, cap, lost=cap))
+    among_samples = _root_mean_square(distances(samples, samples, cap, lost=0.0))
+    return float(_fair_score(to_outcomes, among_samples))
 
 
 def own_path_score(outcomes: Floats, cap: float = math.inf) -> float:
-    """What fresh samples from the outcomes' own distribution would score, in expectation."""
-    return _off_diagonal(_path_distances(outcomes, outcomes, cap, 0.0)) / 2
+    """The expected path score of fresh samples from the distribution of the outcomes [R, K, D]."""
+    among_outcomes = _root_mean_square(distances(outcomes, outcomes, cap, lost=0.0))
+    return _off_diagonal_mean(among_outcomes) / 2
 
 
 def energy_distance(first: Floats, second: Floats) -> float:
-    """Between the distributions of two sets of points [M, D] and [N, D]."""
-    apart, *among = (distances(a, b, math.inf, 0.0) for a, b in ((first, second), (first, first), (second, second)))
-    return 2 * float(apart.mean()) - sum(map(_off_diagonal, among))
-
-
-def _off_diagonal(pairs: Floats) -> float:
-    return float(pairs.sum() - pairs.trace()) / max(pairs.size - len(pairs), 1)
+    """The energy distance between two sets of points, [M, D] and [N, D]."""
+    between = float(distances(first, second, math.inf, lost=0.0).mean())
+    within_first = _off_diagonal_mean(distances(first, first, math.inf, lost=0.0))
+    within_second = _off_diagonal_mean(distances(second, second, math.inf, lost=0.0))
+    return 2 * between - (within_first + within_second)
 
 
 def _pooled_distances(first: Floats, second: Floats, cap: float) -> Floats:
-    """Between all paths of two sets. A point that both paths lack is no difference between them."""
+    """The distances [2 M, 2 M] among all paths of two sets. A point that both paths lack counts as equal."""
     paths = np.concatenate([first, second])
-    lost = np.isnan(paths[..., 0])
-    apart = np.where(lost[:, None] & lost, 0.0, distances(paths, paths, cap, cap))
-    return np.asarray(np.sqrt((apart**2).mean(axis=-1)))
+    unreadable = np.isnan(paths[..., 0])
+    both_unreadable = unreadable[:, None] & unreadable
+    frame_distances = np.where(both_unreadable, 0.0, distances(paths, paths, cap, lost=cap))
+    return _root_mean_square(frame_distances)
 
 
 def systematic_distance(first: Floats, second: Floats, cap: float) -> float:
     """Half the energy distance between two sets of paths [M, K, D]: zero, in expectation, if they are alike.
 
-    Samples with the same number may share a seed, so they are never compared, unless they are the only ones.
+    Samples with the same index may share a seed, so they are never compared, unless they are the only ones.
     """
-    m, pairs = len(first), _pooled_distances(first, second, cap)
-    if m == 1:
+    count = len(first)
+    pairs = _pooled_distances(first, second, cap)
+    if count == 1:
         return float(pairs[0, 1])
-    return _off_diagonal(pairs[:m, m:]) - (_off_diagonal(pairs[:m, :m]) + _off_diagonal(pairs[m:, m:])) / 2
+    between = _off_diagonal_mean(pairs[:count, count:])
+    within_first = _off_diagonal_mean(pairs[:count, :count])
+    within_second = _off_diagonal_mean(pairs[count:, count:])
+    return between - (within_first + within_second) / 2
 
 
 def split_distances(first: Floats, second: Floats, cap: float) -> Floats:
-    """The energy distance for every way to halve the pooled paths, the given way first."""
-    m, pairs, found = len(first), _pooled_distances(first, second, cap), []
-    for others in combinations(range(1, 2 * m), m - 1):
-        left = np.isin(np.arange(2 * m), (0, *others))
-        within = _off_diagonal(pairs[left][:, left]) + _off_diagonal(pairs[~left][:, ~left])
-        found.append(2 * pairs[left][:, ~left].mean() - within)
-    return np.array(found)
+    """The energy distance for every way to halve two pooled sets of paths [M, K, D], the given way first."""
+    count = len(first)
+    pairs = _pooled_distances(first, second, cap)
+    energy_distances = []
+    # Path 0 always goes left, so that no split is listed again as its mirror image.
+    for others in combinations(range(1, 2 * count), count - 1):
+        left = np.isin(np.arange(2 * count), (0, *others))
+        right = ~left
+        between = pairs[left][:, right].mean()
+        within = _off_diagonal_mean(pairs[left][:, left]) + _off_diagonal_mean(pairs[right][:, right])
+        energy_distances.append(2 * between - within)
+    return np.array(energy_distances)
