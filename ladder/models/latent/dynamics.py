@@ -1,106 +1,212 @@
-"""The dynamics: a recurrent state for each slot, which sees the others, the table around it, and noise."""
+"""The dynamics: a recurrent network per body, whose inputs are the other bodies, the table around it, and noise.
+
+Positions are metres on the table, and velocities metres per frame. O counts bodies.
+"""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from wmladder.ladder.models.latent.perception import MAP_REACH, SHAPES, grid, mlp, sample
+from wmladder.ladder.models.latent.perception import ATTRIBUTE_SIZE, MAP_REACH, grid, mlp, sample
 
-HIDDEN = 96
-KIND = len(SHAPES) + 1
-NOISE = 4  # numbers a slot and step
-VIEW, VIEW_REACH = 7, 0.105  # cells a side that a slot sees of the table, and metres to their edge
-STEP = 0.025  # m; a typical frame's travel
+HIDDEN_SIZE = 96
+NOISE_SIZE = 4  # random numbers per body and frame
+MESSAGE_SIZE = 24  # numbers that one body sends to another
+VIEW_FEATURES = 32  # numbers that describe the table around a body
+VIEW_SIZE = 7  # cells per side of the patch of table that a body sees
+VIEW_REACH = 0.105  # m from the centre of that patch to its edge
+TYPICAL_SPEED = 0.025  # m per frame; the unit in which the layers see velocities and gaps
+MAX_SPEED = 0.12  # m per frame, along each axis
+WALL_ONSET = 0.47  # m from the table's centre, beyond which a body's edge senses the wall
+CONTACT_RANGE = 0.07  # m; the gap between two bodies at which their interaction is halved
+CONTACT_SOFTNESS = 0.01  # m over which it fades
 
 
 class Belief(NamedTuple):
-    """[B, O, ...], in metres on the table."""
+    """The filter's state for each body."""
 
-    place: Tensor
-    travel: Tensor  # over the last frame
-    memory: Tensor
-    known: Tensor  # 1 once the body has been seen
-    fresh: Tensor  # 1 if it was seen in the last frame
-    surprise: Tensor  # where it was seen, less where it was expected
+    position: Tensor  # [B, O, 2]
+    velocity: Tensor  # [B, O, 2]; over the last frame
+    hidden: Tensor  # [B, O, HIDDEN_SIZE]
+    ever_seen: Tensor  # [B, O, 1]; 1 once the body has been seen
+    just_seen: Tensor  # [B, O, 1]; 1 if it was seen in the last frame
+    innovation: Tensor  # [B, O, 2]; where it was seen, less where it was expected
+
+    @classmethod
+    def initial(cls, like: Tensor) -> "Belief":
+        """The belief before anything is seen, for bodies with positions like `like` [B, O, 2]."""
+        zeros = torch.zeros_like(like)
+        return cls(
+            position=zeros,
+            velocity=zeros,
+            hidden=like.new_zeros(*like.shape[:2], HIDDEN_SIZE),
+            ever_seen=zeros[..., :1],
+            just_seen=zeros[..., :1],
+            innovation=zeros,
+        )
+
+    def observe(self, position: Tensor, seen: Tensor) -> "Belief":
+        """Correct the belief with observed positions [B, O, 2], for the bodies where `seen` [B, O, 1] is 1."""
+        innovation = (position - self.position) * seen * self.ever_seen
+        return Belief(
+            # Only a body that is seen in two frames in a row shows its velocity.
+            velocity=self.velocity + innovation * self.just_seen,
+            position=torch.lerp(self.position, position, seen),
+            hidden=self.hidden,
+            ever_seen=torch.maximum(self.ever_seen, seen),
+            just_seen=seen,
+            innovation=innovation,
+        )
+
+    def unobserved(self) -> "Belief":
+        """The belief in a frame that has no observation."""
+        return self._replace(just_seen=torch.zeros_like(self.just_seen))
+
+
+def _radii(attributes: Tensor) -> Tensor:
+    """The radii [..., 1] in decimetres, from attributes [..., ATTRIBUTE_SIZE]."""
+    return attributes[..., -1:]
+
+
+def _dot(a: Tensor, b: Tensor) -> Tensor:
+    return (a * b).sum(dim=-1, keepdim=True)
 
 
 class Dynamics(nn.Module):
+    """Advances a belief about the bodies, one frame at a time."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.view = nn.Linear(VIEW**2, 32)
-        self.pair = mlp(11 + 2 * KIND, 64, 64, 25)
-        self.gather = mlp(15 + KIND + 32 + 26 + NOISE, 128, HIDDEN)
-        self.cell = nn.GRUCell(HIDDEN, HIDDEN)
-        self.head = mlp(2 * HIDDEN, HIDDEN, 4)
+        pair_inputs = 11 + 2 * ATTRIBUTE_SIZE  # as listed in `_interactions`
+        body_inputs = 17 + ATTRIBUTE_SIZE + VIEW_FEATURES + MESSAGE_SIZE + NOISE_SIZE  # as listed in `forward`
+        # Checkpoints store these attribute names, and their order decides the initial weights for a seed.
+        self.view = nn.Linear(VIEW_SIZE**2, VIEW_FEATURES)
+        self.pair = mlp(pair_inputs, 64, 64, 1 + MESSAGE_SIZE)
+        self.gather = mlp(body_inputs, 128, HIDDEN_SIZE)
+        self.cell = nn.GRUCell(HIDDEN_SIZE, HIDDEN_SIZE)
+        self.head = mlp(2 * HIDDEN_SIZE, HIDDEN_SIZE, 4)
 
-    def start(self, like: Tensor) -> Belief:
-        """A belief about the bodies of places [B, O, 2], before any is seen."""
-        blank = torch.zeros_like(like)
-        return Belief(blank, blank, like.new_zeros(*like.shape[:2], HIDDEN), blank[..., :1], blank[..., :1], blank)
+    def rollout(
+        self, positions: Tensor, seen: Tensor, attributes: Tensor, table: Tensor, actions: Tensor, noise: Tensor
+    ) -> Tensor:
+        """Filter C observed frames, go on open loop, and return the positions after each action, [B, T, O, 2].
 
-    def observe(self, belief: Belief, place: Tensor, seen: Tensor) -> Belief:
-        surprise = (place - belief.place) * seen * belief.known
-        travel = belief.travel + surprise * belief.fresh
-        place = torch.lerp(belief.place, place, seen)
-        return Belief(place, travel, belief.memory, torch.maximum(belief.known, seen), seen, surprise)
+        Args:
+            positions: [B, C, O, 2], as observed.
+            seen: [B, C, O], 1 where a position was observed.
+            attributes: [B, O, ATTRIBUTE_SIZE].
+            table: [B, 1, MAP_SIZE, MAP_SIZE], the overhead map.
+            actions: [B, T, 2], from the first frame on.
+            noise: [B, T - C + 1, O, NOISE_SIZE], for the steps into the future.
+        """
+        context = positions.shape[1]
+        present = context - 1
+        no_noise = torch.zeros_like(noise[:, 0])
+        belief = Belief.initial(positions[:, 0])
+        predicted = []
+        for t in range(actions.shape[1]):
+            if t < context:
+                observed = seen[:, t, :, None]
+                belief = belief.observe(positions[:, t], observed)
+            else:
+                belief = belief.unobserved()
+            step_noise = noise[:, t - present] if t >= present else no_noise
+            belief = self(belief, attributes, table, actions[:, t], step_noise)
+            predicted.append(belief.position)
+        return torch.stack(predicted, dim=1)
 
-    def forward(self, belief: Belief, kinds: Tensor, table: Tensor, action: Tensor, noise: Tensor) -> Belief:
-        """One frame on. `fresh` is left as it was, for `observe`; clear it where no observation follows."""
-        place, travel = belief.place.detach(), belief.travel
-        ahead, drive = place + travel.detach(), action[:, None] * kinds[..., :1]
-        points = (ahead[:, :, None] + grid(VIEW, place).flatten(0, 1) * VIEW_REACH) / MAP_REACH
-        view = self.view(3 * sample(table, points)[:, 0])
-        wall = ((ahead.abs() + kinds[..., -1:] / 10 - 0.47) / STEP).clamp(0, 4) * ahead.sign()
-        push, contacts = self._contacts(belief, kinds, drive)
-        own = (
-            place,
-            travel / STEP,
-            travel.norm(dim=-1, keepdim=True).mul(100).tanh(),
+    def forward(self, belief: Belief, attributes: Tensor, table: Tensor, action: Tensor, noise: Tensor) -> Belief:
+        """Predict the next frame. Follow it with `Belief.observe` or `Belief.unobserved`."""
+        position = belief.position.detach()
+        velocity = belief.velocity
+        extrapolated = position + velocity.detach()
+        pusher_probability = attributes[..., :1]
+        drive = action[:, None] * pusher_probability
+
+        view = self._view_table(table, extrapolated)
+        past_wall_onset = extrapolated.abs() + _radii(attributes) / 10 - WALL_ONSET
+        wall = (past_wall_onset / TYPICAL_SPEED).clamp(0, 4) * extrapolated.sign()
+        push, messages = self._interactions(belief, attributes, drive)
+        scaled_velocity = velocity / TYPICAL_SPEED
+        moving = (velocity.norm(dim=-1, keepdim=True) * 100).tanh()  # 0 at rest, and near 1 from 2 cm per frame
+        scaled_innovation = (belief.innovation / TYPICAL_SPEED * 4).clamp(-4, 4)
+        inputs = [
+            position,
+            scaled_velocity,
+            moving,
             wall,
             wall.abs(),
             drive,
-            belief.fresh,
+            belief.just_seen,
+            scaled_innovation,
+            belief.ever_seen,
+            attributes,
+            view,
+            push,
+            messages,
+            noise,
+        ]
+        features = self.gather(torch.cat(inputs, dim=-1))
+        hidden = self.cell(features.flatten(0, 1), belief.hidden.flatten(0, 1)).view_as(features)
+        acceleration, damping = self.head(torch.cat([features, hidden], dim=-1)).chunk(2, dim=-1)
+
+        gain = (1 + damping.tanh() * 2).clamp(max=1.5)  # -1 reverses the velocity, as a bounce does
+        velocity = velocity * gain + TYPICAL_SPEED * (0.3 * acceleration + push)
+        velocity = velocity.clamp(-MAX_SPEED, MAX_SPEED) * belief.ever_seen
+        return Belief(
+            position=(belief.position + velocity).clamp(-MAP_REACH, MAP_REACH),
+            velocity=velocity,
+            hidden=hidden * belief.ever_seen,
+            ever_seen=belief.ever_seen,
+            just_seen=belief.just_seen,
+            innovation=torch.zeros_like(velocity),
         )
-        scaled = (belief.surprise / STEP * 4).clamp(-4, 4)
-        inputs = self.gather(torch.cat([*own, scaled, belief.known, kinds, view, push, contacts, noise], dim=-1))
-        memory = self.cell(inputs.flatten(0, 1), belief.memory.flatten(0, 1)).view_as(inputs)
-        change, damping = self.head(torch.cat([inputs, memory], dim=-1)).chunk(2, dim=-1)
-        travel = (travel * (1 + damping.tanh() * 2).clamp(max=1.5) + STEP * (0.3 * change + push)).clamp(-0.12, 0.12)
-        place = (belief.place + travel * belief.known).clamp(-MAP_REACH, MAP_REACH)
-        return Belief(place, travel * belief.known, memory * belief.known, belief.known, belief.fresh, 0 * travel)
 
-    def _contacts(self, belief: Belief, kinds: Tensor, drive: Tensor) -> tuple[Tensor, Tensor]:
-        """What nearby bodies do to each: a push along the line between them, and a message."""
-        count = kinds.shape[1]
-        others = ~torch.eye(count, dtype=torch.bool, device=kinds.device)
-        mine, theirs = others.nonzero().T
-        apart, closing, forced = (x[:, mine] - x[:, theirs] for x in (belief.place, belief.travel, drive))
-        later = apart + 0.5 * closing
-        normal = later / (later.square().sum(dim=-1, keepdim=True) + 1e-6).sqrt()
-        reach = (kinds[:, mine, -1:] + kinds[:, theirs, -1:]) / 10
-        along = [(x * normal).sum(dim=-1, keepdim=True) for x in (apart, closing, forced)]
-        gap = along[0] - reach
-        gaps = [(gap + share * along[1]).div(STEP).clamp(-3, 4) for share in (0, 1, -1)]
-        inputs = (*gaps, along[1] / STEP, along[2], normal, closing / STEP, forced, kinds[:, mine], kinds[:, theirs])
-        near = ((0.07 - gap - along[1].clamp(max=0)) / 0.01).sigmoid() * belief.known[:, theirs]
-        force, message = (self.pair(torch.cat(inputs, dim=-1)) * near).split((1, 24), dim=-1)
-        push, contacts = (x.unflatten(1, (count, count - 1)).sum(dim=2) for x in (force * normal, message))
-        return push, contacts
+    def _view_table(self, table: Tensor, positions: Tensor) -> Tensor:
+        """Encode the overhead map around positions [B, O, 2], as [B, O, VIEW_FEATURES]."""
+        offsets = grid(VIEW_SIZE, positions).flatten(0, 1) * VIEW_REACH
+        points = (positions[:, :, None] + offsets) / MAP_REACH
+        features: Tensor = self.view(3 * sample(table, points)[:, 0])
+        return features
 
-    def roll(
-        self, places: Tensor, seen: Tensor, kinds: Tensor, table: Tensor, actions: Tensor, noise: Tensor
-    ) -> Tensor:
-        """Filter C frames of places [B, C, O, 2], and go on alone: every frame's prediction, [B, T, O, 2].
+    def _interactions(self, belief: Belief, attributes: Tensor, drive: Tensor) -> tuple[Tensor, Tensor]:
+        """Sum what nearby bodies do to each body: pushes [B, O, 2], and messages [B, O, MESSAGE_SIZE]."""
+        count = attributes.shape[1]
+        distinct = ~torch.eye(count, dtype=torch.bool, device=attributes.device)
+        receivers, senders = distinct.nonzero().T
+        relative_position = belief.position[:, receivers] - belief.position[:, senders]
+        relative_velocity = belief.velocity[:, receivers] - belief.velocity[:, senders]
+        relative_drive = drive[:, receivers] - drive[:, senders]
 
-        There are T actions, from the first frame on, and noise [B, T - C + 1, O, NOISE] for the future's.
-        """
-        belief, predicted, context = self.start(places[:, 0]), [], places.shape[1]
-        for t in range(actions.shape[1]):
-            if t < context:
-                belief = self.observe(belief, places[:, t], seen[:, t, :, None])
-            else:
-                belief = belief._replace(fresh=0 * belief.fresh)
-            belief = self(belief, kinds, table, actions[:, t], noise[:, max(t - context + 1, 0)] * (t >= context - 1))
-            predicted.append(belief.place)
-        return torch.stack(predicted, dim=1)
+        # The contact normal is the line between the two bodies, half a frame from now.
+        midway = relative_position + 0.5 * relative_velocity
+        normal = midway / (midway.square().sum(dim=-1, keepdim=True) + 1e-6).sqrt()
+        normal_distance = _dot(relative_position, normal)
+        normal_velocity = _dot(relative_velocity, normal)
+        normal_drive = _dot(relative_drive, normal)
+
+        touching_distance = (_radii(attributes[:, receivers]) + _radii(attributes[:, senders])) / 10  # m
+        gap = normal_distance - touching_distance
+        inputs = []
+        for frames_ahead in (0, 1, -1):
+            extrapolated_gap = gap + frames_ahead * normal_velocity
+            inputs.append((extrapolated_gap / TYPICAL_SPEED).clamp(-3, 4))
+        inputs += [
+            normal_velocity / TYPICAL_SPEED,
+            normal_drive,
+            normal,
+            relative_velocity / TYPICAL_SPEED,
+            relative_drive,
+            attributes[:, receivers],
+            attributes[:, senders],
+        ]
+        within_range = CONTACT_RANGE - gap - normal_velocity.clamp(max=0)
+        gate = (within_range / CONTACT_SOFTNESS).sigmoid() * belief.ever_seen[:, senders]
+        outputs = self.pair(torch.cat(inputs, dim=-1)) * gate
+        force, message = outputs.split((1, MESSAGE_SIZE), dim=-1)
+
+        by_receiver = (count, count - 1)
+        pushes = (force * normal).unflatten(1, by_receiver).sum(dim=2)
+        messages = message.unflatten(1, by_receiver).sum(dim=2)
+        return pushes, messages

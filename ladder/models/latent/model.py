@@ -1,5 +1,6 @@
-"""The network behind the model interface, like any user's."""
+"""The learned baseline behind the same model interface that a user's model has."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,69 +12,106 @@ from wmladder.envs.core.arrays import Array, Frames
 from wmladder.envs.tabletop.hues import HUES
 from wmladder.ladder.core.threads import one_thread
 from wmladder.ladder.models.interface import ModelSpec, Query
-from wmladder.ladder.models.latent.dynamics import NOISE
+from wmladder.ladder.models.latent.dynamics import NOISE_SIZE
 from wmladder.ladder.models.latent.network import Encoded, Network, read_checkpoint
-from wmladder.ladder.models.latent.perception import SIZE, warp
+from wmladder.ladder.models.latent.perception import SIZE, as_frames, warp
+
+PUSHER_SLOT = 0
 
 
 def draw_noise(rng: np.random.Generator, *shape: int) -> Array:
-    """[..., steps, slots, NOISE]. Half of the numbers stay the same for a whole rollout."""
-    noise = rng.standard_normal((*shape, NOISE), np.float32)
-    noise[..., : NOISE // 2] = noise[..., :1, :, : NOISE // 2]
+    """Draw standard normal noise [..., steps, slots, NOISE_SIZE]. Half of the numbers are constant over the steps."""
+    noise = rng.standard_normal((*shape, NOISE_SIZE), np.float32)
+    constant = NOISE_SIZE // 2
+    noise[..., :constant] = noise[..., :1, :, :constant]
     return noise
 
 
 class Latent:
-    """It runs on the CPU: it is too small to gain from anything else."""
+    """A trained network as a world model. It runs on the CPU, since it is too small to gain from a GPU."""
 
     spec = ModelSpec(size=(SIZE, SIZE), max_batch=32, inputs=("needed",))
 
     def __init__(self, checkpoint: Path) -> None:
-        about, tensors = read_checkpoint(checkpoint)
+        metadata, tensors = read_checkpoint(checkpoint)
         with torch.random.fork_rng([]):  # building it must not disturb a user's random numbers
-            self.network, self._action_scale = Network().eval(), float(about["actions"])
+            self.network = Network().eval()
         self.network.load_state_dict(tensors)
-        self._last: tuple[bytes, Encoded] | None = None  # a planner asks about one context many times
+        self._uses_actions = metadata.settings.actions
+        self._cached: tuple[bytes, Encoded] | None = None
 
     @torch.no_grad()
     @one_thread()
     def predict(self, query: Query) -> Frames:
+        """Predict frames [B, K, H, W, 3]. Steps that the query does not need are left black."""
         frames = np.zeros((len(query.frames), query.horizon, SIZE, SIZE, 3), np.uint8)
         needed = np.arange(query.horizon) if query.needed is None else query.needed
         for rows in _runs_of_equal(query.frames):
-            encoded, slots, places = self.imagine(query, rows)
-            points = warp(encoded.camera[None], places[:, needed][None])[0].flatten(0, 1)
-            scenery = (encoded.scenery.expand(len(points), -1, -1, -1), encoded.cover[None])
-            codes, present = encoded.codes[slots].expand(len(points), -1, -1), torch.ones(points.shape[:2])
-            painted = self.network.perception.paint(scenery, codes, points, present)
-            levels = painted.add(1).mul_(127.5).round_().clamp_(0, 255).byte().permute(0, 2, 3, 1)
-            frames[rows, needed] = levels.numpy().reshape(len(places), len(needed), SIZE, SIZE, 3)
+            encoded, slots, positions = self.imagine(query, rows)
+            frames[rows, needed] = self._decode(encoded, slots, positions[:, needed])
         return frames
 
     @torch.no_grad()
     def imagine(self, query: Query, rows: slice) -> tuple[Encoded, Tensor, Tensor]:
-        """For rows that share their frames: the latents, the slots in use, and their future places [B, K, O, 2]."""
-        if self._last is None or self._last[0] != query.frames[rows.start].tobytes():
-            context = query.frames[rows.start]
-            self._last = (context.tobytes(), self.network.encode(torch.from_numpy(context)))
-        encoded, count = self._last[1], rows.stop - rows.start
-        slots = ((encoded.seen.sum(dim=0) > 1) | (torch.arange(len(HUES)) == 0)).nonzero()[:, 0]
-        given = (encoded.places[:, slots], encoded.seen[:, slots], encoded.kinds[slots], encoded.table)
-        places, seen, kinds, table = (x.expand(count, *x.shape) for x in given)
+        """Roll out rows of a query that have the same context frames.
+
+        Returns the context's latents, the slots in use [O], and their future positions [B, K, O, 2] in metres.
+        """
+        encoded = self._encode(query.frames[rows.start])
+        in_use = encoded.seen.sum(dim=0) > 1
+        in_use[PUSHER_SLOT] = True
+        slots = in_use.nonzero()[:, 0]
+
         actions = torch.from_numpy(np.concatenate([query.past_actions[rows], query.actions[rows]], axis=1))
-        noise = np.stack(
-            [draw_noise(np.random.default_rng(seed), query.horizon, len(HUES)) for seed in query.seeds[rows]]
+        if not self._uses_actions:
+            actions = torch.zeros_like(actions)
+        noise = [draw_noise(np.random.default_rng(seed), query.horizon, len(HUES)) for seed in query.seeds[rows]]
+
+        count = rows.stop - rows.start
+        positions = self.network.dynamics.rollout(
+            positions=_batch_of(encoded.positions[:, slots], count),
+            seen=_batch_of(encoded.seen[:, slots], count),
+            attributes=_batch_of(encoded.attributes[slots], count),
+            table=_batch_of(encoded.table, count),
+            actions=actions,
+            noise=torch.from_numpy(np.stack(noise))[:, :, slots],
         )
-        rolled = self.network.dynamics.roll(
-            places, seen, kinds, table, actions * self._action_scale, torch.from_numpy(noise)[:, :, slots]
+        return encoded, slots, positions[:, -query.horizon :]
+
+    def _encode(self, context: Frames) -> Encoded:
+        """Encode frames [C, H, W, 3]. The last result is kept, since a planner asks about one context many times."""
+        key = context.tobytes()
+        if self._cached is None or self._cached[0] != key:
+            self._cached = (key, self.network.encode(torch.from_numpy(context)))
+        return self._cached[1]
+
+    def _decode(self, encoded: Encoded, slots: Tensor, positions: Tensor) -> Frames:
+        """Paint the slots [O] at positions [B, K, O, 2], as frames [B, K, H, W, 3]."""
+        points = warp(encoded.camera[None], positions[None])[0].flatten(0, 1)
+        images = self.network.perception.paint(
+            background=_batch_of(encoded.background, len(points)),
+            occlusion=encoded.occlusion[None],
+            codes=_batch_of(encoded.codes[slots], len(points)),
+            points=points,
+            present=torch.ones(points.shape[:2]),
         )
-        return encoded, slots, rolled[:, -query.horizon :]
+        return as_frames(images).numpy().reshape(*positions.shape[:2], SIZE, SIZE, 3)
 
 
 def shipped() -> Latent:
+    """Load the trained network that comes with wmladder."""
     return Latent(Path(str(assets.find("latent.npz"))))
 
 
+def _batch_of(tensor: Tensor, count: int) -> Tensor:
+    """Repeat a tensor along a new first axis, without copying it."""
+    return tensor.expand(count, *tensor.shape)
+
+
 def _runs_of_equal(frames: Frames) -> list[slice]:
-    starts = [row for row in range(len(frames)) if not row or not np.array_equal(frames[row], frames[row - 1])]
-    return [slice(start, stop) for start, stop in zip(starts, [*starts[1:], len(frames)], strict=True)]
+    """Split the rows of frames [B, ...] into runs of equal neighbours."""
+    starts = []
+    for row in range(len(frames)):
+        if row == 0 or not np.array_equal(frames[row], frames[row - 1]):
+            starts.append(row)
+    return [slice(start, stop) for start, stop in pairwise([*starts, len(frames)])]

@@ -2,69 +2,87 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from wmladder.envs.core.errors import InputError
 from wmladder.envs.tabletop.hues import HUES
 from wmladder.ladder.models.latent.dynamics import Dynamics
-from wmladder.ladder.models.latent.perception import Perception, as_images, homography, overhead, warp
+from wmladder.ladder.models.latent.metadata import CheckpointMetadata
+from wmladder.ladder.models.latent.perception import Perception, as_images, homography, overhead_map, warp
 from wmladder.scenarios.store.archive import as_dict, read_archive, write_archive
 
-FORMAT = 1
-KIND = "latent checkpoint"
-SEEN = 0.3  # visibility from which a slot counts as observed
+METADATA_NAME = "about"  # in the archive
+MIN_VISIBILITY = 0.3  # above this a slot counts as observed
+AGE_PENALTY = 0.004  # visibility per frame; makes appearance codes come from frames near the present
 
 
 class Encoded(NamedTuple):
-    """One clip's latents, for every slot S."""
+    """The latents of one clip of T frames, for all S slots."""
 
-    places: Tensor  # [T, S, 2], metres
+    positions: Tensor  # [T, S, 2], m on the table
     seen: Tensor  # [T, S], 0 or 1
-    codes: Tensor  # [S, CODE]
-    kinds: Tensor  # [S, KIND]
-    table: Tensor  # [1, MAP_SIZE, MAP_SIZE]
-    camera: Tensor  # [3, 3]
-    scenery: Tensor  # [3, H, W]
-    cover: Tensor  # [1, H, W]
+    codes: Tensor  # [S, CODE_SIZE]
+    attributes: Tensor  # [S, ATTRIBUTE_SIZE]
+    table: Tensor  # [1, MAP_SIZE, MAP_SIZE]; the overhead map
+    camera: Tensor  # [3, 3]; the homography from the table to the image
+    background: Tensor  # [3, H, W]
+    occlusion: Tensor  # [1, H, W]
 
 
 class Network(nn.Module):
+    """The encoder and decoder, and the dynamics between them."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.perception, self.dynamics = Perception(), Dynamics()
+        self.perception = Perception()
+        self.dynamics = Dynamics()
 
     @torch.no_grad()
     def encode(self, frames: Tensor, now: int = -1) -> Encoded:
-        """Take uint8 [T, H, W, 3]. The scenery is frame `now`'s, and each appearance a clear nearby frame's."""
-        images, times, see = as_images(frames), torch.arange(len(frames), device=frames.device), self.perception
-        points, sight, _ = see.find(images)
-        visible, slots = sight.sigmoid(), torch.arange(len(HUES), device=frames.device)
-        clearest = (visible - 0.004 * (times - times[now]).abs()[:, None]).argmax(dim=0)
-        codes = see.describe(images[clearest], points[clearest, slots], slots)
-        (scenery, cover), camera = see.scenery(images[now][None]), homography(see.corners(images[now][None]))
-        places, table = warp(camera.inverse(), points[None])[0], overhead(scenery, camera)[0]
+        """Encode uint8 frames [T, H, W, 3].
+
+        The background and camera come from frame `now`, and each slot's appearance from a nearby frame that shows it.
+        """
+        images = as_images(frames)
+        detections = self.perception.detect(images)
+        visibility = detections.visibility_logits.sigmoid()
+
+        times = torch.arange(len(frames), device=frames.device)
+        slots = torch.arange(len(HUES), device=frames.device)
+        ages = (times - times[now]).abs()
+        clearest = (visibility - AGE_PENALTY * ages[:, None]).argmax(dim=0)
+        codes = self.perception.appearance_codes(images[clearest], detections.points[clearest, slots], slots)
+
+        present = images[now][None]
+        layers = self.perception.background_layers(present)
+        background = layers.background(present)
+        camera = homography(self.perception.corners(present))
         return Encoded(
-            places, (visible > SEEN).float(), codes, see.kinds(codes), table, camera[0], scenery[0], cover[0]
+            positions=warp(camera.inverse(), detections.points[None])[0],
+            seen=(visibility > MIN_VISIBILITY).float(),
+            codes=codes,
+            attributes=self.perception.attributes(codes),
+            table=overhead_map(background, camera)[0],
+            camera=camera[0],
+            background=background[0],
+            occlusion=layers.occlusion()[0],
         )
 
 
-def save_checkpoint(path: Path, about: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> None:
+def save_checkpoint(path: Path, metadata: CheckpointMetadata, tensors: Mapping[str, Tensor]) -> None:
+    """Write a checkpoint. The file appears only once it is complete."""
     with write_archive(path) as add:
-        add("about", {"format": FORMAT, "kind": KIND, **about})
+        add(METADATA_NAME, metadata.to_dict())
         for name, tensor in tensors.items():
             add(name, tensor.detach().cpu().contiguous().numpy())
 
 
-def read_checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
+def read_checkpoint(path: Path) -> tuple[CheckpointMetadata, dict[str, Tensor]]:
+    """Read a checkpoint's metadata and its tensors by name."""
     with read_archive(path) as archive:
-        about = as_dict(archive["about"]) if "about" in archive else {}
-        if about.get("kind") != KIND:
-            raise InputError(f"{path} is not a checkpoint from `wmladder train`. For your own model, use file.py:attr.")
-        if about["format"] > FORMAT:
-            raise InputError(
-                f"{path} has format {about['format']}, and this wmladder reads up to {FORMAT}. Upgrade wmladder."
-            )
-        return about, {name: torch.from_numpy(archive[name]) for name in archive if name != "about"}
+        record = as_dict(archive[METADATA_NAME]) if METADATA_NAME in archive else {}
+        metadata = CheckpointMetadata.from_dict(record, path)
+        tensors = {name: torch.from_numpy(archive[name]) for name in archive if name != METADATA_NAME}
+        return metadata, tensors
