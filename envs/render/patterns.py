@@ -7,11 +7,17 @@ import numpy as np
 from wmladder.envs.core.arrays import Floats
 from wmladder.envs.core.errors import unknown
 
-TILE = 64  # texels a period; a power of two
+TILE = 64  # texels per period; a power of two
 PATTERNS = ("plain", "checker", "planks", "tiles", "dots", "stripes")
+
+PLANKS = 3  # per period
+PLANK_SEAM = 0.07  # share of a plank's width
+GROUT_WIDTH = 0.04  # periods
+DOT_RADIUS = 0.1  # periods
 
 
 def pattern_index(name: str) -> int:
+    """The index of a pattern in PATTERNS and in `tiles`."""
     if name not in PATTERNS:
         raise unknown("pattern", name, PATTERNS)
     return PATTERNS.index(name)
@@ -21,13 +27,15 @@ def pattern_index(name: str) -> int:
 def tiles() -> Floats:
     """One period of each pattern, [pattern, y, x]: 0 shows a paint's colour and 1 its accent."""
     y, x = (np.indices((TILE, TILE)) + 0.5) / TILE
-    plank = np.floor(3 * y)
+    plank = np.floor(PLANKS * y)
+    on_seam = PLANKS * y - plank < PLANK_SEAM
+    plank_shade = (plank * 0.37) % 0.75  # an arbitrary shade that differs between neighbours
     drawn = {
         "plain": np.zeros_like(x),
         "checker": (x < 0.5) ^ (y < 0.5),
-        "planks": np.where(3 * y - plank < 0.07, 1.0, (plank * 0.37) % 0.75),
-        "tiles": (x % 0.5 < 0.04) | (y % 0.5 < 0.04),
-        "dots": np.hypot(x % 0.5 - 0.25, y % 0.5 - 0.25) < 0.1,
+        "planks": np.where(on_seam, 1.0, plank_shade),
+        "tiles": (x % 0.5 < GROUT_WIDTH) | (y % 0.5 < GROUT_WIDTH),
+        "dots": np.hypot(x % 0.5 - 0.25, y % 0.5 - 0.25) < DOT_RADIUS,
         "stripes": (x + y) % 1 < 0.5,
     }
     return np.stack([drawn[name] for name in PATTERNS]).astype(np.float32)
