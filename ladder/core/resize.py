@@ -7,16 +7,22 @@ from wmladder.envs.core.arrays import Frames
 
 
 def resize(frames: Frames, size: tuple[int, int]) -> Frames:
-    """Bring [..., H, W, 3] to (height, width): block means for whole factors, else anti-aliased bicubic."""
+    """Resize frames [..., H, W, 3] to `size`, which is (height, width).
+
+    Shrinking by whole factors takes the means of blocks. Anything else is anti-aliased bicubic.
+    """
     height, width = frames.shape[-3:-1]
     if (height, width) == size:
         return frames
-    whole = height % size[0] == 0 and width % size[1] == 0
-    resized = np.empty((*frames.shape[:-3], *size, 3), np.uint8)
-    for index in np.ndindex(frames.shape[:-3]):
+    new_height, new_width = size
+    whole_factors = height % new_height == 0 and width % new_width == 0
+    leading_shape = frames.shape[:-3]
+    resized = np.empty((*leading_shape, new_height, new_width, 3), np.uint8)
+    for index in np.ndindex(leading_shape):
         image = Image.fromarray(frames[index])
-        if whole:
-            resized[index] = np.asarray(image.reduce((width // size[1], height // size[0])))
+        if whole_factors:
+            image = image.reduce((width // new_width, height // new_height))
         else:
-            resized[index] = np.asarray(image.resize(size[::-1], Image.Resampling.BICUBIC))
+            image = image.resize((new_width, new_height), Image.Resampling.BICUBIC)
+        resized[index] = np.asarray(image)
     return resized

@@ -1,4 +1,4 @@
-"""Sum up the pixels of one body's colour, in a given frame or on the stage."""
+"""Measure blobs: the moments of the pixels of one body's colour, in a given frame or as drawn on the stage."""
 
 from typing import NamedTuple
 
@@ -7,11 +7,15 @@ import numpy as np
 from wmladder.envs.core.arrays import Array
 from wmladder.envs.render.jit import helper, inline
 from wmladder.envs.render.stage import LIT, LIVE, OWNER, Stage
-from wmladder.envs.render.trace import Window
-from wmladder.ladder.readout.hue.color import Key, classify, tint
+from wmladder.envs.render.trace import SAMPLES_PER_PIXEL, Window, mean_color, sample_index
+from wmladder.ladder.readout.hue.color import BODY, COLUMN, ROW, WEIGHT, Key, classify, tint
 
 Sums = tuple[float, float, float, float, float, float]  # of weight times 1, x, y, xx, xy, yy
 NO_SUMS = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+
+SINGLE_PATCH_SHARE = 0.95  # of a colour's mass; if this much lies around its centroid, no other patch is looked for
+SEARCH_INTERVALS = 9  # otherwise a search starts at each such fraction of the mass
+MEAN_SHIFT_STEPS = 2  # that centre the best patch found
 
 
 class Blob(NamedTuple):
@@ -26,62 +30,85 @@ class Blob(NamedTuple):
 
 
 @inline
-def _add(s: Sums, w: float, x: float, y: float) -> Sums:
-    return (s[0] + w, s[1] + w * x, s[2] + w * y, s[3] + w * x * x, s[4] + w * x * y, s[5] + w * y * y)
+def _add(sums: Sums, weight: float, x: float, y: float) -> Sums:
+    """Add one weighted point to the sums."""
+    mass, sum_x, sum_y, sum_xx, sum_xy, sum_yy = sums
+    return (
+        mass + weight,
+        sum_x + weight * x,
+        sum_y + weight * y,
+        sum_xx + weight * x * x,
+        sum_xy + weight * x * y,
+        sum_yy + weight * y * y,
+    )
 
 
 @inline
-def _blob(s: Sums) -> Blob:
-    scale = 1 / max(s[0], 1e-12)
-    x, y = s[1] * scale, s[2] * scale
-    return Blob(s[0], x, y, s[3] * scale - x * x, s[4] * scale - x * y, s[5] * scale - y * y)
+def _blob(sums: Sums) -> Blob:
+    """Turn raw moments into a centroid and a covariance."""
+    mass, sum_x, sum_y, sum_xx, sum_xy, sum_yy = sums
+    scale = 1 / max(mass, 1e-12)
+    x = sum_x * scale
+    y = sum_y * scale
+    return Blob(mass, x, y, sum_xx * scale - x * x, sum_xy * scale - x * y, sum_yy * scale - y * y)
 
 
 @helper
-def _gather(spots: Array, body: int, x: float, y: float, wide: float, tall: float) -> Blob:
-    sums, per_x, per_y = NO_SUMS, 1 / wide, 1 / tall
+def _blob_within(spots: Array, body: int, x: float, y: float, radius_x: float, radius_y: float) -> Blob:
+    """The blob of a body's spots inside an ellipse around (x, y), in pixels."""
+    scale_x = 1 / radius_x
+    scale_y = 1 / radius_y
+    sums = NO_SUMS
     for i in range(len(spots)):
-        if spots[i, 0] == body and ((spots[i, 2] - x) * per_x) ** 2 + ((spots[i, 3] - y) * per_y) ** 2 < 1:
-            sums = _add(sums, spots[i, 1], spots[i, 2], spots[i, 3])
+        if spots[i, BODY] == body:
+            dx = (spots[i, COLUMN] - x) * scale_x
+            dy = (spots[i, ROW] - y) * scale_y
+            if dx**2 + dy**2 < 1:
+                sums = _add(sums, spots[i, WEIGHT], spots[i, COLUMN], spots[i, ROW])
     return _blob(sums)
 
 
 @helper
-def largest_blob(spots: Array, body: int, wide: float, tall: float) -> tuple[Blob, float]:
-    """The heaviest patch of a body's colour within the given radii, and the mass outside it."""
-    whole = _gather(spots, body, 0.0, 0.0, np.inf, np.inf)
-    best = _gather(spots, body, whole.x, whole.y, wide, tall)
-    if best.mass < 0.95 * whole.mass:
+def largest_blob(spots: Array, body: int, radius_x: float, radius_y: float) -> tuple[Blob, float]:
+    """The heaviest patch of a body's colour within the given radii in pixels, and the mass outside it."""
+    whole = _blob_within(spots, body, 0.0, 0.0, np.inf, np.inf)
+    best = _blob_within(spots, body, whole.x, whole.y, radius_x, radius_y)
+    if best.mass < SINGLE_PATCH_SHARE * whole.mass:
         # The colour is in several places. Try starts spread evenly by weight, so that no heavy patch is missed.
-        due = stride = whole.mass / 9
+        interval = whole.mass / SEARCH_INTERVALS
+        until_next_start = interval
         for i in range(len(spots)):
-            due -= spots[i, 1] * (spots[i, 0] == body)
-            if due < 0:
-                due += stride
-                tried = _gather(spots, body, spots[i, 2], spots[i, 3], wide, tall)
-                best = tried if tried.mass > best.mass else best
-        for _ in range(2):
-            best = _gather(spots, body, best.x, best.y, wide, tall)
+            if spots[i, BODY] == body:
+                until_next_start -= spots[i, WEIGHT]
+            if until_next_start < 0:
+                until_next_start += interval
+                candidate = _blob_within(spots, body, spots[i, COLUMN], spots[i, ROW], radius_x, radius_y)
+                if candidate.mass > best.mass:
+                    best = candidate
+        for _ in range(MEAN_SHIFT_STEPS):
+            best = _blob_within(spots, body, best.x, best.y, radius_x, radius_y)
     return best, whole.mass - best.mass
 
 
 @helper
 def staged_blob(stage: Stage, key: Key, body: int, window: Window) -> Blob:
-    """The blob that the body makes as it is now drawn on the stage, weighed just as a frame is."""
-    sums, paint, geom = NO_SUMS, stage.paint, stage.optics.n_static + body
-    for y in range(window[0], window[1]):
-        for x in range(np.uint64(window[2]), np.uint64(window[3])):
-            total, touched = 2 | 2 << 10 | 2 << 20, False
-            for s in range(4):
-                total += paint[LIVE, LIT, y, np.uint64(4) * x + np.uint64(s)]
-                touched |= paint[LIVE, OWNER, y, np.uint64(4) * x + np.uint64(s)] == geom
-            if touched:
-                red, green, blue = (
-                    np.float32(total >> 2 & 255),
-                    np.float32(total >> 12 & 255),
-                    np.float32(total >> 22),
-                )
-                u, v = tint(key, np.uint64(y * stage.optics.width) + x, red, green, blue)
+    """The blob of a body as it is now drawn on the stage, with its pixels weighted as a frame's are."""
+    paint = stage.paint
+    geom = stage.optics.n_static + body
+    top, bottom, left, right = window
+    sums = NO_SUMS
+    for y in range(top, bottom):
+        for x in range(np.uint64(left), np.uint64(right)):
+            packed_sum = 0
+            shows_body = False
+            for sample in range(SAMPLES_PER_PIXEL):
+                i = sample_index(x, sample)
+                packed_sum += paint[LIVE, LIT, y, i]
+                shows_body |= paint[LIVE, OWNER, y, i] == geom
+            if shows_body:
+                red, green, blue = mean_color(packed_sum)
+                pixel = np.uint64(y * stage.optics.width) + x
+                u, v = tint(key, pixel, np.float32(red), np.float32(green), np.float32(blue))
                 owner, weight = classify(key, u, v)
                 if owner == body:
                     sums = _add(sums, weight, x + 0.5, y + 0.5)

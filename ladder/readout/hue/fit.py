@@ -1,10 +1,13 @@
-"""Fit poses by drawing them.
+"""Fit the bodies' poses to a frame, by analysis through synthesis.
 
 A colour centroid is biased by shading, perspective and whatever covers the body. So each body is
 drawn at its estimate, and moved until the drawing has the same centroid as the frame.
+
+Points and steps in the image are complex numbers: column + i row, in pixels.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,150 +18,239 @@ from wmladder.envs.render.shapes import along, dot
 from wmladder.envs.render.stage import CENTER, SHAPE, SIZE, Stage
 from wmladder.ladder.core.reading import DOUBLED, FOUND, MISSING
 from wmladder.ladder.readout.hue.blobs import Blob, largest_blob, staged_blob
-from wmladder.ladder.readout.hue.color import NOBODY, Key, list_tinted
+from wmladder.ladder.readout.hue.color import BODY, NOBODY, SPOT_FIELDS, WEIGHT, WORD_PIXELS, Key, list_tinted
 
 X, Y, YAW, STATUS, VISIBLE, COLUMNS = range(6)  # of a result
 
-BLUR_MARGIN = 3.0  # px around a body in which its colour still counts as that body
+SEARCH_SCALE = 1.1  # times a body's radius, within which its colour counts as that body
+BLUR_MARGIN = 3.0  # px added to that radius
 TYPICAL_WEIGHT = 0.7  # of a pixel that a body fills
-LEAST_SHOWN = 0.08  # share of a whole body's mass below which it is missing
-LEAST_SOLID = 0.35  # share of its own drawing's mass below which it is missing
-MOST_SOLID = 1.7  # multiple of a whole body's mass above which it is doubled
-MOST_ELSEWHERE = 0.25  # share of a whole body's mass, lying elsewhere, above which it is doubled
-MAX_ROUNDS = 10
-SETTLED = 0.03  # px
-SETTLED_IN_THE_OPEN = 0.3  # px; with nothing in the way, a step this small leaves a negligible error
+PUSHER_AREA = 1.5  # about how many times an object's area the pusher covers
+
+MIN_MASS_OF_WHOLE = 0.08  # share of a whole body's mass below which it is missing
+MIN_MASS_OF_DRAWING = 0.35  # share of its own drawing's mass below which it is missing
+MAX_MASS = 1.7  # multiple of the expected mass above which a blob is too heavy to be explained
+MAX_MASS_ELSEWHERE = 0.25  # share of a whole body's mass, lying elsewhere, above which it is doubled
+
+MAX_ITERATIONS = 10
+TOLERANCE = 0.03  # px; a step this small ends the fit
+UNOCCLUDED_TOLERANCE = 0.3  # px; with nothing in the way, a step this small leaves a negligible error
+UNOCCLUDED_VISIBILITY = 0.99  # above this, nothing is in the way
+SECANT_VISIBILITY = 0.95  # below this, steps are lengthened by the secant method
+MIN_SLOPE = 0.33  # px of centroid per px of body; limits that lengthening
+REFIT_VISIBILITY = 0.9  # up to this, a body is fitted a second time
+
+COMPARE_BLOCK = 4096  # bytes of two frames that are compared without a branch
+
+
+class Fit(NamedTuple):
+    """The pose that explains a blob, and how the body looked when it was last drawn."""
+
+    point: complex  # its centre in the image
+    yaw: float  # rad
+    visibility: float  # the share of it that nothing covers
+    drawn_mass: float  # of its blob as drawn
+    whole_mass: float  # that its blob would typically have if nothing covered it
 
 
 @inline
-def _on_table(stage: Stage, geom: int, column: float, row: float) -> tuple[float, float]:
-    """Where the ray through a point of the image reaches the height of the geom's centre."""
+def _unproject(stage: Stage, geom: int, column: float, row: float) -> tuple[float, float]:
+    """The (x, y) in metres where the ray through a point of the image reaches the height of the geom's centre."""
     optics = stage.optics
-    ray = along(along(optics.forward, optics.right, column - optics.width / 2), optics.down, row - optics.height / 2)
-    point = along(optics.origin, ray, (stage.geoms[geom, CENTER + 2] - optics.origin[2]) / ray[2])
-    return point[0], point[1]
+    ray = along(optics.forward, optics.right, column - optics.width / 2)
+    ray = along(ray, optics.down, row - optics.height / 2)
+    t = (stage.geoms[geom, CENTER + 2] - optics.origin[2]) / ray[2]
+    x, y, _ = along(optics.origin, ray, t)
+    return x, y
 
 
 @helper
-def _stretch(stage: Stage, geom: int, blob: Blob) -> complex:
-    """How a blob is elongated on the table: the angle is twice that of the geom's own x axis."""
-    x, y = _on_table(stage, geom, blob.x, blob.y)
-    right, below = _on_table(stage, geom, blob.x + 1, blob.y), _on_table(stage, geom, blob.x, blob.y + 1)
-    a, b = complex(right[0] - x, right[1] - y), complex(below[0] - x, below[1] - y)
-    stretch = a * a * blob.xx + 2 * a * b * blob.xy + b * b * blob.yy
-    return stretch if stage.geoms[geom, SIZE] >= stage.geoms[geom, SIZE + 1] else -stretch
+def _elongation(stage: Stage, geom: int, blob: Blob) -> complex:
+    """A blob's complex second moment on the table, in m^2. Its angle is twice that of the geom's own x axis."""
+    x, y = _unproject(stage, geom, blob.x, blob.y)
+    right_x, right_y = _unproject(stage, geom, blob.x + 1, blob.y)
+    below_x, below_y = _unproject(stage, geom, blob.x, blob.y + 1)
+    per_column = complex(right_x - x, right_y - y)
+    per_row = complex(below_x - x, below_y - y)
+    moment = per_column * per_column * blob.xx + 2 * per_column * per_row * blob.xy + per_row * per_row * blob.yy
+    longer_in_x = stage.geoms[geom, SIZE] >= stage.geoms[geom, SIZE + 1]
+    return moment if longer_in_x else -moment
 
 
 @inline
-def _yaw(stretch: complex) -> float:
-    return math.atan2(stretch.imag, stretch.real) / 2
+def _yaw(elongation: complex) -> float:
+    return math.atan2(elongation.imag, elongation.real) / 2
 
 
 @inline
-def _radii(stage: Stage, geom: int) -> tuple[float, float]:
+def _image_radii(stage: Stage, geom: int) -> tuple[float, float]:
     """About how far a body reaches from its centre, in columns and in rows."""
-    optics, geoms = stage.optics, stage.geoms
+    optics = stage.optics
+    geoms = stage.geoms
     size = (geoms[geom, SIZE], geoms[geom, SIZE + 1], geoms[geom, SIZE + 2])
-    reach = size[0]
-    if geoms[geom, SHAPE] != shapes.ELLIPSOID:
-        reach = math.sqrt(dot(size, size) - (geoms[geom, SHAPE] != shapes.BOX) * size[1] ** 2)
-    angle = reach / math.sqrt(dot(optics.origin, optics.origin))
-    return angle / math.sqrt(dot(optics.right, optics.right)), angle / math.sqrt(dot(optics.down, optics.down))
+    if geoms[geom, SHAPE] == shapes.ELLIPSOID:
+        radius = size[0]
+    elif geoms[geom, SHAPE] == shapes.BOX:
+        radius = math.sqrt(dot(size, size))  # to a corner
+    else:
+        radius = math.sqrt(dot(size, size) - size[1] ** 2)  # to the rim
+    angle = radius / math.sqrt(dot(optics.origin, optics.origin))
+    column_angle = math.sqrt(dot(optics.right, optics.right))
+    row_angle = math.sqrt(dot(optics.down, optics.down))
+    return angle / column_angle, angle / row_angle
 
 
 @helper
-def _put(stage: Stage, body: int, column: float, row: float, yaw: float, result: Array) -> None:
-    result[X], result[Y] = _on_table(stage, stage.optics.n_static + body, column, row)
+def _set_pose(stage: Stage, body: int, point: complex, yaw: float, result: Array) -> None:
+    """Centre a body on a point of the image, on the stage and in its result [COLUMNS]."""
+    result[X], result[Y] = _unproject(stage, stage.optics.n_static + body, point.real, point.imag)
     result[YAW] = yaw
     trace.place(stage, body, result[X], result[Y], yaw)
 
 
+@inline
+def _remove(stage: Stage, body: int) -> None:
+    trace.place(stage, body, np.nan, np.nan, np.nan)
+
+
 @helper
-def _fit(stage: Stage, key: Key, body: int, seen: Blob, elsewhere: float, counts: Array, result: Array) -> None:
-    """Refine one body's pose among the others as they now stand, and judge whether it is there."""
+def _fit_pose(stage: Stage, key: Key, body: int, seen: Blob, counts: Array, result: Array) -> Fit:
+    """Move a body until its drawing has the centroid of the blob `seen` and, for a box, its elongation."""
     geom = stage.optics.n_static + body
-    oblong = stage.geoms[geom, SHAPE] == shapes.BOX
-    wanted = _stretch(stage, geom, seen) if oblong else 0j
-    footprint = abs(stage.geoms[geom, SIZE] ** 2 - stage.geoms[geom, SIZE + 1] ** 2) / 3
-    wide, tall = _radii(stage, geom)
-    # Points of the image are complex numbers: column + i row.
-    target = point = complex(seen.x, seen.y)
-    yaw, last_miss, step, drawn, shown, whole = _yaw(wanted), 0j, 0j, seen, 0.0, 1.0
-    for turn in range(MAX_ROUNDS):
-        _put(stage, body, point.real, point.imag, yaw, result)
+    is_box = stage.geoms[geom, SHAPE] == shapes.BOX
+    radius_x, radius_y = _image_radii(stage, geom)
+    footprint_elongation = abs(stage.geoms[geom, SIZE] ** 2 - stage.geoms[geom, SIZE + 1] ** 2) / 3
+    seen_elongation = _elongation(stage, geom, seen) if is_box else 0j
+    centroid = complex(seen.x, seen.y)
+
+    point = centroid
+    yaw = _yaw(seen_elongation)
+    step = 0j
+    last_residual = 0j
+    for iteration in range(MAX_ITERATIONS):
+        _set_pose(stage, body, point, yaw, result)
+        # Drawing stays in this function: Numba optimises the tracer again for each level of calls above it.
         window = trace.window_of(stage.windows, geom, trace.BODY)
         trace.trace_bodies(stage, window, counts)
         drawn = staged_blob(stage, key, body, window)
         trace.wipe(stage, window)
-        shown = counts[body, trace.SEEN] / max(counts[body, trace.OUTLINE], 1)
-        whole = TYPICAL_WEIGHT * max(counts[body, trace.OUTLINE] / 4, 1.0)
+        outline = counts[body, trace.OUTLINE]
+        visibility = counts[body, trace.SEEN] / max(outline, 1)
+        whole_mass = TYPICAL_WEIGHT * max(outline / trace.SAMPLES_PER_PIXEL, 1.0)
         if drawn.mass == 0:
-            if turn == 0:
+            if iteration == 0:
                 break
-            step /= 2  # the last step hid the body altogether
+            # The last step hid the body altogether, so take half of it back.
+            step /= 2
             point -= step
             continue
-        miss, gain = target - complex(drawn.x, drawn.y), 1.0
-        if turn and shown < 0.95 and step != 0:
+
+        residual = centroid - complex(drawn.x, drawn.y)
+        gain = 1.0
+        if visibility < SECANT_VISIBILITY and step != 0:
             # A partly covered body's centroid moves less than the body does. The last step tells how much.
-            gain = 1 / min(max(((last_miss - miss) / step).real, 0.33), 1.0)
-        step, last_miss = gain * miss, miss
-        if abs(complex((point + step - target).real / wide, (point + step - target).imag / tall)) > 1:
+            slope = ((last_residual - residual) / step).real
+            gain = 1 / min(max(slope, MIN_SLOPE), 1.0)
+        step = gain * residual
+        last_residual = residual
+        offset = point + step - centroid
+        if abs(complex(offset.real / radius_x, offset.imag / radius_y)) > 1:
             break  # no pose within reach of the blob explains it
         point += step
+
         moved = abs(step)
-        if oblong:
-            before = np.exp(2j * yaw)
-            yaw = _yaw(wanted - _stretch(stage, geom, drawn) + footprint * before)
-            moved = max(moved, wide * abs(np.exp(2j * yaw) - before) / 2)  # at a corner
-        if moved < (SETTLED_IN_THE_OPEN if shown > 0.99 else SETTLED):
+        if is_box:
+            old_direction = np.exp(2j * yaw)
+            yaw = _yaw(seen_elongation - _elongation(stage, geom, drawn) + footprint_elongation * old_direction)
+            corner_moved = radius_x * abs(np.exp(2j * yaw) - old_direction) / 2
+            moved = max(moved, corner_moved)
+        tolerance = UNOCCLUDED_TOLERANCE if visibility > UNOCCLUDED_VISIBILITY else TOLERANCE
+        if moved < tolerance:
             break
-    if seen.mass > MOST_SOLID * drawn.mass:
-        # The frame shows the body where something should cover it. Take it at its word.
-        point, yaw, shown = target, _yaw(wanted), min(seen.mass / whole, 1.0)
-    _put(stage, body, point.real, point.imag, yaw, result)
-    result[VISIBLE], result[STATUS] = shown, FOUND
-    if seen.mass < max(LEAST_SHOWN * whole, LEAST_SOLID * drawn.mass):
-        result[VISIBLE], result[STATUS] = 0.0, MISSING
-        trace.place(stage, body, np.nan, np.nan, np.nan)
-    elif elsewhere > MOST_ELSEWHERE * whole or seen.mass > MOST_SOLID * whole:
+
+    if seen.mass > MAX_MASS * drawn.mass:
+        # The frame shows the body where something should cover it. Report it where it is shown.
+        return Fit(centroid, _yaw(seen_elongation), min(seen.mass / whole_mass, 1.0), drawn.mass, whole_mass)
+    return Fit(point, yaw, visibility, drawn.mass, whole_mass)
+
+
+@helper
+def _apply_fit(stage: Stage, body: int, fit: Fit, seen: Blob, elsewhere: float, result: Array) -> None:
+    """Move a body to its fitted pose, and write that pose and its status into `result` [COLUMNS].
+
+    `seen` is its largest blob in the frame, and `elsewhere` the mass of its colour outside that blob.
+    """
+    _set_pose(stage, body, fit.point, fit.yaw, result)
+    result[VISIBLE] = fit.visibility
+    if seen.mass < max(MIN_MASS_OF_WHOLE * fit.whole_mass, MIN_MASS_OF_DRAWING * fit.drawn_mass):
+        result[STATUS] = MISSING
+        result[VISIBLE] = 0.0
+        _remove(stage, body)
+    elif elsewhere > MAX_MASS_ELSEWHERE * fit.whole_mass or seen.mass > MAX_MASS * fit.whole_mass:
         result[STATUS] = DOUBLED
+    else:
+        result[STATUS] = FOUND
+
+
+@inline
+def _place_at_blob(stage: Stage, body: int, spots: Array, result: Array) -> tuple[Blob, float]:
+    """Start a body at its largest blob, and return that blob and the mass of its colour elsewhere."""
+    geom = stage.optics.n_static + body
+    radius_x, radius_y = _image_radii(stage, geom)
+    search_x = SEARCH_SCALE * radius_x + BLUR_MARGIN
+    search_y = SEARCH_SCALE * radius_y + BLUR_MARGIN
+    seen, elsewhere = largest_blob(spots, body, search_x, search_y)
+    if seen.mass > 0:
+        _set_pose(stage, body, complex(seen.x, seen.y), _yaw(_elongation(stage, geom, seen)), result)
+    else:
+        _remove(stage, body)
+    result[STATUS] = MISSING
+    result[VISIBLE] = 0.0
+    return seen, elsewhere
 
 
 @helper
 def _read_frame(stage: Stage, key: Key, spots: Array, counts: Array, results: Array) -> float:
-    first, blobs, stray = stage.optics.n_static, [], 0.0
+    """Read one frame's spots into `results` [O, COLUMNS], and return the stray colour in units of one object."""
+    first_body = stage.optics.n_static
+    blobs = []
+    stray_mass = 0.0
     for body in range(len(results)):
-        wide, tall = _radii(stage, first + body)
-        seen, elsewhere = largest_blob(spots, body, 1.1 * wide + BLUR_MARGIN, 1.1 * tall + BLUR_MARGIN)
+        seen, elsewhere = _place_at_blob(stage, body, spots, results[body])
         blobs.append((seen, elsewhere))
-        stray += elsewhere
-        if seen.mass > 0:
-            _put(stage, body, seen.x, seen.y, _yaw(_stretch(stage, first + body, seen)), results[body])
-        else:
-            trace.place(stage, body, np.nan, np.nan, np.nan)
-        results[body, STATUS], results[body, VISIBLE] = MISSING, 0.0
+        stray_mass += elsewhere
+
     # A covered body is fitted again once those in front of it have settled.
-    for again in (False, True):
+    for second_pass in (False, True):
         for body, (seen, elsewhere) in enumerate(blobs):
-            if seen.mass > 0 and not (again and results[body, VISIBLE] > 0.9):
-                _fit(stage, key, body, seen, elsewhere, counts, results[body])
+            settled = second_pass and results[body, VISIBLE] > REFIT_VISIBILITY
+            if seen.mass > 0 and not settled:
+                fit = _fit_pose(stage, key, body, seen, counts, results[body])
+                _apply_fit(stage, body, fit, seen, elsewhere, results[body])
+
     for body in range(len(results)):
         if results[body, STATUS] != FOUND:
-            results[body, X] = results[body, Y] = np.nan
-        if results[body, STATUS] != FOUND or stage.geoms[first + body, SHAPE] != shapes.BOX:
+            results[body, X] = np.nan
+            results[body, Y] = np.nan
             results[body, YAW] = np.nan
+        elif stage.geoms[first_body + body, SHAPE] != shapes.BOX:
+            results[body, YAW] = np.nan
+
     for i in range(len(spots)):
-        stray += spots[i, 1] * (spots[i, 0] == NOBODY)
-    wide, tall = _radii(stage, first)  # of the pusher, which is about half as big again as an object
-    return 1.5 * stray / (TYPICAL_WEIGHT * math.pi * wide * tall)
+        if spots[i, BODY] == NOBODY:
+            stray_mass += spots[i, WEIGHT]
+    radius_x, radius_y = _image_radii(stage, first_body)
+    pusher_mass = TYPICAL_WEIGHT * math.pi * radius_x * radius_y
+    return PUSHER_AREA * stray_mass / pusher_mass
 
 
 @inline
 def _differ(a: Array, b: Array) -> bool:
-    for start in range(0, len(a), 4096):
+    """Whether two flat frames differ. Each block is compared without a branch, so that the loop is vectorised."""
+    for start in range(0, len(a), COMPARE_BLOCK):
+        stop = min(start + COMPARE_BLOCK, len(a))
         changed = np.uint8(0)
-        for i in range(np.uint64(start), np.uint64(min(start + 4096, len(a)))):
+        for i in range(np.uint64(start), np.uint64(stop)):
             changed |= a[i] ^ b[i]
         if changed:
             return True
@@ -169,14 +261,18 @@ def _differ(a: Array, b: Array) -> bool:
 def read_clip(stage: Stage, key: Key, frames: Array, results: Array, stray: Array) -> None:
     """Read flat frames [T, H * W * 3] into results [T, O, COLUMNS] and stray [T]."""
     pixels = frames.shape[1] // 3
-    marks, spots = np.zeros((pixels + 7) // 8 * 8, np.uint8), np.empty((pixels, 4))
-    counts = np.empty((results.shape[1], 3), np.int64)
+    bodies = results.shape[1]
+    words = (pixels + WORD_PIXELS - 1) // WORD_PIXELS
+    marks = np.zeros(words * WORD_PIXELS, np.uint8)
+    spots = np.empty((pixels, SPOT_FIELDS))
+    counts = np.empty((bodies, 3), np.int64)
     for t in range(len(frames)):
-        if t and not _differ(frames[t], frames[t - 1]):
-            for body in range(results.shape[1]):
+        if t == 0 or _differ(frames[t], frames[t - 1]):
+            count = list_tinted(key, frames[t], stage.optics.width, marks, spots)
+            stray[t] = _read_frame(stage, key, spots[:count], counts, results[t])
+        else:
+            # A repeated frame gets the same reading.
+            for body in range(bodies):
                 for column in range(COLUMNS):
                     results[t, body, column] = results[t - 1, body, column]
             stray[t] = stray[t - 1]
-        else:
-            count = list_tinted(key, frames[t], stage.optics.width, marks, spots)
-            stray[t] = _read_frame(stage, key, spots[:count], counts, results[t])
