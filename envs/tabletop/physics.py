@@ -20,11 +20,12 @@ COLLIDER_HALF_HEIGHT = 0.5  # m; tall, so that boxes never separate upwards
 FOOT_RADIUS = 0.01  # m, as in tabletop.xml
 FOOT_SINK = 0.000367  # m that MuJoCo's soft contact gives under any weight; bodies start settled
 FIRST_BODY_BIT = 4  # of a contact type; tabletop.xml uses the two below it
+SPIN_FRICTION_ARM = 0.55  # share of a body's reach; resists spin as if the weight were spread over the footprint
 AXES = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1), "yaw": (0, 0, 1)}
 
 
 def keep_no_log_file() -> None:
-    """Or a warning drops MUJOCO_LOG.TXT into the user's folder."""
+    """Stop MuJoCo from writing its warnings to MUJOCO_LOG.TXT in the working directory."""
     config = mujoco.MjLogConfig.get()
     config.logto_file = False
     config.set()
@@ -32,6 +33,7 @@ def keep_no_log_file() -> None:
 
 @cache
 def _base_spec() -> Any:
+    """The `MjSpec` of the empty table and its four walls. It is shared, so copy it before editing."""
     keep_no_log_file()
     spec = mujoco.MjSpec.from_string(assets.read_text("tabletop.xml"))
     side = spec.find_default("side")
@@ -45,6 +47,7 @@ def _base_spec() -> Any:
 
 
 def yaw_quaternion(yaw: float) -> tuple[float, float, float, float]:
+    """The quaternion (w, x, y, z) of a turn by `yaw` radians about z."""
     return (math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2))
 
 
@@ -58,38 +61,58 @@ def compile_scene(scene: Scene) -> Any:
 
 
 def joint_ids(model: Any, scene: Scene) -> Array:
-    """[O, (x, y, yaw)], with -1 for a round body's yaw. Each joint has one degree of freedom, so these index qpos."""
-    names = [[f"{name}:{axis}" for axis in ("x", "y", "yaw")] for name in scene.names]
-    return np.array([[mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, name) for name in row] for row in names])
+    """The ids of the bodies' joints, [O, (x, y, yaw)], with -1 for a round body's yaw.
+
+    Each joint has one degree of freedom, so the ids also index qpos and qvel.
+    """
+    joint = mujoco.mjtObj.mjOBJ_JOINT
+    ids = []
+    for name in scene.names:
+        ids.append([mujoco.mj_name2id(model, joint, f"{name}:{axis}") for axis in ("x", "y", "yaw")])
+    return np.array(ids)
 
 
 def state_views(batch: Any, *components: str) -> list[Array]:
-    """[runs, numbers] for each part of a batch's state, such as QPOS. `Batch.bind` would build an `MjData` first."""
-    bits = [int(getattr(mujoco.mjtState, f"mjSTATE_{name}")) for name in components]
-    ends = [[mujoco.mj_stateSize(batch.model, upto - 1) for upto in (bit, 2 * bit)] for bit in bits]
-    return [batch.state[:, start:stop] for start, stop in ends]
+    """Return a writable view [runs, size] of each named component of a batch's state, such as "QPOS"."""
+    # `Batch.bind` gives the same views, but builds an `MjData` first.
+    views = []
+    for name in components:
+        bit = int(getattr(mujoco.mjtState, f"mjSTATE_{name}"))
+        earlier_bits = bit - 1  # components are stored in the order of their bits
+        start = mujoco.mj_stateSize(batch.model, earlier_bits)
+        stop = mujoco.mj_stateSize(batch.model, earlier_bits | bit)
+        views.append(batch.state[:, start:stop])
+    return views
 
 
 def build_spec(scene: Scene) -> Any:
+    """Build a new `MjSpec` of the scene, with two actuators that drive the pusher."""
     spec = _base_spec().copy()
     for fixture in scene.fixtures:
         if fixture.solid:
             _add_fixture(spec, fixture, scene.bodies)
     for index, body in enumerate(scene.bodies):
         _add_body(spec, body, index)
-    for axis in "xy":
+    pusher = scene.bodies[0]
+    for axis in ("x", "y"):
         spec.add_actuator(
-            target=f"{scene.bodies[0].name}:{axis}",
+            target=f"{pusher.name}:{axis}",
             trntype=mujoco.mjtTrn.mjTRN_JOINT,
             gear=(PUSHER_FORCE, 0, 0, 0, 0, 0),
         )
     return spec
 
 
-def _collider(box: bool, size: tuple[float, ...]) -> dict[str, Any]:
-    if box:
+def _collider(is_box: bool, size: tuple[float, ...]) -> dict[str, Any]:
+    """The type and size of a collision geom, as arguments for `add_geom`."""
+    if is_box:
         return {"type": mujoco.mjtGeom.mjGEOM_BOX, "size": (size[0], size[1], COLLIDER_HALF_HEIGHT)}
     return {"type": mujoco.mjtGeom.mjGEOM_SPHERE, "size": (size[0], 0, 0)}
+
+
+def _body_bit(index: int) -> int:
+    """The bit of a contact type that belongs to one body alone."""
+    return FIRST_BODY_BIT << index
 
 
 def _add_fixture(spec: Any, fixture: Fixture, bodies: tuple[Body, ...]) -> None:
@@ -99,36 +122,48 @@ def _add_fixture(spec: Any, fixture: Fixture, bodies: tuple[Body, ...]) -> None:
         quat=yaw_quaternion(fixture.yaw),
         **_collider(fixture.shape == "box", fixture.size),
     )
-    if (underside := fixture.center[2] - fixture.size[2]) > 0:  # lower bodies pass beneath it
+    underside = fixture.center[2] - fixture.size[2]
+    if underside > 0:
+        # A raised fixture stops only the bodies that are too tall to pass beneath it.
+        too_tall = [index for index, body in enumerate(bodies) if 2 * body.size[2] > underside]
         geom.contype = 0
-        geom.conaffinity = sum(FIRST_BODY_BIT << i for i, body in enumerate(bodies) if 2 * body.size[2] > underside)
+        geom.conaffinity = sum(_body_bit(index) for index in too_tall)
 
 
 def _add_body(spec: Any, body: Body, index: int) -> None:
-    box = body.shape in ("block", "roof")
-    turning = body.mass * body.reach**2 / (3 if box else 2)
+    is_box = body.shape in ("block", "roof")
+    has_foot = body.friction > 0
+    inertia_divisor = 3 if is_box else 2  # of a rectangular plate, or of a disc
+    inertia = body.mass * body.reach**2 / inertia_divisor
     element = spec.worldbody.add_body(
-        name=body.name, mass=body.mass, ipos=(0, 0, 0), inertia=(turning,) * 3, explicitinertial=True
+        name=body.name, mass=body.mass, ipos=(0, 0, 0), inertia=(inertia, inertia, inertia), explicitinertial=True
     )
-    for axis in ["x", "y"] + ["z"] * (body.friction > 0) + ["yaw"] * box:
+
+    axes = ["x", "y"]
+    if has_foot:
+        axes.append("z")
+    if is_box:
+        axes.append("yaw")
+    for axis in axes:
         element.add_joint(
             name=f"{body.name}:{axis}",
             type=mujoco.mjtJoint.mjJNT_HINGE if axis == "yaw" else mujoco.mjtJoint.mjJNT_SLIDE,
             axis=AXES[axis],
             damping=PUSHER_DRAG if body.shape == "pusher" else 0.0,
         )
+
     if body.shape != "roof":
         element.add_geom(
-            spec.find_default("dull_side" if box else "side"),
+            spec.find_default("dull_side" if is_box else "side"),
             name=body.name,
-            contype=1 | FIRST_BODY_BIT << index,
-            **_collider(box, body.size),
+            contype=1 | _body_bit(index),
+            **_collider(is_box, body.size),
         )
-    if body.friction > 0:
+    if has_foot:
+        spin_friction = body.friction * body.reach * SPIN_FRICTION_ARM
         element.add_geom(
             spec.find_default("foot"),
             pos=(0, 0, FOOT_RADIUS - FOOT_SINK),
-            # Spin is resisted as if the weight were spread over the footprint.
-            friction=(body.friction, body.friction * body.reach * 0.55, 0),
-            condim=4 if box else 3,
+            friction=(body.friction, spin_friction, 0),
+            condim=4 if is_box else 3,
         )
