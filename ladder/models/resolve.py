@@ -13,9 +13,10 @@ from wmladder.ladder.models.learned import LATENT, LearnedModel
 from wmladder.ladder.models.loading import user_code
 from wmladder.ladder.models.predictions.folder import FolderOptions, PredictionFolder
 from wmladder.ladder.models.remote import RemoteModel
-from wmladder.ladder.models.standalone import identify, import_attribute, instantiate
+from wmladder.ladder.models.standalone import identify, instantiate
 from wmladder.ladder.models.user_model import UserModel
 from wmladder.ladder.run.plan import Plan
+from wmladder.scenarios.loading.imports import import_attribute
 
 Model = UserModel | BuiltinModel | PredictionFolder
 BUILT_IN = (*FLAWS, LATENT)

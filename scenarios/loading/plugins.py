@@ -10,9 +10,9 @@ from typing import NamedTuple
 from wmladder.envs.core.errors import InputError
 from wmladder.envs.tasks.scene import OutsideScene, TaskSpec
 from wmladder.envs.tasks.shared import shared_simulator
-from wmladder.ladder.models.standalone import NotAModel, import_source
 from wmladder.scenarios.core.case import CaseId
 from wmladder.scenarios.core.registry import Scenario, add_variant, all_scenarios, get_scenario, make_case
+from wmladder.scenarios.loading.imports import BadTarget, import_source
 from wmladder.scenarios.runtime.workers import Workers, open_workers
 from wmladder.scenarios.tasks.names import is_task, members, task_scenario
 
@@ -83,7 +83,7 @@ def _in_source(source: str, name: str) -> Scenario:
 def _imported(source: str, _edited: int) -> object:
     try:
         return import_source(source)
-    except (NotAModel, InputError) as error:
+    except (BadTarget, InputError) as error:
         raise InputError(str(error)) from None
     except (Exception, SystemExit) as error:
         raise InputError(f"{source} failed to import: {type(error).__name__}: {error}") from error
