@@ -12,6 +12,7 @@ from PIL import Image
 
 import wmladder
 from wmladder import InputError
+from wmladder.envs.tabletop.scene import FRAME_DT
 from wmladder.ladder.core.resize import resize
 from wmladder.ladder.data.export import export
 from wmladder.ladder.models.predictions.decode import Unusable, decode
@@ -189,7 +190,7 @@ def test_a_gif_that_merged_equal_frames_is_restored(tmp_path, duration):
             frames := np.uint8(levels)[:, None, None, None] + np.zeros((32, 32, 3), np.uint8),
             duration,
         )
-        np.testing.assert_array_equal(decode(tmp_path / "0.gif", 6).frames, frames)
+        np.testing.assert_array_equal(decode(tmp_path / "0.gif", 6, FRAME_DT).frames, frames)
 
 
 def test_every_problem_is_listed_at_once_or_scored_at_the_cap(score, clips):
@@ -227,7 +228,7 @@ def test_oversized_and_unsafe_files_are_refused_from_their_headers(tmp_path):
     causes = ["limits", "without pickle", "limits", "limits", "limits", "cut off", "no video"]
     for path, cause in zip(sorted(tmp_path.iterdir()), causes, strict=True):
         with pytest.raises(Unusable, match=cause):
-            decode(path, 40)
+            decode(path, 40, FRAME_DT)
 
 
 def test_fresh_scenes_a_frozen_suite_and_saved_predictions_give_the_same_rows(cli, tmp_path):
@@ -257,7 +258,7 @@ def test_an_export_alone_is_enough_for_a_submission_and_holds_no_truth(suite, tm
         path = tmp_path / "queries" / query["file"]
         given = np.load(path) if form == "npz" else json.loads(path.with_suffix(".json").read_text())
         assert set(given) | {"frames"} == {"frames", "past_actions", "actions", "seeds"}
-        context = decode(path, 16).frames
+        context = decode(path, 16, FRAME_DT).frames
         assert len(context) == 16
         (tmp_path / "mine" / query["id"]).mkdir(parents=True)
         np.save(tmp_path / "mine" / query["predictions"][0], context[-1:].repeat(query["horizon"], axis=0))

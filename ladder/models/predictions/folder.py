@@ -10,6 +10,7 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Array, Frames
 from wmladder.envs.core.errors import InputError, require_known
+from wmladder.envs.tabletop.scene import FRAME_DT
 from wmladder.envs.tasks.scene import OutsideScene
 from wmladder.ladder.core.exchange import PROBE, Answer, Request
 from wmladder.ladder.core.resize import resize
@@ -164,7 +165,7 @@ class PredictionFolder:
         return paths[0]
 
     def _clip(self, path: Path, reference: Reference, request: Request) -> Clip:
-        clip = decode(path, reference.case.branches[request.branch].horizon)
+        clip = decode(path, reference.case.branches[request.branch].horizon, FRAME_DT)
         frames = crop_bars(clip.frames, reference.past(request.branch).frames[-1])
         return replace(
             clip, frames=frames, notes=clip.notes + ("bars were cropped",) * (frames.shape != clip.frames.shape)
