@@ -1,4 +1,4 @@
-"""`wmladder.TorchModel`."""
+"""`wmladder.TorchModel`, which wraps a torch network as a model."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,7 +7,7 @@ from typing import Any
 from wmladder.envs.core.errors import InputError, need_extra
 from wmladder.ladder.models.interface import ModelSpec, Query
 
-OURS = "BTHWC"
+QUERY_LAYOUT = "BTHWC"  # the axes of frames in a query and in a prediction
 
 
 class TorchModel:
@@ -40,48 +40,89 @@ class TorchModel:
         need_extra("torch", "torch")
         import torch
 
-        if sorted(layout) != sorted(OURS):
+        if sorted(layout) != sorted(QUERY_LAYOUT):
             raise InputError(f"layout must be the letters B, T, C, H and W in some order; got {layout!r}.")
         if len(value_range) != 2 or not value_range[0] < value_range[1]:
             raise InputError(f"value_range must be (black, white), such as (-1, 1); got {value_range!r}.")
-        given = spec if isinstance(spec, ModelSpec) else ModelSpec.of_dict(spec)
-        self.spec = replace(given, block=1) if one_step else given
-        self._device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        self._network = network.to(self._device).eval() if isinstance(network, torch.nn.Module) else network
-        weights = network.parameters() if isinstance(network, torch.nn.Module) else ()
-        self._dtype = next((weight.dtype for weight in weights if weight.is_floating_point()), torch.float32)
-        self._layout, self._range, self._one_step, self._past_actions = layout, value_range, one_step, past_actions
+        if not isinstance(spec, ModelSpec):
+            spec = ModelSpec.of_dict(spec)
+        if one_step:
+            spec = replace(spec, block=1)
+        if not device:
+            device = "cuda" if torch.cuda.is_available() else "cpu"
+
+        self.spec = spec
+        self._device = torch.device(device)
+        self._network = network
+        self._dtype = torch.float32
+        if isinstance(network, torch.nn.Module):
+            self._network = network.to(self._device).eval()
+            float_types = (weight.dtype for weight in network.parameters() if weight.is_floating_point())
+            self._dtype = next(float_types, torch.float32)
+        self._layout = layout
+        self._value_range = value_range
+        self._one_step = one_step
+        self._past_actions = past_actions
 
     def predict(self, query: Query) -> Any:
+        """Return the future frames, as a float tensor [B, K, H, W, 3] in [0, 1]."""
         import torch
 
         if not self.spec.stochastic:
-            return self._run(query, slice(None))
+            return self._predict_rows(query, slice(None))
+        gpus = [self._device] if self._device.type == "cuda" else []
         outputs = []
-        with torch.random.fork_rng([self._device] if self._device.type == "cuda" else []):
+        with torch.random.fork_rng(gpus):
             for row, seed in enumerate(query.seeds):
                 torch.manual_seed(int(seed))
-                outputs.append(self._run(query, slice(row, row + 1)))
+                outputs.append(self._predict_rows(query, slice(row, row + 1)))
         return torch.cat(outputs)
 
-    def _run(self, query: Query, rows: slice) -> Any:
+    def _predict_rows(self, query: Query, rows: slice) -> Any:
         import torch
 
-        (black, white), layout = self._range, self._layout
-        frames, past, actions = (
-            torch.from_numpy(x[rows]).to(self._device) for x in (query.frames, query.past_actions, query.actions)
-        )
-        frames = (black + frames / 255 * (white - black)).to(self._dtype).permute([OURS.index(axis) for axis in layout])
-        actions = (
-            torch.cat([past, actions], dim=1) if self._past_actions else actions[:, 0] if self._one_step else actions
-        )
+        frames = self._input_frames(query, rows)
+        actions = self._input_actions(query, rows)
         with torch.no_grad():
-            output = self._network(
-                frames.contiguous(), actions.to(self._dtype) if actions.is_floating_point() else actions
-            )
-        wanted = layout.replace("T", "") if self._one_step else layout
-        if not isinstance(output, torch.Tensor) or output.ndim != len(wanted):
-            came = list(output.shape) if isinstance(output, torch.Tensor) else type(output).__name__
-            raise InputError(f"The network must return one tensor [{', '.join(wanted)}]; got {came}.")
-        output = output.unsqueeze(layout.index("T")) if self._one_step else output
-        return ((output.float() - black) / (white - black)).clamp(0, 1).permute([layout.index(axis) for axis in OURS])
+            output = self._network(frames, actions)
+        return self._output_frames(output)
+
+    def _input_frames(self, query: Query, rows: slice) -> Any:
+        """Convert uint8 frames [B, C, H, W, 3] to the network's range, type and layout."""
+        import torch
+
+        black, white = self._value_range
+        frames = torch.from_numpy(query.frames[rows]).to(self._device)
+        frames = black + frames / 255 * (white - black)
+        frames = frames.to(self._dtype)
+        axes = [QUERY_LAYOUT.index(axis) for axis in self._layout]
+        return frames.permute(axes).contiguous()
+
+    def _input_actions(self, query: Query, rows: slice) -> Any:
+        """Return the actions that the network takes: [B, K, A], [B, C - 1 + K, A] or, for one step, [B, A]."""
+        import torch
+
+        actions = torch.from_numpy(query.actions[rows]).to(self._device)
+        if self._past_actions:
+            past_actions = torch.from_numpy(query.past_actions[rows]).to(self._device)
+            actions = torch.cat([past_actions, actions], dim=1)
+        elif self._one_step:
+            actions = actions[:, 0]
+        if actions.is_floating_point():  # indices into an action set stay integers
+            actions = actions.to(self._dtype)
+        return actions
+
+    def _output_frames(self, output: Any) -> Any:
+        """Check the network's output, and convert it to floats [B, K, H, W, 3] in [0, 1]."""
+        import torch
+
+        expected_axes = self._layout.replace("T", "") if self._one_step else self._layout
+        if not isinstance(output, torch.Tensor) or output.ndim != len(expected_axes):
+            found = list(output.shape) if isinstance(output, torch.Tensor) else type(output).__name__
+            raise InputError(f"The network must return one tensor [{', '.join(expected_axes)}]; got {found}.")
+        if self._one_step:
+            output = output.unsqueeze(self._layout.index("T"))
+        black, white = self._value_range
+        frames = (output.float() - black) / (white - black)
+        axes = [self._layout.index(axis) for axis in QUERY_LAYOUT]
+        return frames.clamp(0, 1).permute(axes)

@@ -5,23 +5,55 @@ import numpy as np
 from wmladder.envs.core.arrays import Frames
 from wmladder.ladder.core.resize import resize
 
-BAR_LEVELS = 12  # of 255, by which a bar's pixels may differ from its colour
-BAR_BLEED = 2  # px at a bar's inner edge, which compression smears
-COMPARED_AT = (32, 32)
+BAR_LEVELS = 12  # levels out of 255 by which a bar's pixels may differ from its colour
+BAR_QUANTILE = 0.99  # share of a bar's values that must lie within BAR_LEVELS
+BAR_BLEED = 2  # px at a bar's inner edge that are ignored, since compression smears them
+COMPARISON_SIZE = (32, 32)  # px at which a crop is compared with the context
 
 
 def crop_bars(frames: Frames, context: Frames) -> Frames:
-    """Cut [N, H, W, 3] to a square between plain bars, if that looks more like the context than the whole does."""
+    """Crop frames to a square between plain bars, if that looks more like the context than the whole frame does.
+
+    Args:
+        frames: A clip, uint8 [N, H, W, 3].
+        context: The last frame that the model was shown, uint8 [H', W', 3].
+    """
     height, width = frames.shape[1:3]
     if height == width:
         return frames
-    tall = frames if height > width else frames.swapaxes(1, 2)
-    side, spare = min(height, width), abs(height - width)
-    candidates = [frames]
-    for start in {spare // 2, spare - spare // 2, 0}:  # centred, or padded at the end
-        bars = np.concatenate([tall[0, : max(start - BAR_BLEED, 0)], tall[0, start + side + BAR_BLEED :]])
-        if bars.size and np.quantile(np.abs(bars - np.median(bars, axis=(0, 1))), 0.99) <= BAR_LEVELS:
-            square = tall[:, start : start + side]
-            candidates.append(square if height > width else square.swapaxes(1, 2))
-    wanted = resize(context, COMPARED_AT).astype(int)
-    return min(candidates, key=lambda clip: float(np.abs(resize(clip[0], COMPARED_AT) - wanted).mean()))
+    if height > width:
+        squares = _squares_between_bars(frames)
+    else:
+        transposed = frames.swapaxes(1, 2)
+        squares = [square.swapaxes(1, 2) for square in _squares_between_bars(transposed)]
+    small_context = resize(context, COMPARISON_SIZE).astype(int)
+
+    def distance_from_context(clip: Frames) -> float:
+        first_frame = resize(clip[0], COMPARISON_SIZE)
+        return float(np.abs(first_frame - small_context).mean())
+
+    return min([frames, *squares], key=distance_from_context)
+
+
+def _squares_between_bars(frames: Frames) -> list[Frames]:
+    """List the crops [N, W, W, 3] of tall frames [N, H, W, 3] that leave only plain bars above and below."""
+    height, width = frames.shape[1:3]
+    padding = height - width
+    top_rows = {padding // 2, padding - padding // 2, 0}  # centred, rounded either way; or padded only below
+    squares = []
+    for top in top_rows:
+        bottom = top + width
+        bar_above = frames[0, : max(top - BAR_BLEED, 0)]
+        bar_below = frames[0, bottom + BAR_BLEED :]
+        if _is_one_colour(np.concatenate([bar_above, bar_below])):
+            squares.append(frames[:, top:bottom])
+    return squares
+
+
+def _is_one_colour(pixels: Frames) -> bool:
+    """Say whether pixels [H, W, 3] exist and are nearly all of one colour."""
+    if pixels.size == 0:
+        return False
+    colour = np.median(pixels, axis=(0, 1))
+    deviation = np.quantile(np.abs(pixels - colour), BAR_QUANTILE)
+    return bool(deviation <= BAR_LEVELS)

@@ -18,57 +18,71 @@ from wmladder.scenarios.core.seeds import derive
 from wmladder.scenarios.runtime.files import claim_folder, read_json, remove_partial_files, whole_file, write_json
 
 FORMAT = 1
-ABOUT_FILE = "model.json"  # optional: the model's name and spec, and how its frames line up
-TRACK_ENDINGS = {"positions": ".positions.npy", "probe": ".probe.npy"}  # a file a sample, beside its frames
-SHARED_FILES = {"log_prob": "log_prob.npy", "probe_past": "probe_past.npy"}  # a file a query
-VIDEOS, ARRAYS, IMAGES = (".mp4", ".webm", ".mov"), (".npy", ".npz"), (".png", ".jpg", ".jpeg")
+ABOUT_FILE = "model.json"  # optional: the model's name and spec, and the timing of its frames
+TRACK_ENDINGS = {"positions": ".positions.npy", "probe": ".probe.npy"}  # one file for each sample
+SHARED_FILES = {"log_prob": "log_prob.npy", "probe_past": "probe_past.npy"}  # one file for each query
+VIDEOS = (".mp4", ".webm", ".mov")
+ARRAYS = (".npy", ".npz")
+IMAGES = (".png", ".jpg", ".jpeg")
 ENDINGS = (*ARRAYS, *VIDEOS, ".gif", *IMAGES)
 
 
 def query_id(case_id: CaseId, request: str) -> str:
-    """Says nothing of the rung, the scenario or the branch. The letter keeps spreadsheets from seeing a number."""
-    return f"q{derive(*case_id, 'query', request) >> 3:015x}"
+    """Return the name of a query's folder: a hash that reveals neither the rung, the scenario nor the branch."""
+    digest = derive(*case_id, "query", request) >> 3  # 60 bits, or 15 hexadecimal digits
+    return f"q{digest:015x}"  # the letter keeps spreadsheets from reading it as a number
 
 
 def visible_entries(folder: Path) -> list[Path]:
-    """What a folder holds, less what operating systems and editors leave behind."""
-    return [path for path in folder.iterdir() if not path.name.startswith((".", "__"))] if folder.is_dir() else []
+    """List a folder, without what operating systems and editors leave behind. A missing folder is empty."""
+    if not folder.is_dir():
+        return []
+    return [path for path in folder.iterdir() if not path.name.startswith((".", "__"))]
 
 
 def sample_files(folder: Path) -> dict[int, list[Path]]:
-    """A query's clips by sample number. More than one for a number is the caller's to refuse."""
-    found = defaultdict(list)
+    """Find a query's clips, by sample number. The caller must refuse a number that has several."""
+    clips = defaultdict(list)
     for path in sorted(visible_entries(folder)):
-        name = path.name if path.is_dir() else path.stem if path.suffix.lower() in ENDINGS else ""
+        if path.is_dir():
+            name = path.name
+        elif path.suffix.lower() in ENDINGS:
+            name = path.stem
+        else:
+            continue
         if re.fullmatch(r"[0-9]+", name):
-            found[int(name)].append(path)
-    return found
+            clips[int(name)].append(path)
+    return clips
 
 
 @contextmanager
 def saving(folder: Path, about: Mapping[str, Any]) -> Iterator[None]:
     """Claim a folder for a model's predictions: an empty one, or one that the same run began."""
-    wanted = json.loads(json.dumps({"format": FORMAT, **about, "skip_frames": 0}))
+    about_path = folder / ABOUT_FILE
+    description = {"format": FORMAT, **about, "skip_frames": 0}
+    description = json.loads(json.dumps(description))  # tuples become lists, as they are in the file
     with claim_folder(folder):
-        begun = (folder / ABOUT_FILE).exists() and read_json(folder / ABOUT_FILE, FORMAT, by_hand=True) == wanted
-        if visible_entries(folder) and not begun:
+        resuming = about_path.exists() and read_json(about_path, FORMAT, by_hand=True) == description
+        if visible_entries(folder) and not resuming:
             raise InputError(f"{folder} is not empty. Choose an empty or a new folder for the predictions.")
-        write_json(folder / ABOUT_FILE, wanted)
+        write_json(about_path, description)
         yield
         remove_partial_files(folder)
 
 
 def save_answers(folder: Path, case_id: CaseId, answers: Answers) -> None:
+    """Write a model's answers for one case, as npy files in a folder for each query."""
     for request, answer in answers.items():
-        query = folder / query_id(case_id, request)
+        query_folder = folder / query_id(case_id, request)
         for name, array in answer.outputs.items():
             if name in SHARED_FILES:
-                _save(query / SHARED_FILES[name], array)
+                _save_array(query_folder / SHARED_FILES[name], array)
             else:
+                ending = TRACK_ENDINGS.get(name, ".npy")
                 for number, sample in enumerate(array):
-                    _save(query / f"{number}{TRACK_ENDINGS.get(name, '.npy')}", sample)
+                    _save_array(query_folder / f"{number}{ending}", sample)
 
 
-def _save(path: Path, array: Array) -> None:
+def _save_array(path: Path, array: Array) -> None:
     with whole_file(path) as partial:
         np.save(partial, np.ascontiguousarray(array), allow_pickle=False)
