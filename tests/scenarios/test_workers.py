@@ -1,8 +1,11 @@
+import importlib
 import os
 import signal
+import site
 import subprocess
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import psutil
@@ -48,6 +51,50 @@ def test_a_worker_killed_while_it_sends_a_large_result_is_an_error_too():
     with pytest.raises(InputError, match="worker process was killed"), open_workers(2) as workers:
         for _ in workers.map(bytes, [50_000_000] * 1000):
             workers._processes[0].kill()
+
+
+def test_setup_runs_before_a_task_is_unpickled(tmp_path, monkeypatch):
+    (tmp_path / "late_tasks.py").write_text("def double(number):\n    return 2 * number\n")
+    setup = partial(site.addsitedir, str(tmp_path))
+    with open_workers(2, setup) as workers:
+        monkeypatch.syspath_prepend(tmp_path)  # only now, so that the workers do not inherit it
+        double = importlib.import_module("late_tasks").double
+        assert list(workers.map(double, [1, 2, 3])) == [2, 4, 6]
+
+
+def test_workers_use_one_thread_unless_the_user_says_otherwise(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setenv("MKL_NUM_THREADS", "3")
+    with open_workers(2) as workers:
+        assert list(workers.map(os.getenv, ["OMP_NUM_THREADS", "MKL_NUM_THREADS"])) == ["1", "3"]
+    assert "OMP_NUM_THREADS" not in os.environ
+
+
+def test_busy_workers_end_when_their_parent_is_killed():
+    script = (
+        "import time\n"
+        "from wmladder.scenarios.runtime.workers import open_workers\n"
+        "with open_workers(2) as workers:\n"
+        "    for _ in workers.map(time.sleep, [0, 0, 60, 60]):\n"
+        "        print('done', flush=True)\n"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        parent.stdout.readline()
+        children = psutil.Process(parent.pid).children(recursive=True)
+        parent.kill()
+    assert len(children) >= 2
+    deadline = time.monotonic() + 20
+    while any(is_running(child) for child in children):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def in_a_terminal():

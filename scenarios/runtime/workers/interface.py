@@ -1,4 +1,4 @@
-"""What every kind of workers offers."""
+"""The interface that in-process, local and cluster workers share."""
 
 from abc import ABC, abstractmethod
 from collections import deque
@@ -10,20 +10,21 @@ T = TypeVar("T")
 R = TypeVar("R")
 Setup = Callable[[], None] | None
 
-AHEAD = 3  # tasks for each worker that may be under way, or finished and waiting
+AHEAD = 3  # tasks a worker that may be submitted before the oldest result is taken
 
 
 class Workers:
-    """By itself, it runs tasks in this process. Use it in a `with` block."""
+    """Runs tasks, and is used in a `with` block. This base class runs them in this process."""
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """Yield `function(item)` for each item, in order. Items are taken lazily."""
         return map(function, items)
 
     def share(self, path: Path) -> None:
-        """Say that tasks need this file or folder, which exists, and which workers must see under the same name."""
+        """Declare an existing file or folder that every worker must see under the same path."""
 
     def close(self) -> None:
-        """Drop whatever is unfinished."""
+        """Release the workers, and drop unfinished tasks."""
 
     def __enter__(self) -> Self:
         return self
@@ -33,18 +34,23 @@ class Workers:
 
 
 class Pending(Protocol):
-    def result(self) -> Any: ...
+    """A submitted task."""
+
+    def result(self) -> Any:
+        """Wait for the task, and return its result or raise its exception."""
 
 
 class Pool(Workers, ABC):
-    """Works only a few items ahead, so that memory does not grow with the job."""
+    """Workers in other processes. Only a few tasks are submitted ahead, so that memory does not grow with the job."""
 
     @property
     @abstractmethod
-    def count(self) -> int: ...
+    def count(self) -> int:
+        """The number of workers."""
 
     @abstractmethod
-    def submit(self, function: Callable[[T], R], item: T) -> Pending: ...
+    def submit(self, function: Callable[[T], R], item: T) -> Pending:
+        """Queue `function(item)` for a worker, without waiting for it."""
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         pending: deque[Pending] = deque()
