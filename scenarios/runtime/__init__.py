@@ -1,1 +1,1 @@
-"""What a long job needs: workers, safe files, progress, room and provenance."""
+"""Support for long jobs: workers, atomic files, progress bars, checks of memory and disk, and provenance."""

@@ -1,4 +1,4 @@
-"""Write to a user's folder without losing or mixing anything."""
+"""Folder locks, atomic writes and versioned JSON files."""
 
 import json
 import os
@@ -18,7 +18,7 @@ PARTIAL = ".partial-"  # starts the name of a file that is still being written
 
 @contextmanager
 def claim_folder(folder: Path) -> Iterator[None]:
-    """Create `folder`, and keep other wmladder processes from writing to it. A killed holder frees it."""
+    """Create a folder, and lock it against other wmladder processes. The lock ends if its holder is killed."""
     created = not folder.exists()
     lock = FileLock(folder / LOCK, timeout=0)
     try:
@@ -41,14 +41,15 @@ def claim_folder(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def claim_file(path: Path) -> Iterator[None]:
-    """Keep other wmladder processes from working towards the same file."""
-    with claim_folder(path.with_name(f".{path.name}.lock")):
+    """Lock a file, which need not exist yet, against other wmladder processes."""
+    lock_folder = path.with_name(f".{path.name}.lock")
+    with claim_folder(lock_folder):
         yield
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """Yield a path to write to. It becomes `path` only once it is complete and on the disk."""
+    """Yield a temporary path to write to. It is renamed to `path` once it is complete and on the disk."""
     # The name is unique, since a worker that was given up for lost may still write.
     partial = path.with_name(f"{PARTIAL}{secrets.token_hex(4)}-{path.name}")
     try:
@@ -66,27 +67,36 @@ def whole_file(path: Path) -> Iterator[Path]:
 
 
 def remove_partial_files(folder: Path) -> None:
-    """Those that killed processes have left."""
+    """Delete the unfinished files that killed processes have left in a folder and its subfolders."""
     for leftover in folder.rglob(f"{PARTIAL}*"):
         leftover.unlink(missing_ok=True)
 
 
 def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file atomically."""
     with whole_file(path) as partial:
         partial.write_bytes(content)
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a UTF-8 file atomically. What UTF-8 cannot encode is written as backslash escapes."""
     write_bytes(path, text.encode(errors="backslashreplace"))
 
 
 def write_json(path: Path, data: Any) -> None:
-    """Write strict JSON: NaN is an error, not a token that other parsers refuse."""
-    write_text(path, json.dumps(data, indent=1, allow_nan=False, ensure_ascii=False) + "\n")
+    """Write a JSON file atomically. NaN is an error, since other parsers refuse it."""
+    text = json.dumps(data, indent=1, allow_nan=False, ensure_ascii=False)
+    write_text(path, text + "\n")
 
 
 def read_json(path: Path, newest_format: int, *, by_hand: bool = False) -> dict[str, Any]:
-    """Read one of wmladder's versioned JSON files. One that users may write `by_hand` needs no version."""
+    """Read one of wmladder's versioned JSON files.
+
+    Args:
+        path: The file, which holds an object whose "format" is its version.
+        newest_format: The highest version that the caller can read.
+        by_hand: Users may write this file themselves, so a missing version means 1.
+    """
     try:
         data = json.loads(path.read_bytes())
     except OSError as error:

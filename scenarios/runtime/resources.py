@@ -10,51 +10,81 @@ import psutil
 
 from wmladder.envs.core.errors import InputError
 
-PROCESS = 250e6  # bytes that a process takes before it does anything
+PROCESS = 250e6  # bytes of memory that an idle process takes
+MEGABYTE = 1e6  # bytes
+GIGABYTE = 1e9  # bytes
+TERABYTE = 1e12  # bytes
 
 
 def amount(count: float) -> str:
-    return next(
-        f"{count / size:,.1f} {unit}"
-        for unit, size in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6))
-        if count >= size or unit == "MB"
-    )
+    """Format a number of bytes, as in "1.5 GB"."""
+    if count >= TERABYTE:
+        return f"{count / TERABYTE:,.1f} TB"
+    if count >= GIGABYTE:
+        return f"{count / GIGABYTE:,.1f} GB"
+    return f"{count / MEGABYTE:,.1f} MB"
 
 
 def memory_limit() -> int:
-    """The machine's memory, or less where a container or a batch system has set a limit."""
-    limits = [psutil.virtual_memory().total]
-    with suppress(OSError):
-        group = Path("/sys/fs/cgroup", Path("/proc/self/cgroup").read_text().rpartition("::/")[2].strip())
-        for folder in (group, *group.parents):
-            with suppress(OSError, ValueError):
-                limits.append(int((folder / "memory.max").read_text()))
-    return int(min(limits))
+    """Return the machine's memory in bytes, or less where a container or a batch system has set a limit."""
+    return int(min([psutil.virtual_memory().total, *_cgroup_limits()]))
+
+
+def _cgroup_limits() -> list[int]:
+    """List the memory limits, in bytes, of this process's Linux control group and of the groups above it."""
+    try:
+        membership = Path("/proc/self/cgroup").read_text()
+    except OSError:
+        return []
+    _, _, name = membership.rpartition("::/")
+    group = Path("/sys/fs/cgroup", name.strip())
+    limits = []
+    for folder in (group, *group.parents):
+        with suppress(OSError, ValueError):  # a group without a limit has no such file, or says "max"
+            limits.append(int((folder / "memory.max").read_text()))
+    return limits
 
 
 def require_memory(needed: float, fix: str) -> None:
-    if needed > (limit := memory_limit()):
+    """Refuse a job that needs more bytes of memory than there are. `fix` ends the message."""
+    limit = memory_limit()
+    if needed > limit:
         raise InputError(f"This job needs about {amount(needed)} of memory, and there is {amount(limit)}. {fix}")
 
 
 def free_space(folder: Path) -> int:
-    return shutil.disk_usage(
-        next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
-    ).free
+    """Return the free bytes on the disk of a folder, which need not exist yet."""
+    folder = folder.absolute()
+    nearest_existing = next(path for path in (folder, *folder.parents) if path.exists())
+    return shutil.disk_usage(nearest_existing).free
 
 
 def bytes_in(folder: Path) -> int:
+    """Return the total size of the files in a folder and its subfolders."""
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
 def require_disk(folder: Path, needed: float, fix: str) -> None:
-    """What the folder holds already counts as done, since a job resumes."""
-    if needed > (free := free_space(folder)) and needed > free + bytes_in(folder):
+    """Refuse a job that would write more bytes to a folder than fit. `fix` ends the message.
+
+    What the folder already holds counts as written, since a job resumes.
+    """
+    free = free_space(folder)
+    # The first comparison spares most jobs a walk through the folder.
+    if needed > free and needed > free + bytes_in(folder):
         raise InputError(f"This job needs about {amount(needed)} in {folder}, and {amount(free)} is free there. {fix}")
 
 
 def require_disk_by_sample(folder: Path, most: float, estimate: Callable[[Path], float], fix: str) -> None:
-    """Only where even `most` might not fit, `estimate` writes a sample into a scratch folder and scales it up."""
+    """Refuse a job whose output would not fit, where its size is known only by writing a sample.
+
+    Args:
+        folder: Where the job writes.
+        most: An upper bound on its size, in bytes. If that fits, no sample is written.
+        estimate: Writes a sample into the scratch folder that it is given, and returns the whole job's bytes.
+        fix: The end of the message.
+    """
     if most > free_space(folder):
         with tempfile.TemporaryDirectory() as scratch:
-            require_disk(folder, estimate(Path(scratch)), fix)
+            needed = estimate(Path(scratch))
+            require_disk(folder, needed, fix)

@@ -1,4 +1,4 @@
-"""npz files that are written an array at a time, byte for byte the same for the same content, and never unpickled."""
+"""Read and write npz files, one array at a time and without pickle. The same content gives the same bytes."""
 
 import json
 import zipfile
@@ -14,18 +14,21 @@ from wmladder.envs.core.arrays import Array, Frames
 from wmladder.envs.core.errors import InputError
 from wmladder.scenarios.runtime.files import whole_file
 
+COMPRESSION_LEVEL = 1  # zlib's fastest
+# What reading a missing, truncated or corrupt file can raise.
 DAMAGE = (OSError, ValueError, EOFError, KeyError, NotImplementedError, zipfile.BadZipFile, zlib.error)
 
 
 @contextmanager
 def write_archive(path: Path, *, compress: bool = True) -> Iterator[Callable[[str, Any], None]]:
-    """Yield a function that adds an array, or a dict as JSON text. The file appears only once it is complete."""
+    """Write an npz file atomically. Yields `add(name, value)`, which stores an array, or a dict as JSON text."""
     method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
-    with whole_file(path) as partial, zipfile.ZipFile(partial, "w", method, compresslevel=1) as archive:
+    with whole_file(path) as partial, zipfile.ZipFile(partial, "w", method, compresslevel=COMPRESSION_LEVEL) as archive:
 
         def add(name: str, value: Any) -> None:
             if isinstance(value, dict):
-                value = np.array(json.dumps(value, allow_nan=False).encode())
+                text = json.dumps(value, allow_nan=False)
+                value = np.array(text.encode())
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                 np.lib.format.write_array(file, np.asarray(value), allow_pickle=False)
 
@@ -34,17 +37,18 @@ def write_archive(path: Path, *, compress: bool = True) -> Iterator[Callable[[st
 
 @contextmanager
 def read_archive(path: Path) -> Iterator[Any]:
-    """Yield the arrays by name. Each is checked against its CRC as it is read."""
+    """Open an npz file, and yield its arrays by name. Each is checked against its CRC as it is read."""
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             yield archive
-    except InputError:
+    except InputError:  # a ValueError, which DAMAGE would catch
         raise
     except DAMAGE as error:
         raise damaged(path, error) from None
 
 
 def is_whole(path: Path) -> bool:
+    """Say whether an npz file exists and all its arrays match their CRCs."""
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.testzip() is None
@@ -53,11 +57,15 @@ def is_whole(path: Path) -> bool:
 
 
 def to_steps(frames: Frames) -> Frames:
-    """Each frame less the one before it, modulo 256: nearly all zeros, which compress well."""
+    """Delta-encode uint8 frames [T, H, W, 3]: each minus the one before, modulo 256.
+
+    The differences are nearly all zero, so they compress well.
+    """
     return np.diff(frames, axis=0, prepend=np.uint8(0))
 
 
 def from_steps(steps: Frames) -> Frames:
+    """Invert `to_steps`, and return uint8 frames [T, H, W, 3]."""
     frames = steps.copy()
     for t in range(1, len(frames)):  # several times as fast as cumsum
         frames[t] += frames[t - 1]
@@ -65,10 +73,12 @@ def from_steps(steps: Frames) -> Frames:
 
 
 def as_dict(array: Array) -> dict[str, Any]:
+    """Decode a dict that `write_archive` stored as JSON text."""
     return dict(json.loads(array.item()))
 
 
 def damaged(path: Path, cause: object) -> InputError:
+    """Build the error for a file that is missing or cannot be read."""
     if not path.exists():
         return InputError(f"{path} is missing. Copy it again, or make its folder afresh.")
     return InputError(f"{path} is damaged ({cause}). Copy it again, or make its folder afresh.")

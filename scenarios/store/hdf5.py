@@ -1,4 +1,7 @@
-"""Writing HDF5 so that a full disk is an error. HDF5 itself cannot close a file after a failed write, and crashes."""
+"""Write HDF5 files so that a full disk is an error and not a crash.
+
+The HDF5 library crashes when it closes a file after a failed write, so failures are hidden from it and raised later.
+"""
 
 import io
 from collections.abc import Callable, Iterator
@@ -11,29 +14,28 @@ import h5py
 from wmladder.scenarios.runtime.files import whole_file
 
 
-class _Forgiving(io.FileIO):
-    """Keeps a failure to itself, until asked."""
+class _DeferredErrorFile(io.FileIO):
+    """A file whose writes always seem to succeed. `check` raises the last failure."""
 
     failure: OSError | None = None
 
     def write(self, data: Any) -> int:
-        rest = memoryview(data).cast("B")
-        with self._noting():
-            while len(rest):
-                rest = rest[super().write(rest) :]
-        return memoryview(data).nbytes
-
-    def truncate(self, size: int | None = None) -> int:
-        with self._noting():
-            super().truncate(size)
-        return size or 0
-
-    @contextmanager
-    def _noting(self) -> Iterator[None]:
+        remaining = memoryview(data).cast("B")
+        size = len(remaining)
         try:
-            yield
+            while len(remaining) > 0:
+                written = super().write(remaining)
+                remaining = remaining[written:]
         except OSError as error:
             self.failure = error
+        return size
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            super().truncate(size)
+        except OSError as error:
+            self.failure = error
+        return size or 0
 
     def check(self) -> None:
         if self.failure is not None:
@@ -42,8 +44,11 @@ class _Forgiving(io.FileIO):
 
 @contextmanager
 def write_hdf5(path: Path) -> Iterator[tuple[Any, Callable[[], None]]]:
-    """Yield the file, and a function to call now and then that raises if a write has failed."""
-    with whole_file(path) as partial, _Forgiving(partial, "w+") as raw:
+    """Write an HDF5 file atomically.
+
+    Yields the `h5py.File`, and a function that raises if a write has failed. Call it now and then to stop early.
+    """
+    with whole_file(path) as partial, _DeferredErrorFile(partial, "w+") as raw:
         try:
             with h5py.File(raw, "w") as file:
                 yield file, raw.check

@@ -1,4 +1,4 @@
-"""Clips for torch. Only this file of the store imports it."""
+"""A training set's clips as torch tensors. No other module of the store imports torch."""
 
 import torch
 
@@ -6,6 +6,8 @@ from wmladder.scenarios.store.dataset import Clips
 
 
 class TorchClips(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
+    """A torch dataset whose items are those of `clips`, with each array as a tensor."""
+
     def __init__(self, clips: Clips) -> None:
         self._clips = clips
 
