@@ -1,33 +1,77 @@
-"""Scenarios and rungs as users type them."""
+"""Parse the scenarios and rungs that a user chooses."""
 
 import re
 from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
 
 from wmladder.envs.core.errors import InputError, unknown
 from wmladder.ladder.rungs.catalog import RUNGS
 
+SCENE_ID = re.compile(r"(?P<scenario>.+)/(?P<index>[0-9]{1,8})")
+
 
 def parse_scenarios(scenarios: str | Iterable[str] | None) -> tuple[list[str], int | None]:
-    """The scenarios, and the index if they are one scene's id, such as `pushing/17`."""
-    targets = [scenarios] if isinstance(scenarios, str) else list(scenarios or ())
-    scenes = [found for target in targets if (found := re.fullmatch(r"(.+)/([0-9]{1,8})", target))]
-    if scenes and len(targets) > 1:
-        raise InputError(f"{scenes[0][0]} is one scene, and cannot be given with other scenarios.")
-    return ([scenes[0][1]], int(scenes[0][2])) if scenes else (targets, None)
+    """Parse one scenario, several, or the id of one scene, such as `pushing/17`.
+
+    Returns:
+        The scenarios, and the scene's index if one scene was named.
+    """
+    targets = _scenario_names(scenarios)
+    for target in targets:
+        scene = SCENE_ID.fullmatch(target)
+        if scene is None:
+            continue
+        if len(targets) > 1:
+            raise InputError(f"{target} is one scene, and cannot be given with other scenarios.")
+        return [scene["scenario"]], int(scene["index"])
+    return targets, None
+
+
+def _scenario_names(scenarios: Any) -> list[str]:
+    if isinstance(scenarios, str):
+        names = [scenarios]
+    elif np.iterable(scenarios):
+        names = list(scenarios)
+    elif scenarios:
+        names = [scenarios]
+    else:
+        names = []
+    for name in names:
+        if not isinstance(name, str):
+            raise InputError(f"A scenario must be named by a string, such as 'pushing'; got {name!r}.")
+    return names
 
 
 def parse_rungs(rungs: str | int | Iterable[int] | None) -> tuple[int, ...]:
-    """Take numbers, or text such as "1,2" or "1-4". None means all."""
+    """Parse rungs, given as numbers or as text such as "1,2" or "1-4", into sorted numbers. None means all."""
     if rungs is None:
         return tuple(RUNGS)
-    words = rungs.replace(",", " ").split() if isinstance(rungs, str) else rungs
+    if isinstance(rungs, str):
+        words = rungs.replace(",", " ").split()
+    elif np.iterable(rungs):
+        words = [str(rung) for rung in rungs]
+    else:
+        words = [str(rungs)]
     chosen: set[int] = set()
-    for word in words if isinstance(words, Iterable) else [words]:
-        first, dash, last = str(word).partition("-")
-        ends = (first, last) if dash else (first, first)
-        if not all(end in map(str, RUNGS) for end in ends) or ends[0] > ends[1]:
-            raise unknown("rung", str(word), map(str, RUNGS))
-        chosen.update(number for number in RUNGS if int(ends[0]) <= number <= int(ends[1]))
+    for word in words:
+        chosen.update(_parse_rung_range(word))
     if not chosen:
-        raise InputError(f"No rung is chosen. Choose from: {', '.join(map(str, RUNGS))}.")
+        raise InputError(f"No rung is chosen. Choose from: {', '.join(_rung_names())}.")
     return tuple(sorted(chosen))
+
+
+def _parse_rung_range(word: str) -> list[int]:
+    """Parse one rung, such as "3", or an inclusive range, such as "1-4"."""
+    first, dash, last = word.partition("-")
+    if not dash:
+        last = first
+    names = _rung_names()
+    if first not in names or last not in names or int(first) > int(last):
+        raise unknown("rung", word, names)
+    return [number for number in RUNGS if int(first) <= number <= int(last)]
+
+
+def _rung_names() -> list[str]:
+    return [str(number) for number in RUNGS]
