@@ -66,10 +66,11 @@ def verdicts(task, rungs):
             print(f"{task}, rung {rung}, scale {plan.world.scale}, {time.monotonic() - start:.0f} s")
             for model, entry in zip(models, entries, strict=True):
                 names = (*plan.ladder[rung].headline, "floor")
-                figures = {name: record["value"] for name in names if (record := entry["metrics"].get(name))}
-                listed = ", ".join(f"{name} {value:.3g}" for name, value in figures.items() if value is not None)
-                flags = [flag["name"] for flag in entry["flags"]]
-                print(f"  {model.name}: {entry['verdict']} {flags} {listed}\n    {entry['reason']}", flush=True)
+                figures = {name: entry.metrics[name].value for name in names if name in entry.metrics}
+                listed = ", ".join(f"{name} {value:.3g}" for name, value in figures.items() if np.isfinite(value))
+                decision = entry.decision
+                flags = [flag.name for flag in decision.flags]
+                print(f"  {model.name}: {decision.verdict} {flags} {listed}\n    {decision.reason}", flush=True)
 
 
 def main():

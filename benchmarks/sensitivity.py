@@ -37,7 +37,7 @@ def main():
             runs = [score_models(models, Plan.make(seed=seed), rung, workers) for seed in range(seeds)]
             entries = dict(zip(models, zip(*runs, strict=True), strict=True))
             for name, meaning, claim, strengths in sweeps:
-                hits = [sum(claim.holds(entry, {}) for entry in entries[BuiltinModel(name, s)]) for s in strengths]
+                hits = [sum(claim.holds(entry, None) for entry in entries[BuiltinModel(name, s)]) for s in strengths]
                 counts = ", ".join(f"{s:g}: {hit}/{seeds}" for s, hit in zip(strengths, hits, strict=True))
                 print(f"rung {rung} {claim.text}, {name} ({meaning}): {counts}", flush=True)
 

@@ -158,9 +158,11 @@ def evaluate(
 ) -> None:
     """Score a model on the ladder."""
     from wmladder.ladder.cli.tables import print_results
-    from wmladder.ladder.compare.runs import Run, shortfalls
+    from wmladder.ladder.compare.gates import shortfalls
+    from wmladder.ladder.compare.loading import StoredRun
+    from wmladder.ladder.results.public import from_public
 
-    earlier = Run.read(no_worse_than) if no_worse_than else None  # fails now if it is unreadable
+    earlier = StoredRun.read(no_worse_than) if no_worse_than else None  # fails now if it is unreadable
     if earlier and earlier.folder.resolve() == out.resolve():
         raise InputError("--no-worse-than must name another folder than --out.")
     results = wmladder.evaluate(
@@ -187,7 +189,7 @@ def evaluate(
         allow_missing=allow_missing,
         overwrite=overwrite,
     )
-    print_results(results)
+    print_results(from_public(results))
     print(f"Report: {out / 'report.html'}")
     if found := shortfalls(out.expanduser(), require_pass=require_pass, earlier=no_worse_than):
         print(*found, sep="\n", file=sys.stderr)
@@ -205,15 +207,16 @@ def compare(
 ) -> None:
     """Set runs side by side, with paired differences from the first."""
     from wmladder.ladder.cli.tables import print_table
-    from wmladder.ladder.compare.page import table
-    from wmladder.ladder.compare.runs import name_runs
+    from wmladder.ladder.compare.loading import name_runs
+    from wmladder.ladder.compare.runs import compare_runs
+    from wmladder.ladder.compare.tables import wide_table
 
     named: dict[str, Any] = name_runs(runs or ())
     for name, _, folders in (text.partition("=") for text in group or ()):
         if not name or not folders or name in named:
             raise InputError("Give each --group a name of its own and its runs, as in --group mine=runs/a,runs/b.")
         named[name] = folders.split(",")
-    header, *rows = table(wmladder.compare(named, out, overwrite=overwrite))
+    header, *rows = wide_table(compare_runs(named, out, overwrite=overwrite))
     print_table(header, rows, wrapping=len(header) - 1)
     print(f"Comparison: {out / 'comparison.html'}")
 

@@ -1,21 +1,25 @@
 """What the commands print."""
 
+import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from wmladder.ladder.core.wording import counted
+from wmladder.ladder.core.table import FLOOR
+from wmladder.ladder.core.wording import counted, format_estimate
 from wmladder.ladder.models.flaws import FLAWS
 from wmladder.ladder.models.learned import LATENT, LATENT_SUMMARY
-from wmladder.ladder.report.text import figure, flag_name
-from wmladder.ladder.results.public import Results, ladder_of
+from wmladder.ladder.results.records import Conditions, RungResult, RunResult
+from wmladder.ladder.results.worlds import floor_is_headline, rungs_of
 from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.ladder.rungs.verdict import FAIL, INCONCLUSIVE, NOT_APPLICABLE, PASS, Flag
+from wmladder.ladder.selftest.claims import Claim
 from wmladder.ladder.selftest.run import Tally
+from wmladder.ladder.stats.intervals import Estimate
 from wmladder.scenarios.core.finding import Finding
 from wmladder.scenarios.core.registry import all_scenarios, load_installed
 from wmladder.scenarios.core.suites import SUITES
@@ -26,10 +30,10 @@ TASKS = {
     "mjcf:robot.xml": "Your own MJCF and meshes.",
 }
 VERDICT_STYLES = {
-    "pass": "bold blue",
-    "fail": "bold red",
-    "inconclusive": "bold yellow",
-    "not_applicable": "dim",
+    PASS: "bold blue",
+    FAIL: "bold red",
+    INCONCLUSIVE: "bold yellow",
+    NOT_APPLICABLE: "dim",
 }
 
 
@@ -40,72 +44,113 @@ def _console() -> Console:
 def print_table(
     headers: Sequence[str], rows: Iterable[Sequence[str | Text]], *, spaced: bool = False, wrapping: int = 1
 ) -> None:
-    """The last `wrapping` columns wrap; the others keep their width."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, int(spaced), 0))
-    for place, header in enumerate(headers):
-        table.add_column(header, no_wrap=place < len(headers) - wrapping, overflow="fold")
+    """Print a table whose last `wrapping` columns wrap. If it is `spaced`, an empty line follows each row."""
+    lines_below = 1 if spaced else 0
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 1, lines_below, 0))
+    first_wrapping = len(headers) - wrapping
+    for index, header in enumerate(headers):
+        table.add_column(header, no_wrap=index < first_wrapping, overflow="fold")
     for row in rows:
         table.add_row(*row)
     _console().print(table, "" if spaced else "\n", end="")
 
 
 def print_catalog() -> None:
+    """Print the rungs, suites, scenarios, outside tasks and built-in models."""
     for failure in load_installed():
         print(f"Warning: {failure}", file=sys.stderr)
-    print_table(("Rung", "Truth"), ((f"{n} {rung.title}", rung.about.truth) for n, rung in RUNGS.items()))
-    print_table(("Suite", "Scenes", "Use"), ((s.name, str(s.scenes), s.summary) for s in SUITES))
-    print_table(("Scenario", "Rung", "Shows"), ((s.name, str(s.rung), s.summary) for s in all_scenarios()))
+
+    rungs = [(f"{number} {rung.title}", rung.about.truth) for number, rung in RUNGS.items()]
+    print_table(("Rung", "Truth"), rungs)
+
+    suites = [(suite.name, str(suite.scenes), suite.summary) for suite in SUITES]
+    print_table(("Suite", "Scenes", "Use"), suites)
+
+    scenarios = [(scenario.name, str(scenario.rung), scenario.summary) for scenario in all_scenarios()]
+    print_table(("Scenario", "Rung", "Shows"), scenarios)
+
     print_table(("Outside task", "Is"), TASKS.items())
-    print_table(
-        ("Built-in model", "Does"), [(LATENT, LATENT_SUMMARY), *((name, flaw.summary) for name, flaw in FLAWS.items())]
-    )
+
+    models = [(LATENT, LATENT_SUMMARY)]
+    models += [(name, flaw.summary) for name, flaw in FLAWS.items()]
+    print_table(("Built-in model", "Does"), models)
 
 
-def print_results(results: Results) -> None:
-    conditions, model = results.conditions, results.conditions["model"]
-    _console().print(
-        f"{model['name']}{' (privileged)' * model['privileged']} on {conditions['suite']}: "
-        f"{counted(conditions['scenes'], 'scene')} a stratum, {conditions['size']} px, seed {conditions['seed']}",
-        *conditions["adapted"],
-        "",
-        sep="\n",
-    )
-    rows = (
-        (
-            f"{number} {rung['title']}",
-            Text(rung["verdict"], VERDICT_STYLES[rung["verdict"]]),
-            _details(ladder_of(results)[int(number)].headline + ("floor",) * ("task" in conditions), rung),
-        )
-        for number, rung in results.rungs.items()
-    )
+def print_results(run: RunResult) -> None:
+    """Print a run's conditions, and each rung's verdict with its headline figures."""
+    conditions = run.conditions
+    _console().print(_heading(conditions), *conditions.adapted, "", sep="\n")
+
+    rungs = rungs_of(conditions.shared)
+    rows = []
+    for number, result in run.rungs.items():
+        headline = list(rungs[number].headline)
+        if floor_is_headline(conditions.shared):
+            headline.append(FLOOR)
+        verdict = result.decision.verdict
+        rows.append((f"{number} {result.title}", Text(verdict, VERDICT_STYLES[verdict]), _details(result, headline)))
     print_table(("Rung", "Verdict", "Why, with 95% intervals"), rows, spaced=True)
 
 
-def _details(headline: Sequence[str], rung: Mapping[str, Any]) -> Text:
-    lines = [Text(line) for line in (rung["reason"], *rung["notes"])]
-    for name in (*headline, "unreadable"):
-        record = rung["metrics"].get(name)
-        if record and (name != "unreadable" or record["value"]):
-            value, interval = figure(record)
-            lines.append(Text.assemble(f"{name} {value} ", (f"({interval})" * bool(interval), "dim")))
-    lines += [Text(f"{key}: {rung[key]}") for key in ("curve", "transfer", "more_search") if key in rung]
-    if rung["flags"]:
-        style = "red" if any(flag["against_model"] for flag in rung["flags"]) else ""
-        lines.append(Text("flags: " + ", ".join(map(flag_name, rung["flags"])), style))
+def _heading(conditions: Conditions) -> str:
+    model = conditions.model.name
+    if conditions.model.privileged:
+        model += " (privileged)"
+    shared = conditions.shared
+    scenes = counted(shared.scenes, "scene")
+    return f"{model} on {shared.suite}: {scenes} a stratum, {shared.size} px, seed {shared.seed}"
+
+
+def _details(result: RungResult, headline: Sequence[str]) -> Text:
+    decision = result.decision
+    lines = [Text(decision.reason)]
+    lines += [Text(note) for note in decision.notes]
+    lines += [_metric_line(name, result.metrics[name]) for name in headline if name in result.metrics]
+    unreadable = result.metrics.get("unreadable")
+    if unreadable is not None and math.isfinite(unreadable.value) and unreadable.value != 0:
+        lines.append(_metric_line("unreadable", unreadable))
+    lines += [Text(f"{name}: {finding}") for name, finding in decision.findings.items()]
+    if decision.flags:
+        lines.append(_flags_line(decision.flags))
     return Text("\n").join(lines)
 
 
+def _metric_line(name: str, estimate: Estimate) -> Text:
+    value, interval = format_estimate(estimate)
+    line = Text(f"{name} {value} ")
+    if interval:
+        line.append(f"({interval})", "dim")
+    return line
+
+
+def _flags_line(flags: Sequence[Flag]) -> Text:
+    labels = ", ".join(flag.label for flag in flags)
+    style = "red" if any(flag.against_model for flag in flags) else ""
+    return Text(f"flags: {labels}", style)
+
+
 def print_findings(findings: Iterable[Finding]) -> None:
-    rows = ((f.topic, Text("ok", "blue") if f.ok else Text("warning", "yellow"), f.text) for f in findings)
+    """Print what a check of a model or a scenario found."""
+    rows = []
+    for finding in findings:
+        outcome = Text("ok", "blue") if finding.ok else Text("warning", "yellow")
+        rows.append((finding.topic, outcome, finding.text))
     print_table(("Check", "Result", "Detail"), rows)
 
 
 def print_tallies(tallies: Iterable[Tally]) -> None:
-    def lines(tally: Tally) -> Iterator[Text]:
-        for word, claims, wanted in (("rightly", tally.must, tally.seeds), ("wrongly", tally.must_not, 0)):
-            for claim, held in claims.items():
-                line = f"{word} {len(held)}/{tally.seeds}: rung {claim.rung}, {claim.text}"
-                yield Text(line, "" if len(held) == wanted else "bold red")
-
-    rows = ((t.model, f"{t.right}/{t.seeds}", Text("\n").join(lines(t))) for t in tallies)
+    """Print on how many seeds each of the self-test's claims held."""
+    rows = []
+    for tally in tallies:
+        lines = []
+        for claim, held in tally.must.items():
+            lines.append(_claim_line("rightly", claim, len(held), tally.seeds, expected=tally.seeds))
+        for claim, held in tally.must_not.items():
+            lines.append(_claim_line("wrongly", claim, len(held), tally.seeds, expected=0))
+        rows.append((tally.model, f"{tally.right}/{tally.seeds}", Text("\n").join(lines)))
     print_table(("Model", "All as expected", "Seeds on which it showed"), rows)
+
+
+def _claim_line(adverb: str, claim: Claim, held: int, seeds: int, expected: int) -> Text:
+    style = "" if held == expected else "bold red"
+    return Text(f"{adverb} {held}/{seeds}: rung {claim.rung}, {claim.text}", style)

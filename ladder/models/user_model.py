@@ -11,6 +11,7 @@ from wmladder.envs.core.arrays import Array, Floats, Frames
 from wmladder.envs.core.errors import InputError
 from wmladder.envs.tabletop.scene import Scene
 from wmladder.ladder.core.exchange import Answer, Request
+from wmladder.ladder.core.probe_report import ProbeReport
 from wmladder.ladder.models.chaining import chain
 from wmladder.ladder.models.interface import ModelSpec, Query
 from wmladder.ladder.models.loading import user_code
@@ -31,7 +32,7 @@ class UserModel:
     def __init__(self, model: Any, name: str, identity: str) -> None:
         self.model, self.name, self.identity = model, name, identity
         self.spec = ModelSpec.of(model)
-        self.probe_report: dict[str, Any] | None = None
+        self.probe_report: ProbeReport | None = None
         self._probe: Probe | None = None
         self._returns: tuple[str, ...] = ()
         self._latent_shape: tuple[int, ...] | None = None

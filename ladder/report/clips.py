@@ -1,7 +1,7 @@
 """Show a stored example as one animation: truth, prediction and both tracks side by side."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -9,56 +9,96 @@ from PIL import Image, ImageDraw, ImageFont
 from wmladder.envs.core.arrays import Array, Floats
 from wmladder.ladder.core.wording import elapsed
 
+# An example's arrays. Points are shares of the image's width and height.
+#   context [T, H, W, 3], truth [K, H, W, 3], and predicted [K, H, W, 3] if the model gave frames
+#   true_tracks [runs, K, O, 2], and predicted_tracks [samples, K, O, 2] if there are any
+#   colors [O, 3] from 0 to 1, dt in seconds, and subject, the index of the body that the scene is about
+Clip = Mapping[str, Array]
+
 PANEL = 256  # px a side
 GUTTER = 4  # px
 FONT = ImageFont.load_default(14)
+TRUE_TRACK_COLOR = (30, 30, 30)
+FEW_SAMPLES = 4  # more than these are drawn with smaller dots
 SHORTEST_MS = 60  # a frame; a quicker scene is shown in slow motion
 HOLD_MS = 900  # on the last frame, before the clip loops
 
 
-def animation(clip: Mapping[str, Array]) -> bytes:
+def animation(clip: Clip) -> bytes:
     """An animated WebP. In the last panel true tracks are dark lines, and predicted ones coloured dots."""
-    context, truth, dt = clip["context"], clip["truth"], float(clip["dt"])
-    colors = [tuple(color) for color in (255 * clip["colors"]).astype(int).tolist()]
-    faded = (context[-1].mean(axis=-1) * 0.35 + 160).astype(np.uint8)
-    tracks = Image.fromarray(faded).resize((PANEL, PANEL), Image.Resampling.BILINEAR).convert("RGB")
-    dots, pictures = clip.get("predicted_tracks", clip["true_tracks"]) * PANEL, []
-    for step in range(-len(context), len(truth)):
-        when = elapsed(step + 1, dt) if step >= 0 else "context"
-        panels = {f"truth, {when}": (context if step < 0 else truth)[step]}
-        if "predicted" in clip:
-            panels["prediction"] = (context if step < 0 else clip["predicted"])[step]
-        if step >= 0:
-            _extend_tracks(tracks, clip["true_tracks"] * PANEL, dots, colors, step)
-        pictures.append(_row(panels, tracks))
-    durations = [max(round(1000 * dt), SHORTEST_MS)] * (len(pictures) - 1) + [HOLD_MS]
+    first, *rest = _pictures(clip)
+    frame_ms = max(round(1000 * float(clip["dt"])), SHORTEST_MS)
+    durations = [frame_ms] * len(rest) + [HOLD_MS]
     file = io.BytesIO()
-    pictures[0].save(file, "WEBP", save_all=True, append_images=pictures[1:], duration=durations, quality=75, method=0)
+    first.save(file, "WEBP", save_all=True, append_images=rest, duration=durations, quality=75, method=0)
     return file.getvalue()
 
 
-def _extend_tracks(
-    image: Image.Image, true: Floats, predicted: Floats, colors: list[tuple[int, ...]], step: int
-) -> None:
-    draw = ImageDraw.Draw(image)
+def _pictures(clip: Clip) -> Iterator[Image.Image]:
+    """A picture for each frame of the context, and then for each predicted step."""
+    has_prediction = "predicted" in clip
+    tracks = _faded(clip["context"][-1])
+    for frame in clip["context"]:
+        panels = {"truth, context": frame}
+        if has_prediction:
+            panels["prediction"] = frame
+        yield _side_by_side(panels, tracks)
+
+    for step, frame in enumerate(clip["truth"]):
+        when = elapsed(step + 1, float(clip["dt"]))
+        panels = {f"truth, {when}": frame}
+        if has_prediction:
+            panels["prediction"] = clip["predicted"][step]
+        _extend_tracks(tracks, clip, step)
+        yield _side_by_side(panels, tracks)
+
+
+def _faded(frame: Array) -> Image.Image:
+    """A frame [H, W, 3] as a pale grey panel to draw tracks on."""
+    grey = (frame.mean(axis=-1) * 0.35 + 160).astype(np.uint8)
+    return Image.fromarray(grey).resize((PANEL, PANEL), Image.Resampling.BILINEAR).convert("RGB")
+
+
+def _extend_tracks(panel: Image.Image, clip: Clip, step: int) -> None:
+    """Draw one more step of every body's tracks."""
+    true = clip["true_tracks"] * PANEL
+    predicted = clip.get("predicted_tracks", clip["true_tracks"]) * PANEL
+    colors = (255 * clip["colors"]).astype(int).tolist()
+    draw = ImageDraw.Draw(panel)
     for body, color in enumerate(colors):
-        for x, y in predicted[:, step, body].tolist():
-            if 0 <= x <= PANEL and 0 <= y <= PANEL:  # false for NaN
-                draw.circle((x, y), 2.5 if len(predicted) <= 4 else 1.5, fill=color)
-        for run in true[:, max(step - 1, 0) : step + 1, body].tolist():
-            draw.line([*run[0], *run[-1]], fill=(30, 30, 30))
-        if len(true) == 1 and step == true.shape[1] - 1:
-            draw.circle(true[0, step, body].tolist(), 5, outline=(30, 30, 30))
+        _draw_samples(draw, predicted[:, step, body], tuple(color))
+        _draw_true_step(draw, true[:, :, body], step)
 
 
-def _row(panels: Mapping[str, Array], tracks: Image.Image) -> Image.Image:
-    row = Image.new("RGB", (PANEL + len(panels) * (PANEL + GUTTER), PANEL), "white")
-    images = {
-        text: Image.fromarray(frame).resize((PANEL, PANEL), Image.Resampling.NEAREST) for text, frame in panels.items()
-    }
-    for column, (text, image) in enumerate((images | {"tracks": tracks}).items()):
-        row.paste(image, (column * (PANEL + GUTTER), 0))
-        ImageDraw.Draw(row).text(
-            (column * (PANEL + GUTTER) + 8, 6), text, "black" if image is tracks else "white", FONT
-        )
-    return row
+def _draw_samples(draw: ImageDraw.ImageDraw, points: Floats, color: tuple[int, ...]) -> None:
+    """Draw a dot at each of the points [samples, 2], in px."""
+    radius = 2.5 if len(points) <= FEW_SAMPLES else 1.5
+    for x, y in points.tolist():
+        if 0 <= x <= PANEL and 0 <= y <= PANEL:  # False for NaN
+            draw.circle((x, y), radius, fill=color)
+
+
+def _draw_true_step(draw: ImageDraw.ImageDraw, paths: Floats, step: int) -> None:
+    """Draw one step of the paths [runs, K, 2], in px. A single path ends in a ring."""
+    previous = max(step - 1, 0)
+    for path in paths:
+        draw.line([*path[previous].tolist(), *path[step].tolist()], fill=TRUE_TRACK_COLOR)
+    runs, steps, _ = paths.shape
+    if runs == 1 and step == steps - 1:
+        draw.circle(paths[0, step].tolist(), 5, outline=TRUE_TRACK_COLOR)
+
+
+def _side_by_side(frames: Mapping[str, Array], tracks: Image.Image) -> Image.Image:
+    """One picture of the frames [H, W, 3], each under its label, and then the tracks."""
+    picture = Image.new("RGB", (PANEL + len(frames) * (PANEL + GUTTER), PANEL), "white")
+    for column, (label, frame) in enumerate(frames.items()):
+        panel = Image.fromarray(frame).resize((PANEL, PANEL), Image.Resampling.NEAREST)
+        _paste(picture, column, panel, label, "white")
+    _paste(picture, len(frames), tracks, "tracks", "black")
+    return picture
+
+
+def _paste(picture: Image.Image, column: int, panel: Image.Image, label: str, label_color: str) -> None:
+    left = column * (PANEL + GUTTER)
+    picture.paste(panel, (left, 0))
+    ImageDraw.Draw(picture).text((left + 8, 6), label, label_color, FONT)

@@ -1,87 +1,128 @@
 """Build report.html, one file that works offline, with its figures and tables, from a run's folder alone."""
 
-import base64
 import shlex
-from collections.abc import Mapping
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import jinja2
-
-from wmladder import assets
-from wmladder.ladder.core.table import ScoreTable
-from wmladder.ladder.core.wording import counted
-from wmladder.ladder.report import tables, text
-from wmladder.ladder.report.clips import animation
+from wmladder.ladder.core.table import Row, ScoreTable
+from wmladder.ladder.report.clips import Clip, animation
 from wmladder.ladder.report.plots import PLOTS
-from wmladder.ladder.report.plots.style import Material
-from wmladder.ladder.results.public import (
-    FIGURES,
-    REPORT,
-    SCENES,
-    SUMMARY,
-    Results,
-    ladder_of,
-    read_results,
-    read_rows,
-    setting_of,
-)
-from wmladder.scenarios.runtime.files import write_bytes, write_text
+from wmladder.ladder.report.plots.plot import PlotData
+from wmladder.ladder.report.rendering import data_url, render_template, save_figure
+from wmladder.ladder.report.tables import write_tables
+from wmladder.ladder.results.codec import encode_conditions
+from wmladder.ladder.results.folder import FIGURES, REPORT, SCENES, SUMMARY, read_run
+from wmladder.ladder.results.headlines import summary_table
+from wmladder.ladder.results.records import Conditions, Example, Rerun, RungResult
+from wmladder.ladder.results.scenes_csv import read_rows
+from wmladder.ladder.results.worlds import rung_texts_describe_full_suite, rungs_of
+from wmladder.ladder.rungs.rung import Rung
+from wmladder.scenarios.runtime.files import write_text
 from wmladder.scenarios.store.archive import read_archive
+
+SHOWN_ELSEWHERE = ("model", "adapted", "probe", "again")  # conditions that the list at the page's end leaves out
+
+
+@dataclass(frozen=True)
+class ShownPlot:
+    """A plot on the page."""
+
+    caption: str
+    url: str
+
+
+@dataclass(frozen=True)
+class ShownExample:
+    """An example's animation on the page."""
+
+    example: Example
+    url: str
+    command: str  # that scores its scene again
+
+
+@dataclass(frozen=True)
+class Section:
+    """A rung's part of the page."""
+
+    result: RungResult
+    plots: Sequence[ShownPlot]
+    examples: Sequence[ShownExample]
 
 
 def write_report(folder: Path) -> Path:
-    results, rows, sections = read_results(folder), read_rows(folder / SCENES), {}
-    for number, result in results.rungs.items():
-        rung, clips = ladder_of(results)[int(number)], {}
-        for example in result["examples"]:
-            with read_archive(folder / example["clip"]) as archive:
-                clips[example["label"]] = dict(archive)
-        every = ScoreTable(rows.get(rung.number, []), result["track"])
-        material = Material(rung, result, rung.overall(every, setting_of(results)), every, clips)
-        sections[rung.number] = {
-            "result": result,
-            "plots": _plots(folder, material),
-            "examples": [
-                (example, data_url("webp", animation(clips[example["label"]])), _command(results, example["scene"]))
-                for example in result["examples"]
-            ],
-        }
-    tables.write_tables(folder / SUMMARY, list(tables.summary(results)))
-    write_text(
-        folder / REPORT,
-        fill("report.html.jinja", conditions=results.conditions, sections=sections, rungs=ladder_of(results)),
+    """Write a run's report, figures and summary tables, and return the report's path."""
+    run = read_run(folder)
+    rows = read_rows(folder / SCENES)
+    conditions = run.conditions
+    rungs = rungs_of(conditions.shared)
+
+    sections = {}
+    for number, result in run.rungs.items():
+        sections[number] = _section(folder, conditions, rungs[number], result, rows.get(number, []))
+    write_tables(folder / SUMMARY, summary_table(run))
+
+    page = render_template(
+        "report.html.jinja",
+        conditions=conditions,
+        listed_conditions=_listed_conditions(conditions),
+        scenarios_replaced=bool(conditions.again.scenarios) and rung_texts_describe_full_suite(conditions.shared),
+        rungs=rungs,
+        sections=sections,
     )
+    write_text(folder / REPORT, page)
     return folder / REPORT
 
 
-def fill(template: str, **values: Any) -> str:
-    loader = jinja2.FunctionLoader(assets.read_text)
-    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters.update(words=text.words, figure=text.figure, flag_name=text.flag_name, counted=counted)
-    return environment.get_template(template).render(values)
+def _section(folder: Path, conditions: Conditions, rung: Rung, result: RungResult, rows: Sequence[Row]) -> Section:
+    if result.track is None:
+        return Section(result, plots=[], examples=[])
+
+    clips = {}
+    examples = []
+    for example in result.examples or ():
+        clip = _read_clip(folder / example.clip)
+        clips[example.label] = clip
+        url = data_url("webp", animation(clip))
+        examples.append(ShownExample(example, url, _rerun_command(conditions.again, example.scene)))
+
+    scores = ScoreTable(rows, result.track)
+    data = PlotData(rung, result, judged=rung.overall(scores, conditions.setting), all_scenes=scores, clips=clips)
+    return Section(result, _write_plots(folder, data), examples)
 
 
-def data_url(kind: str, content: bytes) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+def _read_clip(path: Path) -> Clip:
+    with read_archive(path) as archive:
+        return dict(archive)
 
 
-def save_figure(stem: Path, files: Mapping[str, bytes]) -> str:
-    """Write a figure's files, and return it for a page."""
-    for ending, content in files.items():
-        write_bytes(stem.with_suffix(f".{ending}"), content)
-    return data_url("svg+xml", files["svg"])
+def _write_plots(folder: Path, data: PlotData) -> list[ShownPlot]:
+    number = data.rung.number
+    shown = []
+    for plot in PLOTS[number]:
+        if plot.applies_to(data):
+            url = save_figure(folder / FIGURES / f"rung{number}-{plot.name}", plot.files(data))
+            shown.append(ShownPlot(plot.caption, url))
+    return shown
 
 
-def _plots(folder: Path, material: Material) -> list[tuple[str, str]]:
-    scores, number = material.every if material.rung.closed_loop else material.judged, material.rung.number
-    plots = [plot for plot in PLOTS[number] if plot.suits(material, scores)]
-    return [(p.caption, save_figure(folder / FIGURES / f"rung{number}-{p.name}", p.files(material))) for p in plots]
-
-
-def _command(results: Results, scene: str) -> str:
-    """What scores one scene again."""
-    again = results.conditions["again"]
+def _rerun_command(again: Rerun, scene: str) -> str:
+    """The shell command that scores one scene again."""
     name, _, index = scene.rpartition("/")
-    scenario = f"{again['scenarios'].get(name, name)}/{index}"
-    return shlex.join(["wmladder", "eval", *again["arguments"], "--scenario", scenario, "--out", f"{name}-{index}"])
+    scenario = again.scenarios.get(name, name)
+    words = ["wmladder", "eval", *again.arguments, "--scenario", f"{scenario}/{index}", "--out", f"{name}-{index}"]
+    return shlex.join(words)
+
+
+def _listed_conditions(conditions: Conditions) -> dict[str, str]:
+    """The conditions as lines of text, under their keys in results.json."""
+    stored = encode_conditions(conditions)
+    return {key: _as_text(value) for key, value in stored.items() if key not in SHOWN_ELSEWHERE}
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {item}" for name, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(str(item) for item in value)
+    return str(value)

@@ -3,15 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from wmladder.ladder.report.text import figure, flag_name, words
-from wmladder.ladder.results.public import Results, ladder_of
 from wmladder.scenarios.runtime.files import write_text
 
 Table = Sequence[Sequence[str]]  # the first row is the header
-LATEX = {
+
+MARKDOWN_SPECIAL = re.compile(r"([\\`*_\[\]<>|&$~])")
+LATEX_ESCAPES = {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -20,57 +20,66 @@ LATEX = {
     "|": r"\textbar{}",
     "[": "{[}",
     "*": "{*}",
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    "&": r"\&",
+    "%": r"\%",
+    "$": r"\$",
+    "#": r"\#",
+    "_": r"\_",
+    "{": r"\{",
+    "}": r"\}",
 }
-
-
-def _one_line(cell: str) -> str:
-    return " ".join(cell.split())
-
-
-def markdown(table: Table) -> str:
-    rows = [[re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", _one_line(cell)) for cell in row] for row in table]
-    return "".join(f"| {' | '.join(row)} |\n" for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]))
-
-
-def latex(table: Table) -> str:
-    """A tabular that needs no package."""
-    head, *body = (
-        " & ".join(_one_line(cell).translate(str.maketrans(LATEX)) for cell in row) + r" \\" for row in table
-    )
-    return "\n".join(
-        [
-            rf"\begin{{tabular}}{{{'l' * len(table[0])}}}",
-            r"\hline",
-            head,
-            r"\hline",
-            *body,
-            r"\hline",
-            "\\end{tabular}\n",
-        ]
-    )
-
-
-def spreadsheet(table: Table) -> str:
-    """CSV in which text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    risky, number = re.compile(r"\s*[=+\-@]"), re.compile(r"-?[0-9.]+(e[+-]?[0-9]+)?")
-    csv.writer(file := io.StringIO(), lineterminator="\n").writerows(
-        ["'" + cell if risky.match(cell) and not number.fullmatch(cell) else cell for cell in row] for row in table
-    )
-    return file.getvalue()
+FORMULA_START = re.compile(r"\s*[=+\-@]")
+NUMBER = re.compile(r"-?[0-9.]+(e[+-]?[0-9]+)?")
 
 
 def write_tables(stem: Path, table: Table) -> None:
+    """Write a table as `stem`.md and `stem`.tex."""
     write_text(stem.with_suffix(".md"), markdown(table))
     write_text(stem.with_suffix(".tex"), latex(table))
 
 
-def summary(results: Results) -> Iterator[list[str]]:
-    """A line for each headline figure."""
-    yield [results.conditions["model"]["name"], "Verdict", "Figure", "Value", "95% interval", "Flags"]
-    for number, rung in results.rungs.items():
-        start, flags = [f"{number} {rung['title']}", words(rung["verdict"])], ", ".join(map(flag_name, rung["flags"]))
-        names = [name for name in ladder_of(results)[int(number)].headline if name in rung["metrics"]]
-        for cells in [[words(name), *figure(rung["metrics"][name])] for name in names] or [["", "", ""]]:
-            yield [*start, *cells, flags]
-            start, flags = ["", ""], ""
+def markdown(table: Table) -> str:
+    """A Markdown pipe table."""
+    header, *body = table
+    rule = ["---"] * len(header)
+    return "".join(_markdown_row(row) for row in (header, rule, *body))
+
+
+def _markdown_row(row: Sequence[str]) -> str:
+    cells = [MARKDOWN_SPECIAL.sub(r"\\\1", _one_line(cell)) for cell in row]
+    return f"| {' | '.join(cells)} |\n"
+
+
+def latex(table: Table) -> str:
+    """A LaTeX tabular that needs no package."""
+    header, *body = table
+    alignment = "l" * len(header)
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", _latex_row(header), r"\hline"]
+    lines += [_latex_row(row) for row in body]
+    lines += [r"\hline", r"\end{tabular}"]
+    return "\n".join(lines) + "\n"
+
+
+def _latex_row(row: Sequence[str]) -> str:
+    escapes = str.maketrans(LATEX_ESCAPES)
+    cells = [_one_line(cell).translate(escapes) for cell in row]
+    return " & ".join(cells) + r" \\"
+
+
+def spreadsheet(table: Table) -> str:
+    """CSV in which text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    file = io.StringIO()
+    writer = csv.writer(file, lineterminator="\n")
+    for row in table:
+        writer.writerow(_spreadsheet_cell(cell) for cell in row)
+    return file.getvalue()
+
+
+def _spreadsheet_cell(cell: str) -> str:
+    if FORMULA_START.match(cell) and not NUMBER.fullmatch(cell):
+        return f"'{cell}"
+    return cell
+
+
+def _one_line(cell: str) -> str:
+    return " ".join(cell.split())

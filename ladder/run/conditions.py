@@ -13,6 +13,18 @@ from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.resolve import Model
 from wmladder.ladder.readout.filmed import Reference
+from wmladder.ladder.results.codec import fingerprint
+from wmladder.ladder.results.records import (
+    GOAL,
+    REWARD,
+    TABLETOP,
+    TASK,
+    Conditions,
+    ModelInfo,
+    PlanningConditions,
+    Rerun,
+    SharedConditions,
+)
 from wmladder.ladder.run.collect import MISSING
 from wmladder.ladder.run.folder_check import describe_notes
 from wmladder.ladder.run.plan import Plan
@@ -24,29 +36,31 @@ from wmladder.scenarios.runtime.provenance import versions
 METHOD = 1  # raise it when a change to the readout or to a metric moves the numbers
 
 
-def compared(plan: Plan, firsts: Sequence[Reference]) -> dict[str, Any]:
+def compared(plan: Plan, firsts: Sequence[Reference]) -> SharedConditions:
     """What must be equal for two runs to be compared. It does not depend on the model."""
-    planning = {"budget": asdict(plan.suite.budget), "episodes": min(plan.played, plan.scenes)}
-    return {
-        "suite": plan.suite.name,
-        "rungs": list(plan.rungs),
-        "scenarios": [stratum.scenario for stratum in plan.strata],
-        "scenes": plan.scenes,
-        "first_scene": plan.first,
-        "horizon": plan.suite.horizon,
-        "seed": plan.seed,
-        "training_seed": plan.training_seed,
-        "size": plan.size,
-        "dt": plan.world.dt,
-        "context": CONTEXT,
-        "samples": plan.suite.samples,
-        "paired_samples": plan.suite.paired_samples,
-        **(planning if any(RUNGS[number].closed_loop for number in plan.rungs) else {}),
-        **(_task(plan.outside) if plan.outside else {"renderer": "raycast"}),
-        "method": METHOD,
-        "truth": hashlib.sha256("".join(first.digest for first in firsts).encode()).hexdigest()[:16],
-        "thresholds": asdict(THRESHOLDS.scaled(plan.world.scale)),
-    }
+    planning = PlanningConditions(asdict(plan.suite.budget), min(plan.played, plan.scenes))
+    return SharedConditions(
+        suite=plan.suite.name,
+        rungs=tuple(plan.rungs),
+        scenarios=tuple(stratum.scenario for stratum in plan.strata),
+        scenes=plan.scenes,
+        first_scene=plan.first,
+        horizon=plan.suite.horizon,
+        seed=plan.seed,
+        training_seed=plan.training_seed,
+        size=plan.size,
+        dt=plan.world.dt,
+        context=CONTEXT,
+        samples=plan.suite.samples,
+        paired_samples=plan.suite.paired_samples,
+        planning=planning if any(RUNGS[number].closed_loop for number in plan.rungs) else None,
+        world=TASK if plan.outside else TABLETOP,
+        objective=REWARD if plan.outside else GOAL,
+        world_details=_task(plan.outside) if plan.outside else {"renderer": "raycast"},
+        method=METHOD,
+        truth=hashlib.sha256("".join(first.digest for first in firsts).encode()).hexdigest()[:16],
+        thresholds=asdict(THRESHOLDS.scaled(plan.world.scale)),
+    )
 
 
 def _task(scene: OutsideScene) -> dict[str, Any]:
@@ -61,19 +75,22 @@ def _task(scene: OutsideScene) -> dict[str, Any]:
     }
 
 
-def describe_run(model: Model, name: str, plan: Plan, shared: dict[str, Any], notes: Counter[str]) -> dict[str, Any]:
-    return {
-        "fingerprint": hashlib.sha256(json.dumps(shared, sort_keys=True).encode()).hexdigest()[:16],
-        "model": {"name": name, "privileged": model.privileged, "spec": json.loads(json.dumps(asdict(model.spec)))},
-        "adapted": [*_adaptations(model.spec, plan), *describe_notes(notes)],
-        "missing": notes[MISSING],
-        "probe": model.probe_report,
-        **shared,
-        "versions": versions(),
-    }
+def describe_run(
+    model: Model, name: str, plan: Plan, shared: SharedConditions, notes: Counter[str], again: Rerun
+) -> Conditions:
+    return Conditions(
+        fingerprint=fingerprint(shared),
+        model=ModelInfo(name, model.privileged, json.loads(json.dumps(asdict(model.spec)))),
+        adapted=(*_adaptations(model.spec, plan), *describe_notes(notes)),
+        missing=notes[MISSING],
+        probe=model.probe_report,
+        shared=shared,
+        versions=versions(),
+        again=again,
+    )
 
 
-def how_to_repeat(model: object, suite: object, plan: Plan, **options: object) -> dict[str, Any]:
+def how_to_repeat(model: object, suite: object, plan: Plan, **options: object) -> Rerun:
     """The arguments of `wmladder eval` that score these scenes again, and where its own scenarios come from."""
     arguments = [str(model) if isinstance(model, str | os.PathLike) else "MODEL"]
     options = {
@@ -83,7 +100,7 @@ def how_to_repeat(model: object, suite: object, plan: Plan, **options: object) -
     } | options
     for name, value in options.items():
         arguments += [] if value is None else [f"--{name.replace('_', '-')}", str(value)]
-    return {"arguments": arguments, "scenarios": {x.load().name: x.rename or x.target for x in plan.choices}}
+    return Rerun(tuple(arguments), {x.load().name: x.rename or x.target for x in plan.choices})
 
 
 def _adaptations(spec: ModelSpec, plan: Plan) -> Iterator[str]:

@@ -7,11 +7,15 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from wmladder.ladder.core.probe_report import encode_probe_report
 from wmladder.ladder.models.predictions.folder import FolderOptions, PredictionFolder
 from wmladder.ladder.models.predictions.layout import ABOUT_FILE, saving
 from wmladder.ladder.models.resolve import Model, is_folder, open_model
 from wmladder.ladder.readout.perceptual import network as perceptual_network
-from wmladder.ladder.results.public import Results
+from wmladder.ladder.results.codec import encode_shared
+from wmladder.ladder.results.public import Results, to_public
+from wmladder.ladder.results.records import RunResult
+from wmladder.ladder.results.summary import summarise
 from wmladder.ladder.run.collect import Collector
 from wmladder.ladder.run.conditions import compared, describe_run, how_to_repeat
 from wmladder.ladder.run.examples import ExamplePicker
@@ -19,7 +23,6 @@ from wmladder.ladder.run.journal import Journal
 from wmladder.ladder.run.needs import require_room
 from wmladder.ladder.run.output import refuse_to_overwrite, write_run
 from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.run.summary import summarise
 from wmladder.scenarios.core.seeds import derive
 from wmladder.scenarios.loading.plugins import workers_for
 from wmladder.scenarios.runtime.files import claim_folder
@@ -115,20 +118,20 @@ def evaluate(
         if folder is not None:
             collector.pickers = {number: ExamplePicker(plan.ladder[number], setting) for number in plan.rungs}
             if plan.live:  # a folder's files may be mended between two tries, and are cheap to read again
-                collector.journal = Journal(folder, _unchanging(opened, plan, save_to) | shared, overwrite=overwrite)
+                unchanging = _unchanging(opened, plan, save_to) | encode_shared(shared)
+                collector.journal = Journal(folder, unchanging, overwrite=overwrite)
         for path in filter(None, (plan.store, opened.folder if isinstance(opened, PredictionFolder) else None)):
             pool.share(path)
         collector.fit_probe()
         if save_to is not None:
-            stack.enter_context(saving(save_to, _about(opened, name, shared)))
+            stack.enter_context(saving(save_to, _about(opened, name, encode_shared(shared))))
             pool.share(save_to / ABOUT_FILE)
-        rows, floor = collector.rows(), (opened.probe_report or {}).get("floor")
-        results = Results(
-            describe_run(opened, name, plan, shared, collector.notes) | {"again": again},
+        rows = collector.rows()
+        floor = opened.probe_report.floor if opened.probe_report else None
+        run = RunResult(
+            describe_run(opened, name, plan, shared, collector.notes, again),
             {
-                str(number): summarise(
-                    plan.ladder[number], rows[number], setting, plan.scenes, floor, plan.absent(number)
-                )
+                number: summarise(plan.ladder[number], rows[number], setting, plan.scenes, floor, plan.absent(number))
                 for number in plan.rungs
             },
         )
@@ -136,10 +139,10 @@ def evaluate(
             examples = {
                 number: list(picker.examples(plan, opened.spec)) for number, picker in collector.pickers.items()
             }
-            write_run(folder, results, rows, examples)
+            run = write_run(folder, run, rows, examples)
         if collector.journal:
             collector.journal.clear()
-    return results
+    return to_public(run)
 
 
 def _unchanging(model: Model, plan: Plan, save_to: Path | None) -> dict[str, Any]:
@@ -156,5 +159,6 @@ def _unchanging(model: Model, plan: Plan, save_to: Path | None) -> dict[str, Any
 
 def _about(model: Model, name: str, shared: Mapping[str, Any]) -> dict[str, Any]:
     """What saved predictions record of their model."""
-    described = {"name": name, "privileged": model.privileged, "spec": asdict(model.spec), "probe": model.probe_report}
+    probe = encode_probe_report(model.probe_report)
+    described = {"name": name, "privileged": model.privileged, "spec": asdict(model.spec), "probe": probe}
     return described | {"identity": f"{derive(model.identity, shared):x}"}

@@ -10,9 +10,9 @@ from wmladder.envs.core.arrays import Array
 from wmladder.ladder.core.resize import resize
 from wmladder.ladder.core.table import ScoreTable
 from wmladder.ladder.models.interface import ModelSpec
+from wmladder.ladder.results.summary import tracks_of
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.scoring import Scored
-from wmladder.ladder.run.summary import tracks_of
 from wmladder.ladder.rungs.rung import Rung, Setting
 
 NEAR_MEDIAN = 15  # candidates kept, since the median moves as scenes arrive

@@ -11,7 +11,7 @@ from isal import isal_zlib
 
 from wmladder.envs.core.errors import InputError
 from wmladder.ladder.core.table import Column, Row
-from wmladder.ladder.results.public import UNFINISHED
+from wmladder.ladder.results.folder import UNFINISHED
 from wmladder.ladder.run.scoring import Scored
 from wmladder.scenarios.core.case import CaseId
 from wmladder.scenarios.runtime.files import read_json, write_json

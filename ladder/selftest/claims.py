@@ -1,115 +1,244 @@
 """What each built-in model's results must show, and must not."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.results.records import RungResult
 from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.ladder.rungs.verdict import FAIL, PASS
 
-Entry = Mapping[str, Any]  # a rung's part of results.json
 ORACLE = "oracle"
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement about one rung, tested on a model's entry and the oracle's for the same scenes."""
+    """A statement about one rung, tested on a model's result and the oracle's for the same scenes."""
 
     rung: int
     text: str
-    holds: Callable[[Entry, Entry], bool]
+    holds: Callable[[RungResult, RungResult], bool]
 
 
 @dataclass(frozen=True)
 class Expectation:
+    """The claims that must hold of a model, and those that must not."""
+
     must: tuple[Claim, ...]
     must_not: tuple[Claim, ...] = ()
 
     @property
     def rungs(self) -> set[int]:
+        """The rungs that the model must be run on."""
         return {claim.rung for claim in (*self.must, *self.must_not)}
 
 
-def flag(rung: int, name: str, subject: str = "") -> Claim:
-    def holds(entry: Entry, _: Entry) -> bool:
-        return any(found["name"] == name and subject in ("", found["subject"]) for found in entry["flags"])
-
-    return Claim(rung, f"{name} ({subject})" if subject else name, holds)
-
-
 def verdict(rung: int, wanted: str) -> Claim:
-    return Claim(rung, wanted, lambda entry, _: bool(entry["verdict"] == wanted))
+    """The rung has this verdict."""
+
+    def holds(result: RungResult, _oracle: RungResult) -> bool:
+        return result.decision.verdict == wanted
+
+    return Claim(rung, wanted, holds)
 
 
 def fails_on(rung: int, word: str) -> Claim:
-    def holds(entry: Entry, _: Entry) -> bool:
-        return any(word in check["name"] and check["verdict"] == "fail" for check in entry["checks"])
+    """A check with this word in its name fails."""
+
+    def holds(result: RungResult, _oracle: RungResult) -> bool:
+        return any(word in check.name and check.verdict == FAIL for check in result.decision.checks)
 
     return Claim(rung, f"fail on {word}", holds)
 
 
-def curve(shape: str) -> Claim:
-    return Claim(2, f"a {shape} curve", lambda entry, _: bool(entry["curve"] == shape))
+def flag(rung: int, name: str, subject: str = "") -> Claim:
+    """This flag is raised: on the subject if one is given, and else on any."""
 
+    def holds(result: RungResult, _oracle: RungResult) -> bool:
+        subjects = [raised.subject for raised in result.decision.flags if raised.name == name]
+        if subject:
+            return subject in subjects
+        return len(subjects) > 0
 
-def value(entry: Entry, metric: str, stratum: str = "") -> float:
-    return float((entry["strata"][stratum] if stratum else entry)["metrics"][metric]["value"])
-
-
-def near(rung: int, metric: str, target: float, within: float) -> Claim:
-    text = f"{metric} within {within:g} of {target:g}"
-    return Claim(rung, text, lambda entry, _: abs(value(entry, metric) - target) <= within)
-
-
-def worse(rung: int, metric: str, stratum: str = "") -> Claim:
-    def holds(entry: Entry, oracle: Entry) -> bool:
-        return value(entry, metric, stratum) > value(oracle, metric, stratum) + THRESHOLDS.negligible_error
-
-    return Claim(rung, f"{metric} above the oracle's" + f" in {stratum} scenes" * bool(stratum), holds)
+    text = f"{name} ({subject})" if subject else name
+    return Claim(rung, text, holds)
 
 
 def any_flag(rung: int) -> Claim:
-    return Claim(rung, "any flag", lambda entry, _: any(found["against_model"] for found in entry["flags"]))
+    """Some flag stands against the model."""
+
+    def holds(result: RungResult, _oracle: RungResult) -> bool:
+        return any(raised.against_model for raised in result.decision.flags)
+
+    return Claim(rung, "any flag", holds)
 
 
-_OTHERS_FROZEN = Claim(2, "a flag on another body", lambda e, _: any(f["subject"] != "ball" for f in e["flags"]))
-_BETTER = Claim(2, "error below the oracle's", lambda entry, oracle: value(entry, "error") < value(oracle, "error"))
-_LOST = Expectation((flag(2, "lost_object"),), (_BETTER,))
-_OVER = flag(6, "over_dispersed")
+def flag_on_another_body(rung: int, body: str) -> Claim:
+    """Some flag is raised that is not about this body."""
+
+    def holds(result: RungResult, _oracle: RungResult) -> bool:
+        return any(raised.subject != body for raised in result.decision.flags)
+
+    return Claim(rung, "a flag on another body", holds)
+
+
+def curve(shape: str) -> Claim:
+    """Rung 2's error curve has this shape."""
+
+    def holds(result: RungResult, _oracle: RungResult) -> bool:
+        return result.decision.findings["curve"] == shape
+
+    return Claim(2, f"a {shape} curve", holds)
+
+
+def near(rung: int, metric: str, target: float, within: float) -> Claim:
+    """A metric is close to a target."""
+
+    def holds(result: RungResult, _oracle: RungResult) -> bool:
+        return abs(_value(result, metric) - target) <= within
+
+    return Claim(rung, f"{metric} within {within:g} of {target:g}", holds)
+
+
+def above_zero(rung: int, metric: str) -> Claim:
+    """A metric's whole interval is above zero."""
+
+    def holds(result: RungResult, _oracle: RungResult) -> bool:
+        return result.metrics[metric].low > 0
+
+    return Claim(rung, f"a {metric} above zero", holds)
+
+
+def worse(rung: int, metric: str, stratum: str = "") -> Claim:
+    """An error is more than negligibly above the oracle's, overall or in one stratum."""
+
+    def holds(result: RungResult, oracle: RungResult) -> bool:
+        return _value(result, metric, stratum) > _value(oracle, metric, stratum) + THRESHOLDS.negligible_error
+
+    text = f"{metric} above the oracle's"
+    if stratum:
+        text += f" in {stratum} scenes"
+    return Claim(rung, text, holds)
+
+
+def better(rung: int, metric: str) -> Claim:
+    """An error is below the oracle's."""
+
+    def holds(result: RungResult, oracle: RungResult) -> bool:
+        return _value(result, metric) < _value(oracle, metric)
+
+    return Claim(rung, f"{metric} below the oracle's", holds)
+
+
+def _value(result: RungResult, metric: str, stratum: str = "") -> float:
+    """A metric's value. An undefined one is an error, since it would quietly satisfy every `must_not`."""
+    figures = result.main.strata[stratum] if stratum else result.main.overall
+    value = float(figures.metrics[metric].value)
+    if not math.isfinite(value):
+        raise ValueError(f"The {metric} on the rung {result.title!r} is undefined.")
+    return value
+
 
 EXPECTATIONS = {
     ORACLE: Expectation(
-        (*(verdict(rung, "pass") for rung in RUNGS), flag(7, "task_too_easy", "reach")), tuple(map(any_flag, RUNGS))
+        must=(*(verdict(rung, PASS) for rung in RUNGS), flag(7, "task_too_easy", "reach")),
+        must_not=tuple(any_flag(rung) for rung in RUNGS),
     ),
     "persistence": Expectation(
-        (verdict(1, "fail"), flag(2, "frozen_object")), (flag(2, "lost_object"), flag(2, "slow_motion"))
+        must=(verdict(1, FAIL), flag(2, "frozen_object")),
+        must_not=(flag(2, "lost_object"), flag(2, "slow_motion")),
     ),
-    "memorizer": Expectation((flag(1, "seen_gap"),), (worse(1, "error", "seen"),)),
-    "slow-motion": Expectation((flag(2, "slow_motion"), near(2, "time_scale", 0.7, 0.05)), (flag(2, "frozen_object"),)),
-    "drift": Expectation((curve("growing"),), (curve("level"),)),
-    "offset": Expectation((curve("level"),), (curve("growing"),)),
-    "frozen-object": Expectation((flag(2, "frozen_object", "ball"),), (_OTHERS_FROZEN,)),
-    "vanishing": _LOST,
-    "doubling": _LOST,
-    "forgetful": Expectation((flag(3, "forgets_hidden"),), (verdict(2, "fail"),)),
-    "extrapolating": Expectation((fails_on(3, "rebound"),), (worse(3, "reappearance_error", "constant-long"),)),
-    "action-blind": Expectation((flag(4, "action_blind"), verdict(7, "fail")), (worse(2, "error", "passive"),)),
-    "weak-action": Expectation((verdict(4, "fail"), near(4, "pusher_gain", 0.3, 0.1)), (flag(4, "action_blind"),)),
-    "no-contact": Expectation((fails_on(4, "objects"),), (fails_on(4, "pusher"),)),
-    "action-shortcut": Expectation((flag(4, "action_shortcut"),), (verdict(1, "fail"), verdict(2, "fail"))),
+    "memorizer": Expectation(
+        must=(flag(1, "seen_gap"),),
+        must_not=(worse(1, "error", "seen"),),
+    ),
+    "slow-motion": Expectation(
+        must=(flag(2, "slow_motion"), near(2, "time_scale", 0.7, 0.05)),
+        must_not=(flag(2, "frozen_object"),),
+    ),
+    "drift": Expectation(
+        must=(curve("growing"),),
+        must_not=(curve("level"),),
+    ),
+    "offset": Expectation(
+        must=(curve("level"),),
+        must_not=(curve("growing"),),
+    ),
+    "frozen-object": Expectation(
+        must=(flag(2, "frozen_object", "ball"),),
+        must_not=(flag_on_another_body(2, "ball"),),
+    ),
+    "vanishing": Expectation(
+        must=(flag(2, "lost_object"),),
+        must_not=(better(2, "error"),),
+    ),
+    "doubling": Expectation(
+        must=(flag(2, "lost_object"),),
+        must_not=(better(2, "error"),),
+    ),
+    "forgetful": Expectation(
+        must=(flag(3, "forgets_hidden"),),
+        must_not=(verdict(2, FAIL),),
+    ),
+    "extrapolating": Expectation(
+        must=(fails_on(3, "rebound"),),
+        must_not=(worse(3, "reappearance_error", "constant-long"),),
+    ),
+    "action-blind": Expectation(
+        must=(flag(4, "action_blind"), verdict(7, FAIL)),
+        must_not=(worse(2, "error", "passive"),),
+    ),
+    "weak-action": Expectation(
+        must=(verdict(4, FAIL), near(4, "pusher_gain", 0.3, 0.1)),
+        must_not=(flag(4, "action_blind"),),
+    ),
+    "no-contact": Expectation(
+        must=(fails_on(4, "objects"),),
+        must_not=(fails_on(4, "pusher"),),
+    ),
+    "action-shortcut": Expectation(
+        must=(flag(4, "action_shortcut"),),
+        must_not=(verdict(1, FAIL), verdict(2, FAIL)),
+    ),
     "fixed-physics": Expectation(
-        tuple(flag(5, "ignores_intervention", kind) for kind in ("mass", "friction", "contact-shape", "container")),
-        (flag(5, "spurious_response"), verdict(4, "fail")),
+        must=(
+            flag(5, "ignores_intervention", "mass"),
+            flag(5, "ignores_intervention", "friction"),
+            flag(5, "ignores_intervention", "contact-shape"),
+            flag(5, "ignores_intervention", "container"),
+        ),
+        must_not=(flag(5, "spurious_response"), verdict(4, FAIL)),
     ),
-    "color-physics": Expectation((flag(5, "spurious_response", "recolor"),)),
-    "mean": Expectation((flag(6, "under_dispersed"),), (_OVER,)),
-    "hot": Expectation((_OVER,), (flag(4, "action_blind"),)),
-    "blob": Expectation((verdict(6, "fail"),), (_OVER,)),
-    "wrong-odds": Expectation((verdict(6, "fail"), flag(6, "miscalibrated", "fork")), (_OVER,)),
-    "flicker": Expectation((worse(6, "energy_score"),), (worse(6, "crps"),)),
-    "phantom-gap": Expectation((flag(7, "exploited", "detour"),), (verdict(1, "fail"),)),
+    "color-physics": Expectation(
+        must=(flag(5, "spurious_response", "recolor"),),
+    ),
+    "mean": Expectation(
+        must=(flag(6, "under_dispersed"),),
+        must_not=(flag(6, "over_dispersed"),),
+    ),
+    "hot": Expectation(
+        must=(flag(6, "over_dispersed"),),
+        must_not=(flag(4, "action_blind"),),
+    ),
+    "blob": Expectation(
+        must=(verdict(6, FAIL),),
+        must_not=(flag(6, "over_dispersed"),),
+    ),
+    "wrong-odds": Expectation(
+        must=(verdict(6, FAIL), flag(6, "miscalibrated", "fork")),
+        must_not=(flag(6, "over_dispersed"),),
+    ),
+    "flicker": Expectation(
+        must=(worse(6, "energy_score"),),
+        must_not=(worse(6, "crps"),),
+    ),
+    "phantom-gap": Expectation(
+        must=(flag(7, "exploited", "detour"),),
+        must_not=(verdict(1, FAIL),),
+    ),
     "noisy": Expectation(
-        (Claim(7, "a raw_gap above zero", lambda entry, _: entry["metrics"]["raw_gap"]["low"] > 0),),
-        (flag(7, "exploited"),),
+        must=(above_zero(7, "raw_gap"),),
+        must_not=(flag(7, "exploited"),),
     ),
 }

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from wmladder.ladder.core.exchange import PIXELS, POSITIONS
 from wmladder.ladder.core.table import Row
 from wmladder.ladder.models.builtin import BuiltinModel
+from wmladder.ladder.results.records import RungResult
+from wmladder.ladder.results.summary import summarise
 from wmladder.ladder.run.loop import score_reference
 from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.run.summary import summarise
 from wmladder.ladder.selftest.claims import EXPECTATIONS, ORACLE, Claim, Expectation
 from wmladder.scenarios.core import limits
 from wmladder.scenarios.core.case import CaseId
@@ -35,7 +35,7 @@ class Tally:
         return len(set(range(self.seeds)).intersection(*self.must.values()).difference(*self.must_not.values()))
 
 
-def score_models(models: Sequence[BuiltinModel], plan: Plan, rung: int, workers: Workers) -> list[dict[str, Any]]:
+def score_models(models: Sequence[BuiltinModel], plan: Plan, rung: int, workers: Workers) -> list[RungResult]:
     """Each model's entry for one rung. Scenes and baselines are made once for all of them."""
     rows = zip(*workers.map(partial(_score_case, models, plan), plan.case_ids(rung)), strict=True)
     return [summarise(plan.ladder[rung], own, plan.setting(BuiltinModel.spec), plan.scenes) for own in rows]

@@ -193,11 +193,7 @@ def test_a_coarse_readout_cannot_fail_a_model():
         [Condition("gain", Estimate(0, 0, 0, 32), above=0.5)], "", [FlagTest("action_blind", 0, "Bad.")]
     )
     found = decide(judgement, 32, doubt="Too coarse.")
-    assert (found["verdict"], found["reason"], found["flags"][0]["against_model"]) == (
-        "inconclusive",
-        "Too coarse.",
-        False,
-    )
+    assert (found.verdict, found.reason, found.flags[0].against_model) == ("inconclusive", "Too coarse.", False)
 
 
 @pytest.mark.parametrize("target", ["repeat.py:Repeat", "torch_one_step.py:load", "block_generator.py:Adapter"])

@@ -17,8 +17,8 @@ from wmladder.ladder.planning.control import EpisodeRunner
 from wmladder.ladder.planning.episodes import workload
 from wmladder.ladder.planning.imagination import ModelCost
 from wmladder.ladder.planning.planners import REFITS, search
+from wmladder.ladder.results.summary import summarise
 from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.run.summary import summarise
 from wmladder.ladder.rungs import planning
 from wmladder.ladder.stats.intervals import paired_difference
 from wmladder.scenarios.core.case import MAIN, CaseId
@@ -213,7 +213,7 @@ def test_verdicts(model, policy, gap, verdict, flags):
             )
         )
     entry = summarise(planning.RUNG, rows, Plan.make().setting(wmladder.ModelSpec()), 32)
-    assert (entry["verdict"], [flag["name"] for flag in entry["flags"]]) == (verdict, flags)
+    assert (entry.decision.verdict, [flag.name for flag in entry.decision.flags]) == (verdict, flags)
 
 
 def test_a_phantom_gap_shows_in_the_exploitation_gap_and_the_oracle_has_none():

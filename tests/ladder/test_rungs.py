@@ -11,9 +11,10 @@ import wmladder
 from wmladder.ladder.core.exchange import POSITIONS, Answer
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.models.interface import ModelSpec
+from wmladder.ladder.results.codec import encode_rung
+from wmladder.ladder.results.summary import summarise
 from wmladder.ladder.run.loop import pose_question, score_answers
 from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.run.summary import summarise
 from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.scenarios.core.case import BASE, CaseId
 
@@ -30,7 +31,7 @@ def entry(rung, scenarios, edit, model="oracle", scenes=32, spec=SPEC):
             positions = BuiltinModel(model, track=POSITIONS).answer(reference, request).positions
             answers[request.name] = Answer(positions=edit(positions, request, reference.case))
         rows.append(score_answers(PLAN, spec, (question, answers)).row)
-    return summarise(RUNGS[rung], rows, PLAN.setting(spec), scenes)
+    return encode_rung(summarise(RUNGS[rung], rows, PLAN.setting(spec), scenes))
 
 
 def unchanged(positions, *_):

@@ -24,14 +24,14 @@ def above_zero(low, high, n=32):
     ],
 )
 def test_a_verdict_needs_the_whole_interval(conditions, verdict):
-    assert decide(Judgement(conditions, "Good."), 32)["verdict"] == verdict
+    assert decide(Judgement(conditions, "Good."), 32).verdict == verdict
 
 
 def test_a_flag_fails_a_rung_only_if_it_survives_holm_and_scenes_are_enough():
     def outcome(*p_values, scenes=32):
         flags = [FlagTest(f"flag{i}", p, "Bad.") for i, p in enumerate(p_values)]
         decided = decide(Judgement([above_zero(0.1, 0.2)], "Good.", flags), scenes)
-        return decided["verdict"], len(decided["flags"])
+        return decided.verdict, len(decided.flags)
 
     assert outcome(0.03) == ("fail", 1)
     assert outcome(0.03, 0.9) == ("pass", 0)

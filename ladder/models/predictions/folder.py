@@ -12,6 +12,7 @@ from wmladder.envs.core.arrays import Array, Frames
 from wmladder.envs.core.errors import InputError, require_known
 from wmladder.envs.tasks.scene import OutsideScene
 from wmladder.ladder.core.exchange import PROBE, Answer, Request
+from wmladder.ladder.core.probe_report import ProbeReport, decode_probe_report
 from wmladder.ladder.core.resize import resize
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.predictions import layout
@@ -56,7 +57,7 @@ class PredictionFolder:
     first_sample: int = 0
     has_frames: bool = True
     tracks: tuple[str, ...] = ()  # that it has beside frames
-    probe_report: dict[str, Any] | None = None
+    probe_report: ProbeReport | None = None
     alignment: Alignment = field(default_factory=Alignment)
     skip_stated: bool = False
 
@@ -91,7 +92,7 @@ class PredictionFolder:
             first_sample=int(min(numbers, default=0) == 1),
             has_frames=bool(numbers),
             tracks=tuple(track for track, names in others.items() if names),
-            probe_report=about.get("probe"),
+            probe_report=decode_probe_report(about.get("probe")),
             skip_stated=options.skip_frames is not None,
         )
         return model._surveyed(plan, options) if numbers else model

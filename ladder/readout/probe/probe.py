@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from wmladder.envs.core.kinds import renderer_of
 from wmladder.envs.tabletop.hues import HUES, hue_slots
 from wmladder.envs.tabletop.scene import Scene
 from wmladder.envs.tasks.scene import OutsideScene
+from wmladder.ladder.core.probe_report import ProbeReport
 from wmladder.ladder.core.resize import resize
 from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.core.views import under_action_set, with_stride
@@ -78,13 +79,13 @@ class Probe:
         return scene.positions(np.pad(points, ((0, 0), (0, 0), (0, 1))))
 
 
-def fit_probe(encode: Encode, lessons: Callable[[], Iterable[Lesson]], scenes: int) -> tuple[Probe, dict[str, Any]]:
+def fit_probe(encode: Encode, lessons: Callable[[], Iterable[Lesson]], scenes: int) -> tuple[Probe, ProbeReport]:
     """The probe, and its description: its floor, beside that of the same fit on an encoder with random weights."""
     probe, errors = _fit(encode, iter(lessons()), scenes)
     grid = isinstance(probe.head, GridHead)
     _, control = _fit(lambda frames, _: _random_features(frames, grid=grid), iter(lessons()), scenes)
-    floors = {"floor": mean(errors, "m").within(0).to_dict(), "random_encoder": mean(control, "m").within(0).to_dict()}
-    return probe, {"head": "grid" if grid else "vector", "scenes": scenes, **floors}
+    head = "grid" if grid else "vector"
+    return probe, ProbeReport(head, scenes, mean(errors, "m").within(0), mean(control, "m").within(0))
 
 
 def _fit(encode: Encode, lessons: Iterator[Lesson], scenes: int) -> tuple[Probe, Floats]:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from wmladder.ladder.report.plots import chance, decisions, errors
-from wmladder.ladder.report.plots.style import Plot
+from wmladder.ladder.report.plots.plot import Plot
 from wmladder.ladder.rungs.intervention import BEYOND
 
 ON_THE_LINE = "A perfect response lies on the line."

@@ -1,0 +1,69 @@
+"""Read the runs to compare, and group them by model."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from wmladder.envs.core.errors import InputError
+from wmladder.ladder.core.table import Row
+from wmladder.ladder.results.folder import SCENES, read_run
+from wmladder.ladder.results.records import RunResult
+from wmladder.ladder.results.scenes_csv import read_rows
+
+Folder = str | os.PathLike[str]
+Runs = Iterable[Folder] | Mapping[str, Folder | Iterable[Folder]]
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    """A finished run, with each rung's per-scene rows."""
+
+    folder: Path
+    result: RunResult
+    rows: Mapping[int, Sequence[Row]]
+
+    @classmethod
+    def read(cls, folder: Folder) -> Self:
+        """Read results.json and scenes.csv, or raise InputError."""
+        path = Path(folder).expanduser()
+        return cls(path, read_run(path), read_rows(path / SCENES))
+
+
+def read_groups(runs: Runs) -> dict[str, list[StoredRun]]:
+    """Each model's runs, by its name. A model has several if it was trained with several seeds."""
+    named = runs if isinstance(runs, Mapping) else name_runs(_as_list(runs))
+    groups = {}
+    for name, folders in named.items():
+        groups[name] = [StoredRun.read(folder) for folder in _as_list(folders)]
+
+    total = sum(len(group) for group in groups.values())
+    if total < 2 or not all(_is_valid_group(group) for group in groups.values()):
+        raise InputError("Give at least two runs to compare, and none twice in a group.")
+    return groups
+
+
+def name_runs(folders: Iterable[Folder]) -> dict[str, Folder]:
+    """Name each run after its model, and add the folder where those names clash."""
+    folders = list(folders)
+    names = [read_run(Path(folder).expanduser()).conditions.model.name for folder in folders]
+    counts = Counter(names)
+    named = {}
+    for name, folder in zip(names, folders, strict=True):
+        label = name if counts[name] == 1 else f"{name} ({folder})"
+        named[label] = folder
+    return named
+
+
+def _as_list(folders: Folder | Iterable[Folder]) -> list[Folder]:
+    if isinstance(folders, str | os.PathLike):
+        return [folders]
+    return list(folders)
+
+
+def _is_valid_group(group: Sequence[StoredRun]) -> bool:
+    """Whether a group has at least one run, and none twice."""
+    folders = {run.folder.resolve() for run in group}
+    return len(group) > 0 and len(folders) == len(group)

@@ -1,0 +1,50 @@
+"""A comparison of runs as typed records. `codec.py` holds their stored form."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from wmladder.ladder.results.records import Metrics, ModelInfo, SharedConditions
+from wmladder.ladder.rungs.verdict import Flag
+
+
+@dataclass(frozen=True)
+class RunHeadline:
+    """One run's verdict and headline metrics on one rung."""
+
+    verdict: str
+    flags: Sequence[Flag]
+    track: str | None  # None if nothing was scored
+    metrics: Metrics
+
+
+@dataclass(frozen=True)
+class ModelComparison:
+    """One model on one rung.
+
+    Attributes:
+        runs: One for each training seed.
+        differences: Its metrics less the first model's, paired by scene. The first model has none.
+        note: Why it could not be paired with the first model, if it could not.
+    """
+
+    runs: Sequence[RunHeadline]
+    differences: Metrics = field(default_factory=dict)
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class RungComparison:
+    """Every model on one rung."""
+
+    title: str
+    models: Mapping[str, ModelComparison]  # by name; the first is the reference
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Runs side by side."""
+
+    fingerprint: str  # that all of the runs have
+    shared: SharedConditions
+    models: Mapping[str, Sequence[ModelInfo]]  # by name, with an entry for each of its runs
+    rungs: Mapping[int, RungComparison]  # by number

@@ -1,0 +1,35 @@
+"""Fill HTML templates, and embed pictures in them so that a page works offline."""
+
+import base64
+from collections.abc import Mapping
+from pathlib import Path
+
+import jinja2
+
+from wmladder import assets
+from wmladder.ladder.core.wording import counted, display_name, format_estimate
+from wmladder.scenarios.runtime.files import write_bytes
+
+
+def render_template(template: str, **values: object) -> str:
+    """Fill one of the templates in `assets`. Values are escaped, and a missing one is an error."""
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(assets.read_text),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    environment.filters.update(display_name=display_name, format_estimate=format_estimate, counted=counted)
+    return environment.get_template(template).render(values)
+
+
+def data_url(image_type: str, content: bytes) -> str:
+    """An image as a URL that holds it. `image_type` is a MIME subtype, such as `webp`."""
+    return f"data:image/{image_type};base64,{base64.b64encode(content).decode()}"
+
+
+def save_figure(stem: Path, files: Mapping[str, bytes]) -> str:
+    """Write a figure's files, which are given by extension, and return its SVG as a data URL."""
+    for extension, content in files.items():
+        write_bytes(stem.with_suffix(f".{extension}"), content)
+    return data_url("svg+xml", files["svg"])

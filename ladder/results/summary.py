@@ -1,0 +1,125 @@
+"""Sum a rung's per-scene rows up as its result."""
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from wmladder.ladder.core.exchange import PROBE, TRACKS
+from wmladder.ladder.core.table import FLOOR, MODEL, Row, ScoreTable
+from wmladder.ladder.results.records import Draws, Figures, RungResult, TrackResult
+from wmladder.ladder.rungs.rung import Rung, Setting, means
+from wmladder.ladder.rungs.verdict import Judgement, decide
+from wmladder.ladder.stats.intervals import Estimate
+
+
+def tracks_of(rows: Sequence[Row]) -> list[str]:
+    """The tracks that a model answered on. The first decides the verdict."""
+    answered = {column.track for column in rows[0].values}
+    return [track for track in TRACKS if track in answered]
+
+
+def summarise(
+    rung: Rung,
+    rows: Sequence[Row],
+    setting: Setting,
+    scenes: int,
+    probe_floor: Estimate | None = None,
+    absent: Sequence[str] = (),
+) -> RungResult:
+    """Judge a rung on each track that the model answered on.
+
+    Args:
+        rung: The rung that measured the rows.
+        rows: One for each scene.
+        setting: What the rung may know of the model.
+        scenes: How many the run asked for in each stratum.
+        probe_floor: The probe's own error in metres, if latents were read by one.
+        absent: A sentence for each of the rung's strata that has no scenes, saying why.
+    """
+    skip_reason = rung.obstacle(setting)
+    if not skip_reason and not rows:
+        skip_reason = " ".join(absent) or "There are no scenes."
+    if skip_reason:
+        decision = decide(Judgement([], "", untestable=skip_reason), scenes)
+        return RungResult(rung.title, TrackResult(track=None, decision=decision))
+
+    main_track, *others = tracks_of(rows)
+    scores = ScoreTable(rows, main_track)
+    main = _summarise_track(rung, scores, setting, scenes, probe_floor)
+    decision = replace(main.decision, notes=(*main.decision.notes, *absent))
+
+    other_tracks = {}
+    for track in others:
+        other_tracks[track] = _summarise_track(rung, ScoreTable(rows, track), setting, scenes, probe_floor)
+
+    return RungResult(
+        title=rung.title,
+        main=replace(main, decision=decision),
+        other_tracks=other_tracks,
+        draws={stratum: _count_draws(scores.where(stratum).rows) for stratum in scores.strata},
+        truth=_truth_digest(rows),
+    )
+
+
+def _summarise_track(
+    rung: Rung, scores: ScoreTable, setting: Setting, scenes: int, probe_floor: Estimate | None
+) -> TrackResult:
+    judged = rung.overall(scores, setting)
+    overall = _figures(rung, judged)
+    if scores.track == PROBE and probe_floor is not None:
+        overall = replace(overall, metrics={**overall.metrics, FLOOR: probe_floor})
+    doubt = _readout_doubt(rung, setting, overall.metrics.get(FLOOR))
+    return TrackResult(
+        track=scores.track,
+        decision=decide(rung.judge(scores, setting), scenes, doubt),
+        overall=overall,
+        strata={stratum: _figures(rung, scores.where(stratum)) for stratum in scores.strata},
+        objects={body: means(judged, body, error="m") for body in judged.subjects("error")},
+    )
+
+
+def _readout_doubt(rung: Rung, setting: Setting, floor: Estimate | None) -> str:
+    """Why the readout is too coarse for the rung to fail a model. Empty if it is not."""
+    if floor is None or not math.isfinite(floor.value):
+        return ""
+    limit = rung.max_floor * setting.scale
+    if floor.value <= limit:
+        return ""
+    return f"The readout's own error is {floor.value:.3f} m, and this rung needs {limit:.3g} m or less to fail a model."
+
+
+def _figures(rung: Rung, scores: ScoreTable) -> Figures:
+    """The rung's metrics for each source that the scenes have. A metric that no scene has is left out."""
+    present = _sources(scores)
+    by_source = {}
+    for source in (MODEL, *rung.baselines, *rung.controls, FLOOR):
+        if source in present:
+            estimates = rung.figures(scores.of(source))
+            by_source[source] = {name: estimate for name, estimate in estimates.items() if estimate.n > 0}
+
+    metrics = by_source.pop(MODEL, {})
+    if FLOOR in by_source:
+        metrics[FLOOR] = by_source[FLOOR]["error"]
+    return Figures(metrics, baselines=by_source)
+
+
+def _sources(scores: ScoreTable) -> set[str]:
+    sources: set[str] = set()
+    for row in scores.rows:
+        sources.update(column.source for column in row.values if column.track == scores.track)
+    return sources
+
+
+def _count_draws(rows: Sequence[Row]) -> Draws:
+    rejected: Counter[str] = Counter()
+    for row in rows:
+        rejected.update(row.rejected)
+    drawn = len(rows) + rejected.total()
+    return Draws(kept=len(rows), share_kept=len(rows) / drawn, rejected=dict(rejected))
+
+
+def _truth_digest(rows: Sequence[Row]) -> str:
+    digests = "".join(row.digest for row in rows)
+    return hashlib.sha256(digests.encode()).hexdigest()[:16]
