@@ -1,5 +1,14 @@
 """The actions that a scene takes."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wmladder.envs.core.arrays import Array, Floats
+from wmladder.envs.core.errors import InputError
+
 ActionSet = tuple[tuple[float, ...], ...]  # the only actions [N, A] that a model knows
 
 

@@ -4,7 +4,14 @@ A cache's folder is named after the source that its work can run. That source is
 upgrade or an edit never leaves a stale result in use.
 """
 
+import ast
+import hashlib
 import importlib.util
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
 
 PACKAGE = "wmladder"
 

@@ -1,5 +1,13 @@
 """A pinhole camera. Points of an image are (column, row), from its top left corner."""
 
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats, Vec3
+
 
 @dataclass(frozen=True)
 class Camera:

@@ -3,6 +3,17 @@
 A codec spells out every stored key, so that a stored format does not change with a class.
 """
 
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Array, Floats
+from wmladder.envs.core.scene import Scene
+from wmladder.envs.core.trajectory import Trajectory
+
 SceneT = TypeVar("SceneT", bound=Scene)
 Record = dict[str, Any]  # of JSON's types, or tuples in place of lists
 

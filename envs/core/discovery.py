@@ -1,5 +1,8 @@
 """Import the modules that register things, so that no list of them is kept by hand."""
 
+import importlib
+import pkgutil
+from pathlib import Path
 from types import ModuleType
 
 

@@ -1,5 +1,16 @@
 """An episode while it is being played."""
 
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.kinds import open_world
+from wmladder.envs.core.scene import Scene
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.core.world import Snapshot
+
 
 class LiveEpisode:
     """A world that goes on from a history, one action at a time.

@@ -1,6 +1,7 @@
 """The errors that wmladder raises on purpose."""
 
 import importlib.util
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 

@@ -1,5 +1,13 @@
 """A goal to plan for."""
 
+from dataclasses import dataclass
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.scene import Scene
+from wmladder.envs.core.trajectory import Trajectory
+
 WORST_COST = 1.0  # m at a scale of 1; what a body that cannot be found costs
 
 

@@ -1,7 +1,21 @@
 """Kinds of world, and their registry."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+from typing import Any, Generic
+
+import numpy as np
+
 from wmladder import envs
-from wmladder.envs.core.codec import SceneT
+from wmladder.envs.core.arrays import Array, Floats
+from wmladder.envs.core.codec import Codec, Record, SceneT
+from wmladder.envs.core.discovery import import_from_each_folder
+from wmladder.envs.core.errors import InputError, unknown
+from wmladder.envs.core.renderer import Renderer
+from wmladder.envs.core.scene import Scene
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.core.world import World
 
 
 class WorldKind(ABC, Generic[SceneT]):

@@ -1,5 +1,12 @@
 """What every renderer takes and gives."""
 
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from wmladder.envs.core.arrays import Array, Bools, Floats, Frames
+from wmladder.envs.core.trajectory import Trajectory
+
 
 class Sight(NamedTuple):
     """How much of each body some frames show."""

@@ -1,5 +1,16 @@
 """What every scene says of itself, whatever its kind. Lengths are metres, angles radians, colours RGB in [0, 1]."""
 
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from wmladder.envs.core.actions import ActionSpace
+from wmladder.envs.core.arrays import Array, Floats, Vec3
+from wmladder.envs.core.camera import Camera
+from wmladder.envs.core.errors import unknown
+
 DRIVEN, PASSIVE = "driven", "passive"  # the usual names of a scene's two groups of bodies
 
 

@@ -1,5 +1,14 @@
 """What happens in a scene, frame by frame."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Bools, Floats
+from wmladder.envs.core.camera import Camera
+
 
 @dataclass(frozen=True)
 class Trajectory:

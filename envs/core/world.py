@@ -1,5 +1,14 @@
 """What every simulator offers."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.trajectory import Trajectory
+
 
 @dataclass(frozen=True)
 class Snapshot:

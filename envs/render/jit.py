@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -37,6 +36,3 @@ def helper(function: F) -> F:
 def inline(function: F) -> F:
     """Compile a small helper into its callers."""
     return cast(F, numba.njit(forceinline=True, **_HELPER_OPTIONS)(function))
-
-
-

@@ -1,5 +1,15 @@
 """MuJoCo's own renderer, for any compiled model."""
 
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from wmladder.envs.core.arrays import Array, Floats, Frames
+from wmladder.envs.render.glcontext import open_context
+
 MIN_GEOMS = 1000  # that a frame has room for, beside twice the model's: tendons and sites take some
 ID_CHANNELS = np.array([1, 1 << 8, 1 << 16])  # a geom's id, from its colour in a segmented frame
 

@@ -1,8 +1,15 @@
 """The simple shapes that the ray caster draws. Lengths are metres, angles radians, colours RGB in [0, 1]."""
 
+from dataclasses import dataclass
+from typing import Literal
+
+from wmladder.envs.core.arrays import Vec3
+from wmladder.envs.core.camera import Camera
+
 FixtureShape = Literal["box", "cylinder", "capsule", "sphere", "ellipsoid", "plane"]
 
 GROUND_Z = -0.04  # m; nothing lies lower, so no shadow falls further
+
 
 @dataclass(frozen=True)
 class Paint:
@@ -28,7 +35,6 @@ class Fixture:
     paint: Paint
     yaw: float = 0.0
     solid: bool = True
-
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,13 @@
 """A renderer that needs neither a GPU nor OpenGL."""
 
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats, Vec2
+from wmladder.envs.core.renderer import Footage, Renderer, Surfaces
+from wmladder.envs.core.trajectory import Trajectory
 from wmladder.envs.render import trace
+from wmladder.envs.render.primitives import Primitives
+from wmladder.envs.render.stage import EMPTY, LIVE, PIXEL_CENTRE, ROTATED_GRID, Stage, build_stage
 
 
 class RayCaster(Renderer):

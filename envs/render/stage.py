@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Array
+from wmladder.envs.core.arrays import Array, Vec2, Vec3
 from wmladder.envs.render.patterns import pattern_index, tiles
+from wmladder.envs.render.primitives import Fixture, Primitives
 from wmladder.envs.render.shapes import SHAPE_CODES
-from wmladder.envs.tabletop.furniture import body_fixture, visible_fixtures
-from wmladder.envs.tabletop.scene import Fixture, Scene, Vec2, Vec3
 
 # Columns of the geom table. Vectors take three.
 SHAPE, CENTER, COS, SIN, SIZE, COLOR, ACCENT, PATTERN, PERIOD, GLOSS = 0, 1, 4, 5, 6, 9, 12, 15, 16, 17

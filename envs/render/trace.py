@@ -14,10 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Array
+from wmladder.envs.core.arrays import Array, Vec3
 from wmladder.envs.render import shapes
 from wmladder.envs.render.jit import helper, inline, kernel
 from wmladder.envs.render.patterns import TILE
+from wmladder.envs.render.primitives import GROUND_Z
 from wmladder.envs.render.shapes import MISS, along, dot
 from wmladder.envs.render.stage import (
     ACCENT,
@@ -38,8 +39,6 @@ from wmladder.envs.render.stage import (
     Optics,
     Stage,
 )
-from wmladder.envs.tabletop.furniture import GROUND_Z
-from wmladder.envs.tabletop.scene import Vec3
 
 Window = tuple[int, int, int, int]  # top, bottom, left, right in pixels; the ends are exclusive
 BODY, WITH_SHADOW = range(2)  # a geom's two windows

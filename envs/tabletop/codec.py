@@ -1,5 +1,16 @@
 """Format 1 of tabletop scenes and trajectories. Every key and label here is released, and must stay."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from wmladder.envs.core.arrays import Array, Floats
+from wmladder.envs.core.camera import Camera
+from wmladder.envs.core.codec import CAMERA_KEYS, Codec, Record, constructor_text, pick, unpick
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.render.primitives import Fixture, Paint
+from wmladder.envs.tabletop.planar import from_planar, planar_poses, planar_rates
+from wmladder.envs.tabletop.scene import Look, TabletopBody, TabletopScene, Zone
+
 BODY_KEYS = ("name", "shape", "size", "color", "position", "yaw", "velocity", "spin", "mass", "friction", "clearance")
 FIXTURE_KEYS = ("shape", "center", "size", "paint", "yaw", "solid")
 PAINT_KEYS = ("color", "accent", "pattern", "period")

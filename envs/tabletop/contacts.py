@@ -13,13 +13,13 @@ from mujoco.batch import Batch
 
 from wmladder.envs.core.arrays import Bools, Floats
 from wmladder.envs.tabletop.physics import build_spec, joint_ids, state_views
-from wmladder.envs.tabletop.scene import FRAME_DT, GRAVITY, PUSHER_DRAG, PUSHER_FORCE, PUSHER_MASS, Scene
+from wmladder.envs.tabletop.scene import FRAME_DT, GRAVITY, PUSHER_DRAG, PUSHER_FORCE, PUSHER_MASS, TabletopScene
 
 MIN_VELOCITY_CHANGE = 0.002  # m/s in a frame; a contact that changes no velocity by this much is not looked for
 FOUND_ONLY = (1, 0, 1)  # a contact sensor's settings: report how many there are, unsorted, in one slot
 
 
-def find_contacts(scene: Scene, poses: Floats, velocities: Floats, actions: Floats) -> Bools:
+def find_contacts(scene: TabletopScene, poses: Floats, velocities: Floats, actions: Floats) -> Bools:
     """Find which bodies touched after each frame, [T - 1, O, O]. The diagonal is contact with a wall or fixture.
 
     Poses and velocities are [T, O, 3], and actions [T - 1, 2].
@@ -39,7 +39,7 @@ def find_contacts(scene: Scene, poses: Floats, velocities: Floats, actions: Floa
     return contacts
 
 
-def _compile_with_sensors(scene: Scene, pairs: list[tuple[int, int]]) -> Any:
+def _compile_with_sensors(scene: TabletopScene, pairs: list[tuple[int, int]]) -> Any:
     """Compile the scene with a contact sensor per pair of bodies. A body paired with itself senses the world."""
     spec = build_spec(scene)
     for first, second in pairs:
@@ -54,7 +54,7 @@ def _compile_with_sensors(scene: Scene, pairs: list[tuple[int, int]]) -> Any:
     return spec.compile()
 
 
-def _replay(model: Any, scene: Scene, poses: Floats, velocities: Floats, actions: Floats) -> Bools:
+def _replay(model: Any, scene: TabletopScene, poses: Floats, velocities: Floats, actions: Floats) -> Bools:
     """Step one frame from each of N states, and return which sensors fired, [N, sensors]."""
     batch = Batch(model, len(poses), nthread=1)
     joints = joint_ids(model, scene)
@@ -68,7 +68,7 @@ def _replay(model: Any, scene: Scene, poses: Floats, velocities: Floats, actions
     return np.asarray(readings.any(axis=1))
 
 
-def _disturbed(scene: Scene, velocities: Floats, actions: Floats) -> Bools:
+def _disturbed(scene: TabletopScene, velocities: Floats, actions: Floats) -> Bools:
     """Whether any velocity [T, O, 2] departs from what friction and the action alone would give, [T - 1]."""
     before = velocities[:-1]
     after = velocities[1:]

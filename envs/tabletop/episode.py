@@ -1,5 +1,16 @@
 """A tabletop episode with a goal, and what a policy may observe of it."""
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wmladder.envs.core.arrays import Array, Bools, Floats
+from wmladder.envs.core.episode import LiveEpisode
+from wmladder.envs.core.goal import Goal
+from wmladder.envs.core.kinds import kind_of
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.core.world import Snapshot
+from wmladder.envs.tabletop.scene import TabletopScene
+
 SIGHT_SIZE = (64, 64)  # px at which it is decided whether a body shows
 
 Observation = dict[str, Array]

@@ -2,7 +2,8 @@
 
 import math
 
-from wmladder.envs.tabletop.scene import TABLE_HALF, TabletopBody, Fixture, FixtureShape, Look, Paint, TabletopScene, Zone
+from wmladder.envs.render.primitives import GROUND_Z, Fixture, FixtureShape, Paint, Primitives
+from wmladder.envs.tabletop.scene import TABLE_HALF, Look, TabletopBody, TabletopScene, Zone
 
 MARK_Z = 0.001  # m; marks float just enough to win the depth test
 WALL_HALF_WIDTH = 0.015  # m

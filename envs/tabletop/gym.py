@@ -1,6 +1,19 @@
 """A tabletop goal as a Gymnasium environment."""
 
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
 from gymnasium import spaces
+
+from wmladder.envs.core.arrays import Array, Frames
+from wmladder.envs.core.errors import InputError, unknown
+from wmladder.envs.core.kinds import kind_of
+from wmladder.envs.core.renderer import Renderer
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.tabletop.episode import Observation, TabletopEpisode
+from wmladder.envs.tabletop.scene import ACTIONS, FRAME_DT
 
 OBSERVATIONS = ("pixels", "positions")
 LARGEST = 8.0  # bounds every length, in metres, and every angle

@@ -5,7 +5,7 @@ import colorsys
 import numpy as np
 
 from wmladder.envs.core.arrays import Array
-from wmladder.envs.tabletop.scene import Scene
+from wmladder.envs.core.scene import Scene
 
 # In turns of the colour wheel. The first is the pusher's.
 HUES = {"blue": 0.64, "red": 0.0, "yellow": 0.14, "green": 0.33, "cyan": 0.5, "magenta": 0.83}

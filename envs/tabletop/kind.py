@@ -1,5 +1,22 @@
 """The tabletop as a kind of world. MuJoCo and Numba are imported late, since loading a dataset needs neither."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Array, Floats
+from wmladder.envs.core.errors import InputError, unknown
+from wmladder.envs.core.kinds import WorldKind, register_kind
+from wmladder.envs.core.renderer import Renderer
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.core.world import World
+from wmladder.envs.tabletop.codec import TabletopCodec
+from wmladder.envs.tabletop.furniture import as_primitives
+from wmladder.envs.tabletop.hues import HUES
+from wmladder.envs.tabletop.planar import planar_poses, planar_rates
+from wmladder.envs.tabletop.scene import TABLE_HALF, TabletopScene
+from wmladder.envs.tabletop.zones import in_zones, swerve_signs
+
 RENDERERS = ("raycast", "opengl")
 FURTHEST = 10 * TABLE_HALF  # m; where most of a model's coordinates lie beyond this, they are not metres
 

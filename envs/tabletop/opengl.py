@@ -1,5 +1,16 @@
 """A tabletop through MuJoCo's own renderer, as a check on the ray caster."""
 
+import mujoco
+import numpy as np
+
+from wmladder.envs.core.arrays import Array, Floats, Frames
+from wmladder.envs.core.renderer import Footage, Renderer, Surfaces
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.render.opengl import OpenGLRenderer
+from wmladder.envs.tabletop.planar import planar_poses
+from wmladder.envs.tabletop.scene import TabletopScene
+from wmladder.envs.tabletop.visual import pose_bodies, visual_spec
+
 QUALITY = {"shadowsize": 2048, "offsamples": 4}
 
 

@@ -14,7 +14,8 @@ import numpy as np
 
 from wmladder import assets
 from wmladder.envs.core.arrays import Array
-from wmladder.envs.tabletop.scene import PUSHER_DRAG, PUSHER_FORCE, TABLE_HALF, Body, Fixture, Scene
+from wmladder.envs.render.primitives import Fixture
+from wmladder.envs.tabletop.scene import PUSHER_DRAG, PUSHER_FORCE, TABLE_HALF, TabletopBody, TabletopScene
 
 COLLIDER_HALF_HEIGHT = 0.5  # m; tall, so that boxes never separate upwards
 FOOT_RADIUS = 0.01  # m, as in tabletop.xml
@@ -52,7 +53,7 @@ def yaw_quaternion(yaw: float) -> tuple[float, float, float, float]:
 
 
 @lru_cache(maxsize=8)
-def compile_scene(scene: Scene) -> Any:
+def compile_scene(scene: TabletopScene) -> Any:
     """Return the scene's `MjModel`, which is shared and must not be edited.
 
     Joints are named `<body>:x`, `<body>:y` and (for boxes) `<body>:yaw`, and are zero at the origin.
@@ -60,7 +61,7 @@ def compile_scene(scene: Scene) -> Any:
     return build_spec(scene).compile()
 
 
-def joint_ids(model: Any, scene: Scene) -> Array:
+def joint_ids(model: Any, scene: TabletopScene) -> Array:
     """The ids of the bodies' joints, [O, (x, y, yaw)], with -1 for a round body's yaw.
 
     Each joint has one degree of freedom, so the ids also index qpos and qvel.
@@ -85,7 +86,7 @@ def state_views(batch: Any, *components: str) -> list[Array]:
     return views
 
 
-def build_spec(scene: Scene) -> Any:
+def build_spec(scene: TabletopScene) -> Any:
     """Build a new `MjSpec` of the scene, with two actuators that drive the pusher."""
     spec = _base_spec().copy()
     for fixture in scene.fixtures:
@@ -115,7 +116,7 @@ def _body_bit(index: int) -> int:
     return FIRST_BODY_BIT << index
 
 
-def _add_fixture(spec: Any, fixture: Fixture, bodies: tuple[Body, ...]) -> None:
+def _add_fixture(spec: Any, fixture: Fixture, bodies: tuple[TabletopBody, ...]) -> None:
     geom = spec.worldbody.add_geom(
         spec.find_default("side"),
         pos=(*fixture.center[:2], 0),
@@ -130,7 +131,7 @@ def _add_fixture(spec: Any, fixture: Fixture, bodies: tuple[Body, ...]) -> None:
         geom.conaffinity = sum(_body_bit(index) for index in too_tall)
 
 
-def _add_body(spec: Any, body: Body, index: int) -> None:
+def _add_body(spec: Any, body: TabletopBody, index: int) -> None:
     is_box = body.shape in ("block", "roof")
     has_foot = body.friction > 0
     inertia_divisor = 3 if is_box else 2  # of a rectangular plate, or of a disc

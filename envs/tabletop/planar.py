@@ -3,6 +3,12 @@
 A tabletop trajectory's `state` holds each body's spin, in rad/s.
 """
 
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.tabletop.scene import TabletopScene
+
 
 def from_planar(scene: TabletopScene, poses: Floats, rates: Floats | None = None) -> Trajectory:
     """The trajectory of poses and rates [..., O, 3]. Without rates the bodies are at rest."""

@@ -6,14 +6,18 @@ camera and z up. Lengths are metres, angles radians, colours RGB in [0, 1].
 
 import math
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, is_dataclass, replace
-from typing import Any, Literal, Self
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Floats
-from wmladder.envs.core.errors import InputError, require_known, unknown
+from wmladder.envs.core.actions import ActionSpace
+from wmladder.envs.core.arrays import Array, Floats, Vec2, Vec3
+from wmladder.envs.core.camera import Camera
+from wmladder.envs.core.errors import InputError, require_known
+from wmladder.envs.core.scene import Scene
+from wmladder.envs.render.primitives import Fixture, Paint
+from wmladder.envs.tabletop.hues import HUES, hue_slots
 
 BodyShape = Literal["pusher", "ball", "puck", "block", "roof"]
 TABLE_HALF = 0.5  # m from the centre to the inside of each wall
@@ -125,8 +129,6 @@ class Look:
     light: Vec3 = (-0.3, -0.25, 0.92)  # towards the light; any length
     ambient: float = 0.55  # share of the light that reaches shadows
     camera: Camera = Camera()
-
-
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.arrays import Floats, Vec3
 from wmladder.envs.render.patterns import TILE, pattern_index, tiles
+from wmladder.envs.render.primitives import Fixture
 from wmladder.envs.tabletop.furniture import body_fixture, visible_fixtures
 from wmladder.envs.tabletop.physics import yaw_quaternion
-from wmladder.envs.tabletop.scene import Fixture, TabletopScene, Vec3
+from wmladder.envs.tabletop.scene import TabletopScene
 
 OFFSTAGE = (0.0, 0.0, -100.0)  # m; where a body goes when it is left out
 

@@ -1,6 +1,20 @@
 """Step a tabletop in MuJoCo."""
 
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
 from mujoco.batch import Batch
+from numpy.typing import ArrayLike
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.errors import SimulationError
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.core.world import World
+from wmladder.envs.tabletop.physics import compile_scene, joint_ids, state_views
+from wmladder.envs.tabletop.planar import from_planar
+from wmladder.envs.tabletop.scene import ACTIONS, FRAME_DT, TabletopScene
+from wmladder.envs.tabletop.zones import zone_forces
 
 
 class TabletopWorld(World):

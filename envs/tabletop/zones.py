@@ -1,5 +1,12 @@
 """The random forces of a scene's zones. Each follows from a run's seed and the frame alone."""
 
+from functools import lru_cache
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Bools, Floats
+from wmladder.envs.tabletop.scene import TabletopScene
+
 NOISE_BLOCK = 64  # frames of gusts drawn at a time
 
 

@@ -3,6 +3,18 @@
 A stored scene also has the keys of a tabletop's, with fixed values that are never read.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Array
+from wmladder.envs.core.camera import Camera
+from wmladder.envs.core.codec import CAMERA_KEYS, Codec, Record, constructor_text, pick, unpick
+from wmladder.envs.core.scene import PointBody
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.tasks.scene import SCREEN, TaskInfo, TaskScene, TaskSpec, joint_state
+
 SPEC_KEYS = ("source", "name", "action_repeat", "camera", "draft", "digest")
 START_KEYS = ("seed", "start", "change", "noise", "noise_from", "screen")
 UNUSED_OF_BODY = {

@@ -1,6 +1,14 @@
 """Search for a start, by least squares on the simulator."""
 
+from collections.abc import Callable
+
+import mujoco
+import numpy as np
 from scipy.optimize import least_squares
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.tasks.scene import TaskScene
+from wmladder.envs.tasks.shared import shared_simulator
 
 KNOTS = 4  # between which a change to the actions is interpolated
 ROUNDS = 20

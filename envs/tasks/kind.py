@@ -1,5 +1,18 @@
 """Other people's tasks as a kind of world. MuJoCo is imported late, since loading a dataset does not need it."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Array, Floats
+from wmladder.envs.core.errors import InputError
+from wmladder.envs.core.kinds import WorldKind, register_kind
+from wmladder.envs.core.renderer import Renderer
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.core.world import World
+from wmladder.envs.tasks.codec import TaskCodec
+from wmladder.envs.tasks.scene import TaskScene, joint_state
+
 
 class TaskKind(WorldKind[TaskScene]):
     name = TaskScene.kind

@@ -1,6 +1,17 @@
 """Draw a task's scene as the task itself does, with a passing screen and a mark for noise on top."""
 
-from wmladder.envs.tasks.scene import SCREEN
+import atexit
+from functools import lru_cache
+
+import mujoco
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats, Frames
+from wmladder.envs.core.renderer import Footage, Renderer, Sight
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.render.opengl import OpenGLRenderer
+from wmladder.envs.tasks.scene import JOINTS, NO_SCREEN, SCREEN, TaskScene, TaskSpec
+from wmladder.envs.tasks.shared import SharedSimulator, shared_simulator
 
 DRAFT_QUALITY = {"shadowsize": 256, "numslices": 12, "numstacks": 6, "numquads": 1}
 SCREEN_COLOR = (110, 110, 110)

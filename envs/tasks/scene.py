@@ -6,6 +6,19 @@ axis at the bodies' usual distance. A camera that follows a walker cannot show h
 A trajectory's `state` holds the leading edge of the passing screen, then qpos, then qvel.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from wmladder.envs.core.actions import ActionSpace
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.camera import Camera
+from wmladder.envs.core.renderer import Sight
+from wmladder.envs.core.scene import PointBody, Scene
+from wmladder.envs.core.trajectory import Trajectory
+
 SCREEN, JOINTS = 0, 1  # columns of a state: the screen's edge, and the first of qpos
 NO_SCREEN = -1.0  # an edge that lies left of the image
 SCREEN_SPEED = 1 / 3  # image widths a frame

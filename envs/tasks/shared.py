@@ -1,5 +1,22 @@
 """A live task, with its parts and its camera. A process keeps one for each task, and its scenes take turns in it."""
 
+import colorsys
+import math
+from collections.abc import Callable
+from functools import lru_cache
+
+import mujoco
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.camera import Camera
+from wmladder.envs.core.errors import InputError, SimulationError
+from wmladder.envs.core.scene import PointBody
+from wmladder.envs.tasks.changes import apply_change
+from wmladder.envs.tasks.parts import Part, find_parts
+from wmladder.envs.tasks.scene import TaskInfo, TaskScene, TaskSpec
+from wmladder.envs.tasks.simulators import open_simulator
+
 SURVEY_SCENES = 6  # of random actions, which show what moves and how far away it is
 SURVEY_FRAMES = 24
 SURVEY_HOLD = 4  # frames for which each action lasts

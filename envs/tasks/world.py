@@ -1,5 +1,18 @@
 """Step a task's scene with the task's own code."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import mujoco
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.core.world import World
+from wmladder.envs.tasks.scene import TaskScene
+from wmladder.envs.tasks.shared import shared_simulator
+
 NOISE_HOLD = 4  # frames for which a draw of action noise lasts
 INSTANT = 1e-6  # s over which velocities are taken
 

@@ -1,7 +1,7 @@
-"""Simple predictors to set a model beside. On the pixel track they are drawn, resized and read as it is."""
+"""The baselines of rungs 1 to 6. On the pixel track they are drawn, resized and read as a model is."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from typing import Any
@@ -9,142 +9,170 @@ from typing import Any
 import numpy as np
 
 from wmladder.envs.core.arrays import Floats, Frames
-from wmladder.envs.core.kinds import renderer_of
-from wmladder.envs.render.stage import ROTATED_GRID
-from wmladder.envs.tasks.scene import OutsideScene, TaskSpec
-from wmladder.ladder.core.exchange import PIXELS, PROBE, Answer, Request
+from wmladder.envs.core.kinds import kind_of, shared_renderer
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.ladder.core.exchange import PIXELS, Answer, Request
+from wmladder.ladder.core.reading import Reading
 from wmladder.ladder.core.resize import resize
 from wmladder.ladder.core.thresholds import THRESHOLDS
-from wmladder.ladder.models.access import keep_on_table
-from wmladder.ladder.models.queries import make_prompt, make_query
-from wmladder.ladder.readout.filmed import Reference
-from wmladder.scenarios.tasks.generators import training_branches
+from wmladder.ladder.models.learned import LATENT, LearnedModel
+from wmladder.ladder.models.question import Question
+from wmladder.ladder.readout.filmed import FilmedCase
+from wmladder.scenarios.core.case import Branch
+from wmladder.scenarios.core.family import Family, family_of
 
-MEAN_FRAME_EPISODES = 16
-
-# From a reference, a branch and a track to one sample at the suite's size; None where it has no meaning.
-Baseline = Callable[[Reference, str, str], Answer | None]
-
-
-def _drawn(reference: Reference, branch: str, track: str, poses: Floats) -> Answer:
-    """Answer with poses [S, K, O, 3]."""
-    scene = reference.case.branches[branch].scene
-    if track == PIXELS and not isinstance(scene, OutsideScene):
-        return Answer(reference.draw(scene, poses))
-    # Points do not say how an outside scene's parts are turned, so there they are scored as they are.
-    shown = reference.scored(branch, track)[..., None]
-    return Answer(positions=np.where(shown, scene.positions(poses), np.nan))
+MEAN_FRAME_SCENES = 16
+SUBPIXEL_SHIFTS = ((-0.125, -0.375), (0.375, -0.125), (-0.375, 0.125), (0.125, 0.375))  # px, on a rotated grid
 
 
-def _held(reference: Reference, branch: str, frame: Frames) -> Answer:
-    return Answer(np.broadcast_to(frame, (1, reference.case.branches[branch].horizon, *frame.shape)))
+@dataclass(frozen=True)
+class BaselineInput:
+    """One branch of a case, on one track."""
+
+    filmed: FilmedCase
+    name: str  # the branch's
+    track: str
+    probe_past: Floats | None = None  # on the probe's track, the model's context as that reads it, [C, O, 3]
+
+    @property
+    def branch(self) -> Branch:
+        return self.filmed.case.branches[self.name]
+
+    def history(self) -> Reading:
+        """The past [C] as a model on this track could know it."""
+        if self.probe_past is None:
+            return self.filmed.history(self.name, self.track)
+        unread = self.branch.context - len(self.probe_past)
+        positions = np.pad(self.probe_past, ((unread, 0), (0, 0), (0, 0)), constant_values=np.nan)
+        return self.filmed.where_seen(self.name, positions)
+
+    def answer_with_paths(self, paths: Trajectory) -> Answer:
+        """Paths [S, K] as frames, or as positions off the pixel track and where positions cannot be drawn."""
+        scene = self.branch.scene
+        if self.track == PIXELS and kind_of(scene).draws_from_positions:
+            return Answer(frames=self.filmed.draw(scene, paths))
+        return Answer(positions=paths.without(~self.filmed.scored(self.name, self.track)).positions)
+
+    def answer_with_still(self, frame: Frames) -> Answer:
+        return Answer(frames=np.broadcast_to(frame, (1, self.branch.horizon, *frame.shape)))
 
 
-def _hold_frame(reference: Reference, branch: str, track: str, index: int) -> Answer:
-    truth = reference.case.branches[branch]
-    if track == PIXELS:
-        return _held(reference, branch, reference.past(branch).frames[index])
-    if track == PROBE:
-        past = reference.probe_past[branch]
-        return Answer(positions=np.tile(past[max(index, -len(past))], (1, truth.horizon, 1, 1)))
-    return _drawn(reference, branch, track, np.tile(truth.past.poses[0, index], (1, truth.horizon, 1, 1)))
+Baseline = Callable[[BaselineInput], Answer | None]  # at the suite's size; None where it has no meaning
 
 
-def true_future(reference: Reference, branch: str, track: str) -> Answer | None:
-    """Not a baseline but the floor: what a perfect prediction scores."""
-    return Answer(reference.future(branch).frames[None]) if track == PIXELS else None
+def true_future(given: BaselineInput) -> Answer | None:
+    """The floor, which is no baseline: what a perfect prediction scores."""
+    if given.track != PIXELS:
+        return None
+    return Answer(frames=given.filmed.future(given.name).frames[None])
 
 
-def mean_frame(reference: Reference, branch: str, track: str) -> Answer | None:
-    scene = reference.case.first.scene
-    rig = scene.rig if isinstance(scene, OutsideScene) else None
-    return _held(reference, branch, _training_mean(rig, reference.size)) if track == PIXELS else None
+def hold_frame(given: BaselineInput, index: int) -> Answer:
+    """Repeat one frame of the context, counted from its end."""
+    horizon = given.branch.horizon
+    if given.track == PIXELS:
+        return given.answer_with_still(given.filmed.past(given.name).frames[index])
+    known = given.branch.past.positions if given.probe_past is None else given.probe_past
+    return Answer(positions=np.tile(known[max(index, -len(known))], (1, horizon, 1, 1)))
+
+
+def mean_frame(given: BaselineInput) -> Answer | None:
+    """Repeat the mean frame of scenes like those of training."""
+    if given.track != PIXELS:
+        return None
+    return given.answer_with_still(_training_mean(family_of(given.branch.scene), given.filmed.size))
 
 
 @lru_cache(maxsize=1)
-def _training_mean(rig: TaskSpec | None, size: int) -> Frames:
-    branches = training_branches(rig or "pushing", MEAN_FRAME_EPISODES)
-    means = [
-        renderer_of(branch.scene, size).frames(branch.poses[:: 16 if rig else 4]).mean(axis=0) for branch in branches
-    ]
-    return np.asarray(np.mean(means, axis=0).round(), dtype=np.uint8)
+def _training_mean(family: Family[Any], size: int) -> Frames:
+    step = 16 if kind_of(family.world).slow_to_draw else 4
+    scene_means = []
+    for index in range(MEAN_FRAME_SCENES):
+        branch = family.practice(index)
+        frames = shared_renderer(branch.scene, (size, size)).frames(branch.clip[::step])
+        scene_means.append(frames.mean(axis=0))
+    return np.asarray(np.mean(scene_means, axis=0).round(), dtype=np.uint8)
 
 
-def _straight_lines(reference: Reference, branch: str, track: str, points: int, visible: float) -> Floats:
-    """Poses [C + K, O, 3] on a line through each body's last few sightings. A body never seen is NaN."""
-    truth, history = reference.case.branches[branch], reference.history(branch, track)
-    seen, axes = (history.positions, 3) if isinstance(truth.scene, OutsideScene) else (history.poses, 2)
-    times = np.arange(truth.context + truth.horizon)
-    poses = np.full((len(times), *seen.shape[1:]), np.nan)
-    for body in range(seen.shape[1]):
-        found = np.isfinite(seen[:, body, 0])
-        clear = found & (history.visible[:, body] >= visible)
+def _straight_lines(given: BaselineInput, points: int, least_visible: float) -> Trajectory:
+    """A clip [C + K] on a line through each body's last `points` sightings. A body that was never seen is left out."""
+    branch = given.branch
+    history = given.history()
+    times = np.arange(branch.context + branch.horizon)
+    positions = np.full((len(times), *history.positions.shape[1:]), np.nan)
+    orientations = np.zeros(positions.shape)
+    for body in range(positions.shape[1]):
+        found = np.isfinite(history.positions[:, body, 0])
+        clear = found & (history.visible[:, body] >= least_visible)
         frames = np.flatnonzero(clear if clear.sum() > 1 else found)[-points:]
         if len(frames):
-            poses[:, body] = seen[frames[-1], body]
+            positions[:, body] = history.positions[frames[-1], body]
+            orientations[:, body] = np.nan_to_num(history.orientations[frames[-1], body])
         if len(frames) > 1:
-            slope, start = np.polyfit(frames, seen[frames, body, :axes], 1)
-            poses[:, body, :axes] = start + times[:, None] * slope
-    return keep_on_table(truth.scene, poses)
+            slope, start = np.polyfit(frames, history.positions[frames, body], 1)
+            positions[:, body] = start + times[:, None] * slope
+    held = branch.past[-1:].repeat(len(times), axis=0)
+    return replace(held, positions=branch.scene.confine(positions), orientations=orientations)
 
 
-def _straight_on(reference: Reference, branch: str, track: str, points: int, visible: float) -> Answer:
-    poses = _straight_lines(reference, branch, track, points, visible)
-    return _drawn(reference, branch, track, poses[None, reference.case.branches[branch].context :])
+def extrapolate(given: BaselineInput, points: int, least_visible: float) -> Answer:
+    """Go on at the velocity of each body's last `points` sightings, preferring those that show it well."""
+    clip = _straight_lines(given, points, least_visible)
+    return given.answer_with_paths(clip[None, given.branch.context :])
 
 
-def freeze(reference: Reference, branch: str, track: str) -> Answer:
+def freeze(given: BaselineInput) -> Answer:
     """Extrapolate until the subject disappears, and leave it there."""
-    truth, subject = reference.case.branches[branch], reference.case.subject_index
-    poses = _straight_lines(reference, branch, track, THRESHOLDS.fit_frames, THRESHOLDS.fit_visible)
-    # A screen hides a body wherever it is.
-    _, hidden = renderer_of(truth.scene, reference.size).sight(
-        truth.poses if isinstance(truth.scene, OutsideScene) else poses
-    )
-    for gone in np.flatnonzero(hidden[:, subject])[:1]:
-        poses[gone:, subject] = poses[gone, subject]
-    return _drawn(reference, branch, track, poses[None, truth.context :])
+    branch = given.branch
+    subject = given.filmed.case.subject_index
+    clip = _straight_lines(given, THRESHOLDS.fit_frames, THRESHOLDS.fit_visible)
+    # What hides a body may be part of the state, as a passing screen is.
+    sight = given.filmed.renderer(branch.scene).sight(replace(clip, state=branch.clip.state))
+    hidden = np.flatnonzero(sight.hidden[:, subject])
+    if len(hidden):
+        positions = clip.positions.copy()
+        positions[hidden[0] :, subject] = positions[hidden[0], subject]
+        clip = clip.with_positions(positions)
+    return given.answer_with_paths(clip[None, branch.context :])
 
 
-def conditional_mean(reference: Reference, branch: str, track: str) -> Answer | None:
-    truth = reference.case.branches[branch]
-    runs = truth.future.poses[:, : truth.horizon]
-    return _drawn(reference, branch, track, runs.mean(axis=0, keepdims=True)) if len(runs) > 1 else None
+def conditional_mean(given: BaselineInput) -> Answer | None:
+    """The mean of the true runs, where there are several."""
+    if given.branch.run_count == 1:
+        return None
+    return given.answer_with_paths(given.branch.runs.mean_run())
 
 
-def subpixel_shifts(reference: Reference, branch: str, track: str) -> Answer | None:
+def subpixel_shifts(given: BaselineInput) -> Answer | None:
     """A scene's only future, moved about inside one pixel: spread that the frames can hardly show."""
-    truth = reference.case.branches[branch]
-    if len(truth.future.poses) > 1:
+    if given.branch.run_count > 1:
         return None
-    shifts = np.pad(np.subtract(ROTATED_GRID, 0.5), ((0, 0), (0, truth.poses.shape[-1] - 2))) * reference.pixel
-    return _drawn(reference, branch, track, truth.future.poses[:, : truth.horizon] + shifts[:, None, None])
+    shifts = np.pad(SUBPIXEL_SHIFTS, ((0, 0), (0, 1))) * given.filmed.pixel
+    paths = given.branch.runs.repeat(len(shifts), axis=0)
+    return given.answer_with_paths(paths.with_positions(paths.positions + shifts[:, None, None]))
 
 
-def latent(reference: Reference, branch: str, track: str) -> Answer | None:
-    """The learned baseline, where torch is installed."""
-    truth = reference.case.first
-    if track != PIXELS or truth.stride > 1 or isinstance(truth.scene, OutsideScene) or find_spec("torch") is None:
+def latent(given: BaselineInput) -> Answer | None:
+    """The learned baseline, in the world that it was trained in, where torch is installed."""
+    offered = LATENT in family_of(given.branch.scene).learned_baselines
+    if not offered or given.track != PIXELS or given.branch.stride > 1 or find_spec("torch") is None:
         return None
-    model = _learned()
-    seen = replace(reference, model_size=model.spec.size)
-    frames = model.predict(make_query([(make_prompt(seen, Request(branch, branch), model.spec), 0)], model.spec))
-    return Answer(resize(frames, (reference.size, reference.size)))
+    model = _learned_model()
+    assert model.spec.size is not None
+    question = Question(replace(given.filmed, model_size=model.spec.size), Request(given.name, given.name))
+    (answer,) = model.answer([question])
+    assert answer.frames is not None
+    return Answer(frames=resize(answer.frames, (given.filmed.size, given.filmed.size)))
 
 
-@lru_cache(maxsize=1)
-def _learned() -> Any:
-    from wmladder.ladder.models.latent.model import shipped
-
-    return shipped()
-
+_learned_model = lru_cache(maxsize=1)(LearnedModel)
 
 BASELINES: dict[str, Baseline] = {
-    "repeat": partial(_hold_frame, index=-1),
-    "previous_frame": partial(_hold_frame, index=-2),
+    "repeat": partial(hold_frame, index=-1),
+    "previous_frame": partial(hold_frame, index=-2),
     "mean_frame": mean_frame,
-    "constant_velocity": partial(_straight_on, points=2, visible=0.0),
-    "extrapolate": partial(_straight_on, points=THRESHOLDS.fit_frames, visible=THRESHOLDS.fit_visible),
+    "constant_velocity": partial(extrapolate, points=2, least_visible=0.0),
+    "extrapolate": partial(extrapolate, points=THRESHOLDS.fit_frames, least_visible=THRESHOLDS.fit_visible),
     "freeze": freeze,
     "conditional_mean": conditional_mean,
     "subpixel_shifts": subpixel_shifts,

@@ -7,110 +7,121 @@ from typing import Any
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Array
+from wmladder.envs.core.arrays import Array, Frames
 from wmladder.envs.core.errors import InputError
-from wmladder.ladder.core.exchange import PIXELS, Answer
+from wmladder.ladder.core.exchange import PIXELS
 from wmladder.ladder.core.reading import FOUND
-from wmladder.ladder.core.resize import resize
-from wmladder.ladder.models.queries import Prompt
-from wmladder.ladder.models.resolve import is_folder, open_model
+from wmladder.ladder.models.interface import ModelSpec
+from wmladder.ladder.models.queries import make_probe_clips
+from wmladder.ladder.models.question import Question
+from wmladder.ladder.models.registry import open_predictor, predictor_class
 from wmladder.ladder.models.user_model import UserModel
 from wmladder.ladder.planning.control import EpisodeRunner
-from wmladder.ladder.planning.episodes import workload
-from wmladder.ladder.planning.imagination import ModelCost
-from wmladder.ladder.readout import read
-from wmladder.ladder.readout.probe.probe import make_lesson
-from wmladder.ladder.run.loop import prepare
+from wmladder.ladder.planning.model_cost import ModelCost
+from wmladder.ladder.run.choosing import make_plan
+from wmladder.ladder.run.loop import pose_questions
 from wmladder.ladder.run.plan import Plan
-from wmladder.scenarios.core.case import CaseId
+from wmladder.ladder.run.preparing import prepare, target_for
+from wmladder.ladder.run.workload import planning_workload, prediction_workload
 from wmladder.scenarios.core.finding import Finding
 
-PROBE_SCENES = 4
+PROBE_SCENES = 4  # of a token probe, just to see that the latents pass through one
 
 
 def check_model(
     model: Any, python: str | None = None, timeout: float | None = None, scenarios: Sequence[str] | None = None
 ) -> list[Finding]:
     """Call a model a few times. Output that cannot be scored raises `InputError`."""
-    if is_folder(model):
+    plan = make_plan(scenarios=scenarios)
+    target = target_for(model, plan, python=python, timeout=timeout)
+    if not predictor_class(target).live:
         raise InputError(f"{model} is a folder. Check it with `wmladder check predictions`.")
-    plan = Plan.make(scenarios=scenarios)
-    with open_model(model, plan, python=python, timeout=timeout) as opened:
-        if not isinstance(opened, UserModel):
-            return [Finding(True, "model", f"{opened.name} is built in.")]
-        return _check(opened, plan)
+    with open_predictor(target) as predictor:
+        if not isinstance(predictor, UserModel):
+            return [Finding(True, "model", f"{predictor.name} is built in.")]
+        return _check(predictor, plan)
 
 
-def _check(resolved: UserModel, plan: Plan) -> list[Finding]:
-    spec = resolved.spec
-    if resolved.has("encode"):  # a token probe, just to see that the latents pass through one
-        lessons = [make_lesson(plan.size, spec, plan.outside, case_id) for case_id in plan.probe_ids()[:PROBE_SCENES]]
-        resolved.fit_probe(lambda: lessons, PROBE_SCENES)
-    firsts = {number: ids[0] for number in plan.rungs if (ids := plan.case_ids(number))}
-    _try_other_calls(resolved, plan, firsts)
-    # The scenes that show most are those with actions.
-    ids = replace(plan, live=False, scenes=1).all_case_ids()
-    if not (ids := [x for x in ids if x.scenario in {s.scenario for s in plan.strata if s.rung == 2}] or ids):
-        raise InputError("A model is checked on scenes of rungs 1 to 6. Give a scenario that has some.")
-    scenes = (prepare(plan, spec, case_id) for case_id in ids)
-    question, (prompt, *_) = max(scenes, key=lambda scene: np.count_nonzero(scene[1][0].fields["actions"]))
-    prompt = replace(prompt, seeds=prompt.seeds[:1], outcomes=None)
-    others = [replace(prompt, fields={**prompt.fields, "frames": prompt.fields["frames"] ^ 1})]  # in case it caches
+def _check(model: UserModel, plan: Plan) -> list[Finding]:
+    if model.wants_probe:
+        clips = [make_probe_clips(plan.family, plan.size, plan.seed, model.spec, i) for i in range(PROBE_SCENES)]
+        model.fit_probe(lambda: clips, PROBE_SCENES)
+    _try_other_calls(model, plan)
+
+    question = _busiest_question(plan, model.spec)
+    assert question.prompt is not None
+    uncached = _with_field(question, "frames", question.prompt.fields["frames"] ^ 1)
     start = time.perf_counter()
-    answer = resolved.answer([prompt, *others])[0]
-    seconds_a_frame = (time.perf_counter() - start) / (2 * len(prompt.fields["actions"]))
-    shapes = ", ".join(f"{name} {list(x.shape[1:])}" for name, x in answer.outputs.items())
-    findings = [Finding(True, "output", f"Each row has {shapes}."), *_seeds_and_actions(resolved, prompt)]
+    answer, _ = model.answer([question, uncached])
+    seconds_a_frame = (time.perf_counter() - start) / (2 * question.branch.horizon)
+
+    shapes = ", ".join(f"{name} {list(array.shape[1:])}" for name, array in answer.outputs.items())
+    findings = [Finding(True, "output", f"Each row has {shapes}."), *_seeds_and_actions(model, question)]
     if answer.frames is not None:
-        reference = question.reference
-        found = read(reference.case.first.scene, resize(answer.frames[0, :1], reference.read_size)).status == FOUND
-        wanted = reference.scored(question.requests[0].branch, PIXELS)[:1]
-        text = f"{(found & wanted).sum()} of {wanted.sum()} bodies are found in the first predicted frame."
-        advice = "Check that channels are in RGB order, and the range of values."
-        findings.append(Finding.of("readout", bool(found[wanted].all()), text, advice))
-    loads = {"Rungs 1 to 6": _workload(resolved, plan)}
-    if spec.uses_actions and 7 in firsts:
-        loads |= {
-            "Rung 7": workload(plan, spec)[1:],
-            "With --episodes 0, rung 7": workload(replace(plan, played=0), spec)[1:],
-        }
-    for part, (rows, frames) in loads.items():
-        minutes = f"about {frames * seconds_a_frame / 60:,.1f} minutes in the model"
-        text = f"{part} of the quick suite: {rows:,} rows, {frames:,} frames, {minutes}."
-        findings.append(Finding(True, "time", text))
-    return findings
+        findings.append(_readable(question, answer.frames[0]))
+    return findings + _times(plan, model.spec, seconds_a_frame)
 
 
-def _try_other_calls(model: UserModel, plan: Plan, firsts: dict[int, CaseId]) -> None:
-    """A horizon of one step, a body that is out of sight, and the optional methods."""
-    if 1 in firsts:
-        model.answer(prepare(plan, model.spec, firsts[1])[1])
-    for question, prompts in (prepare(plan, model.spec, case_id) for case_id in replace(plan, scenes=2).case_ids(3)):
-        if question.reference.past(question.requests[0].branch).hidden[-1].any():
-            model.answer(prompts[:1])
+def _with_prompt(question: Question, **changes: Any) -> Question:
+    assert question.prompt is not None
+    return replace(question, prompt=replace(question.prompt, **changes))
+
+
+def _with_field(question: Question, name: str, array: Array) -> Question:
+    assert question.prompt is not None
+    return _with_prompt(question, fields={**question.prompt.fields, name: array})
+
+
+def _busiest_question(plan: Plan, spec: ModelSpec) -> Question:
+    """One sample of the scene that shows most: of rung 2 if there is one, and with the most actions."""
+    firsts = replace(plan, live=False, scenes=1)
+    ids = firsts.case_ids(2) or firsts.all_case_ids()
+    if not ids:
+        raise InputError("A model is checked on scenes of rungs 1 to 6. Give a scenario that has some.")
+    rest = plan.world.action_space.resting(1, spec.stride)
+    questions = [pose_questions(plan, spec, case_id)[1][0] for case_id in ids]
+    question = max(questions, key=lambda question: np.count_nonzero(question.actions != rest))
+    return _with_prompt(question, seeds=question.seeds[:1], outcomes=None)
+
+
+def _try_other_calls(model: UserModel, plan: Plan) -> None:
+    """Ask for a horizon of one step and about a body that is out of sight, and call the optional methods."""
+    spec = model.spec
+    for case_id in plan.case_ids(1)[:1]:
+        model.answer(prepare(plan, spec, case_id).questions)
+    for case_id in replace(plan, scenes=2).case_ids(3):
+        question = prepare(plan, spec, case_id).questions[0]
+        if question.filmed.past_sight(question.request.branch).hidden[-1].any():
+            model.answer([question])
             break
-    if 6 in firsts and model.has("log_prob"):
-        (prompt,) = prepare(plan, model.spec, firsts[6])[1]
-        model.answer([replace(prompt, seeds=prompt.seeds[:1])])
-    if 7 in firsts and model.has("cost"):
-        task = plan.reference(firsts[7], model.spec)
-        cost = ModelCost(model.imagine, task, model.spec.stride)(EpisodeRunner(task.case, plan.suite.budget).begin())
-        cost(task.case.first.future_actions[None])
+    if model.has("log_prob"):
+        for case_id in plan.case_ids(6)[:1]:
+            (question,) = prepare(plan, spec, case_id).questions
+            model.answer([replace(question, request=replace(question.request, samples=1))])
+    if model.has("cost"):
+        for case_id in plan.case_ids(7)[:1]:
+            filmed = prepare(plan, spec, case_id).filmed
+            runner = EpisodeRunner(filmed.case, plan.suite.budget)
+            cost = ModelCost(model, filmed, runner.objective)(runner.begin())
+            cost(filmed.case.first.future_actions[None])
 
 
-def _values(answer: Answer) -> Array:
-    return np.concatenate([x.ravel() for x in answer.outputs.values()])
+def _seeds_and_actions(model: UserModel, question: Question) -> list[Finding]:
+    def output(variant: Question) -> Array:
+        (answer,) = model.answer([variant])
+        return np.concatenate([array.ravel() for array in answer.outputs.values()])
 
-
-def _seeds_and_actions(model: UserModel, prompt: Prompt) -> list[Finding]:
-    reversed_actions = replace(prompt, fields={**prompt.fields, "actions": -prompt.fields["actions"]})
-    variants = (prompt, prompt, replace(prompt, seeds=prompt.seeds ^ 1), reversed_actions)
-    base, *others = (_values(model.answer([variant])[0]) for variant in variants)
-    unstable, seeded, responsive = (not np.array_equal(base, other) for other in others)
-    if unstable:
-        fix = "Draw each row's noise from query.seeds"
-        fix += ", so that paired branches share it." if model.spec.stochastic else ", and declare stochastic: True."
-        return [Finding(False, "seeds", f"The same query gave two different outputs. {fix}")]
+    assert question.prompt is not None
+    low, high = question.branch.scene.action_space.bounds
+    opposite = np.tile(low + high, model.spec.stride) - question.actions
+    base = output(question)
+    repeats = np.array_equal(base, output(question))
+    seeded = not np.array_equal(base, output(_with_prompt(question, seeds=question.prompt.seeds ^ 1)))
+    responsive = not np.array_equal(base, output(_with_field(question, "actions", opposite)))
+    if not repeats:
+        fix = "so that paired branches share it" if model.spec.stochastic else "and declare stochastic: True"
+        text = f"The same query gave two different outputs. Draw each row's noise from query.seeds, {fix}."
+        return [Finding(False, "seeds", text)]
     return [
         _against_spec("seeds", "stochastic", seeded, model.spec.stochastic),
         _against_spec("actions", "uses_actions", responsive, model.spec.uses_actions),
@@ -124,10 +135,27 @@ def _against_spec(topic: str, key: str, observed: bool, declared: bool) -> Findi
     return Finding(False, topic, f"{text}. If that is intended, declare {key}: {observed} in the spec.")
 
 
-def _workload(model: UserModel, plan: Plan) -> tuple[int, int]:
-    rows = frames = 0
-    for case_id in replace(plan, live=False, scenes=1).all_case_ids(model.spec):
-        question, _ = prepare(plan, model.spec, case_id)
-        count = plan.scenes * sum(request.samples for request in question.requests)
-        rows, frames = rows + count, frames + count * question.reference.case.first.horizon
-    return rows, frames
+def _readable(question: Question, frames: Frames) -> Finding:
+    """Whether the first of some predicted frames [K, H, W, 3] shows the bodies that it should."""
+    name = question.request.branch
+    found = question.filmed.read(name, frames[:1]).status == FOUND
+    wanted = question.filmed.scored(name, PIXELS)[:1]
+    text = f"{(found & wanted).sum()} of {wanted.sum()} bodies are found in the first predicted frame."
+    fix = "Check that channels are in RGB order, and the range of values."
+    return Finding.of("readout", bool(found[wanted].all()), text, fix)
+
+
+def _times(plan: Plan, spec: ModelSpec, seconds_a_frame: float) -> list[Finding]:
+    loads = {"Rungs 1 to 6": prediction_workload(plan, spec)}
+    if spec.uses_actions and plan.case_ids(7):
+        for part, variant in (("Rung 7", plan), ("With --episodes 0, rung 7", replace(plan, played=0))):
+            workload = planning_workload(variant, spec)
+            loads[part] = (workload.rollouts, workload.frames)
+    findings = []
+    for part, (rows, frames) in loads.items():
+        minutes = frames * seconds_a_frame / 60
+        text = (
+            f"{part} of the quick suite: {rows:,} rows, {frames:,} frames, about {minutes:,.1f} minutes in the model."
+        )
+        findings.append(Finding(True, "time", text))
+    return findings

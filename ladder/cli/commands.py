@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import wmladder
 from wmladder.envs.core.errors import InputError, need_extra
+from wmladder.ladder.run.choosing import make_plan
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 check = typer.Typer(no_args_is_help=True, help="Find mistakes before they cost a run.", rich_markup_mode=None)
@@ -275,7 +276,7 @@ def check_scenario(scenario: ScenarioName) -> None:
     from wmladder.ladder.cli.tables import print_findings
     from wmladder.scenarios.loading import plugins
 
-    choices, failed = plugins.spelt_out([plugins.Choice(scenario)]), list[str]()
+    choices, failed = plugins.expand_tasks([plugins.Choice(scenario)]), list[str]()
     for entry in (choice.load() for choice in choices):
         if len(choices) > 1:
             print(entry.name)
@@ -308,11 +309,10 @@ def check_predictions(
     skip_frames: SkipFrames = None,
 ) -> None:
     """List everything that would keep a folder of predictions from being scored."""
-    from wmladder.ladder.models.predictions.folder import FolderOptions
-    from wmladder.ladder.run.folder_check import check_folder
-    from wmladder.ladder.run.plan import Plan
+    from wmladder.ladder.checks.predictions import check_folder
+    from wmladder.ladder.models.predictor import FolderOptions
 
     lines = check_folder(
-        folder, Plan.make(suite, rungs, scenes, size, seed, scenarios), FolderOptions(fps, skip_frames), workers
+        folder, make_plan(suite, rungs, scenes, size, seed, scenarios), FolderOptions(fps, skip_frames), workers
     )
     print(*lines, sep="\n")

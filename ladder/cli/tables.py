@@ -11,8 +11,7 @@ from rich.text import Text
 
 from wmladder.ladder.core.table import FLOOR
 from wmladder.ladder.core.wording import counted, format_estimate
-from wmladder.ladder.models.flaws import FLAWS
-from wmladder.ladder.models.learned import LATENT, LATENT_SUMMARY
+from wmladder.ladder.models.learned import LATENT
 from wmladder.ladder.results.records import Conditions, RungResult, RunResult
 from wmladder.ladder.results.worlds import floor_is_headline, rungs_of
 from wmladder.ladder.rungs.catalog import RUNGS

@@ -29,7 +29,8 @@ class StoredRun:
     def read(cls, folder: Folder) -> Self:
         """Read results.json and scenes.csv, or raise InputError."""
         path = Path(folder).expanduser()
-        return cls(path, read_run(path), read_rows(path / SCENES))
+        result = read_run(path)
+        return cls(path, result, read_rows(path / SCENES, result))
 
 
 def read_groups(runs: Runs) -> dict[str, list[StoredRun]]:

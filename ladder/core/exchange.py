@@ -1,5 +1,12 @@
 """What is asked of a model about one case, and what comes back."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Array, Floats, Frames
+
 PIXELS, POSITIONS, PROBE, COST = "pixels", "positions", "probe", "cost"
 TRACKS = (PIXELS, POSITIONS, PROBE, COST)  # the first that a model has decides its verdict
 

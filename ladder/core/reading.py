@@ -1,5 +1,13 @@
 """Where a prediction puts each body."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Array, Floats
+
 FOUND, MISSING, DOUBLED = range(3)
 
 

@@ -1,5 +1,15 @@
 """Per-scene measurements, and picking columns out of them."""
 
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.tags import Tags
+
 MODEL, FLOOR = "model", "floor"  # sources, beside each baseline's name
 SCENE = "scene"  # the source of facts about the case itself
 

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from wmladder.envs.tabletop.scene import TABLE_HALF
-
 
 @dataclass(frozen=True)
 class Thresholds:

@@ -1,5 +1,16 @@
 """All that a rung may see of a case: arrays, tags and thresholds, and nothing that can simulate or draw."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Bools, Floats, Frames
+from wmladder.ladder.core.reading import Reading
+from wmladder.ladder.core.thresholds import Thresholds
+from wmladder.scenarios.core.tags import Event
+
 
 class Outline(NamedTuple):
     """What a rung knows of a case when it asks its questions."""

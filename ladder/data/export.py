@@ -1,29 +1,29 @@
-"""`wmladder export`: a training set for other tools, or a suite's queries without their answers."""
+"""`wmladder export`, and format 1 of what it writes: a training set for other tools, or a suite's queries."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from wmladder.envs.core.errors import InputError, unknown
+from wmladder.envs.core.codec import Record
+from wmladder.envs.core.errors import InputError, require_known
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.predictions.layout import ABOUT_FILE, query_id
-from wmladder.ladder.run.loop import prepare
-from wmladder.ladder.run.plan import Plan
-from wmladder.scenarios.core.case import CONTEXT, CaseId
+from wmladder.ladder.models.queries import make_prompt
+from wmladder.ladder.models.question import Question
+from wmladder.ladder.run.choosing import make_plan
+from wmladder.ladder.run.preparing import prepare
 from wmladder.scenarios.runtime.files import claim_folder, write_json
 from wmladder.scenarios.runtime.progress import progress_bars
 from wmladder.scenarios.store.archive import write_archive
 from wmladder.scenarios.store.convert import CONVERTERS
 from wmladder.scenarios.store.dataset import load
 from wmladder.scenarios.store.layout import SPLITS
-from wmladder.scenarios.store.manifest import MANIFEST, TRAINING, pace, read_manifest
+from wmladder.scenarios.store.manifest import MANIFEST, TRAINING, read_manifest
+from wmladder.scenarios.store.settings import encode_timing
 from wmladder.scenarios.store.video import write_mp4
 
-FORMAT = 1  # of an export
+FORMAT = 1
 QUERY_FORMATS = ("npz", "mp4")
-
 HOW_TO_ANSWER = [
     "For each query, continue its context by `horizon` frames under its `actions`, once for each of its `seeds`.",
     "actions[0] acts on the last context frame. past_actions[t] leads from context frame t to t + 1.",
@@ -37,61 +37,72 @@ HOW_TO_ANSWER = [
 
 
 def export(source: Path, out: Path, form: str = "npz", *, progress: bool = True) -> None:
+    """Convert a training set, or write a frozen suite's queries without their answers, into an empty folder."""
     manifest = read_manifest(source)
-    training = manifest["kind"] == TRAINING
-    if form not in (forms := CONVERTERS if training else QUERY_FORMATS):
-        raise unknown(f"format for a {manifest['kind']},", form, forms)
+    is_training = manifest["kind"] == TRAINING
+    require_known(f"format for a {manifest['kind']},", [form], CONVERTERS if is_training else QUERY_FORMATS)
+    write = _write_episodes if is_training else _write_queries
     with claim_folder(out):
         if any(not path.name.startswith(".") for path in out.iterdir()):
             raise InputError(f"{out} is not empty. Choose an empty or a new folder.")
-        contents = (_episodes if training else _queries)(source, out, form, progress)
+        contents = write(source, out, form, progress)
         # Written last: an export without it is incomplete.
         write_json(out / MANIFEST, {"format": FORMAT, "files_as": form, "fps": manifest["fps"], **contents})
 
 
-def _episodes(source: Path, out: Path, form: str, progress: bool) -> dict[str, Any]:
+def _write_episodes(source: Path, out: Path, form: str, progress: bool) -> Record:
     splits = {split: load(source, split) for split in SPLITS}
     with progress_bars({split: len(dataset) for split, dataset in splits.items()}, show=progress) as advance:
         for split, dataset in splits.items():
-            CONVERTERS[form](dataset, out / (f"{split}-v0" if form == "minari" else split), partial(advance, split))
+            name = f"{split}-v0" if form == "minari" else split
+            CONVERTERS[form](dataset, out / name, partial(advance, split))
     manifest = splits["train"].manifest
     return {"kind": "exported episodes", **{key: manifest[key] for key in ("settings", "action_bounds", "splits")}}
 
 
-def _queries(source: Path, out: Path, form: str, progress: bool) -> dict[str, Any]:
-    plan = replace(Plan.make(source), live=False)
-    ids, queries = plan.all_case_ids(), list[dict[str, Any]]()
+def _write_queries(source: Path, out: Path, form: str, progress: bool) -> Record:
+    plan = replace(make_plan(source), live=False)
+    ids = plan.all_case_ids()
+    queries: list[Record] = []
     with progress_bars({"Scenes": len(ids)}, show=progress) as advance:
         for case_id in ids:
-            queries += _write_queries(plan, case_id, out, form)
+            for question in prepare(plan, plan.default_spec, case_id).questions:
+                queries.append(_write_query(question, plan.default_spec, out, form))
             advance("Scenes", 1)
     return {
         "kind": "exported queries",
         "suite": plan.suite.name,
         "size": [plan.size, plan.size],
-        "context": CONTEXT,
-        **pace(plan.outside),
+        "context": plan.world.context,
+        **encode_timing(plan.world),
         "how_to_answer": HOW_TO_ANSWER,
         "queries": sorted(queries, key=lambda query: str(query["id"])),  # so that their order reveals nothing
     }
 
 
-def _write_queries(plan: Plan, case_id: CaseId, out: Path, form: str) -> Iterator[dict[str, Any]]:
-    for prompt in prepare(plan, ModelSpec(), case_id)[1]:
-        name, arrays = query_id(case_id, prompt.name), {**prompt.fields, "seeds": prompt.seeds}
-        if form == "npz":
-            files = {"file": f"queries/{name}.npz"}
-            with write_archive(out / files["file"]) as add:
-                for key, array in arrays.items():
-                    add(key, array)
-        else:
-            files = {"file": f"queries/{name}.mp4", "actions_file": f"queries/{name}.json"}
-            write_mp4(out / files["file"], arrays.pop("frames"), 1 / plan.world.dt)
-            write_json(out / files["actions_file"], {key: array.tolist() for key, array in arrays.items()})
-        yield {
-            "id": name,
-            **files,
-            "horizon": len(arrays["actions"]),
-            "samples": len(prompt.seeds),
-            "predictions": [f"{name}/{sample}.npy" for sample in range(len(prompt.seeds))],
-        }
+def _write_query(question: Question, spec: ModelSpec, out: Path, form: str) -> Record:
+    """Write one query's files, and return its entry in the manifest."""
+    name = query_id(question.case.id, question.request.name)
+    prompt = make_prompt(question, spec)
+    frames = prompt.fields["frames"]
+    numbers = {
+        "past_actions": prompt.fields["past_actions"],
+        "actions": prompt.fields["actions"],
+        "seeds": prompt.seeds,
+    }
+    files = {"file": f"queries/{name}.{form}"}
+    if form == "npz":
+        with write_archive(out / files["file"]) as add:
+            for key, array in {"frames": frames, **numbers}.items():
+                add(key, array)
+    else:
+        files["actions_file"] = f"queries/{name}.json"
+        write_mp4(out / files["file"], frames, 1 / question.branch.dt)
+        write_json(out / files["actions_file"], {key: array.tolist() for key, array in numbers.items()})
+    return {
+        "id": name,
+        **files,
+        "horizon": question.branch.horizon,
+        "samples": len(prompt.seeds),
+        "predictions": [f"{name}/{sample}.npy" for sample in range(len(prompt.seeds))],
+    }

@@ -1,26 +1,33 @@
 """`wmladder.generate`."""
 
+import math
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from wmladder.envs.core.errors import InputError, unknown
+from wmladder.envs.core.kinds import kind_of
+from wmladder.ladder.run.choosing import make_plan
 from wmladder.ladder.run.parsing import parse_scenarios
 from wmladder.ladder.run.plan import Plan
 from wmladder.scenarios.core import limits
-from wmladder.scenarios.core.registry import training_mix
+from wmladder.scenarios.core.family import Family
+from wmladder.scenarios.core.mix import DEFAULT_MIX, Mix
+from wmladder.scenarios.core.registry import get_scenario
+from wmladder.scenarios.core.scenario import Scenario
 from wmladder.scenarios.core.suites import suite_names
-from wmladder.scenarios.loading.plugins import Choice, outside_scene, spelt_out, workers_for
+from wmladder.scenarios.loading.plugins import Choice, expand_tasks, family_for, workers_for
 from wmladder.scenarios.runtime.progress import progress_bars
 from wmladder.scenarios.runtime.resources import PROCESS, require_memory
-from wmladder.scenarios.runtime.workers import worker_count
+from wmladder.scenarios.runtime.workers import Workers, worker_count
 from wmladder.scenarios.store.frozen import freeze
-from wmladder.scenarios.store.shards import Recipe
+from wmladder.scenarios.store.settings import Recipe
 from wmladder.scenarios.store.training import write_training_set
-from wmladder.scenarios.tasks.names import obstacle
 
 TRAIN = "train"
+EPISODES_A_SECOND = 16  # roughly, in a world that is quick to draw
 BYTES_A_PIXEL = 900  # that a worker holds: an episode's frames, and the buffers of its ray casters
 EPISODES_A_VALIDATION = 20  # training episodes for each validation episode
 
@@ -69,61 +76,90 @@ def generate(
     targets, scene = parse_scenarios(scenarios)
     if scene is not None:
         raise InputError("Give a scenario here, and not one scene of it.")
-    choices = tuple(map(Choice, targets))
     if what == TRAIN:
         _refuse("a suite", rungs=rungs, scenes=scenes)
-        recipe = _recipe(episodes, size, seed, masks, depth, choices)
-        choices, side = tuple(spelt_out(choices)), recipe.size
-        total = recipe.episodes + recipe.validation_episodes
-        label, tasks = "Episodes, with those for validation", total // (1 if recipe.outside else 16)
-        write = partial(write_training_set, folder.absolute(), recipe)
+        job = _training_job(folder.absolute(), targets, episodes, size, seed, masks=bool(masks), depth=bool(depth))
     elif what in suite_names() or str(what).lower().endswith(".toml"):
         _refuse(TRAIN, episodes=episodes, masks=masks or None, depth=depth or None)
-        plan = Plan.make(what, rungs, scenes, size, seed, targets)
-        ids, choices, side = plan.all_case_ids(), plan.choices, plan.size
-        label, total, tasks = "Scenes", len(ids), plan.tasks
-        write = partial(freeze, folder.absolute(), plan.to_dict(), ids, plan.outside)
+        job = _suite_job(folder.absolute(), make_plan(what, rungs, scenes, size, seed, targets))
     else:
         raise unknown("dataset", what, [TRAIN, *suite_names()])
-    count = worker_count(workers, tasks, scheduler)
+    count = worker_count(workers, job.estimated_seconds, scheduler)
     if scheduler is None:
-        require_memory(count * (PROCESS + BYTES_A_PIXEL * side**2), "Ask for fewer workers or a smaller size.")
+        require_memory(count * (PROCESS + BYTES_A_PIXEL * job.size**2), "Ask for fewer workers or a smaller size.")
     with (
-        workers_for(choices, count, scheduler) as pool,
-        progress_bars({label: total}, show=progress) as advance,
+        workers_for(job.choices, count, scheduler) as pool,
+        progress_bars({job.label: job.total}, show=progress) as advance,
     ):
-        write(pool, partial(advance, label))
+        job.write(pool, partial(advance, job.label))
     return folder
 
 
+class _Job(NamedTuple):
+    """A dataset that is about to be written."""
+
+    write: Callable[[Workers, Callable[[int], None]], None]  # given workers, and a function that advances the bar
+    choices: Sequence[Choice]  # the scenarios that workers must load
+    size: int  # px a side
+    label: str  # of the bar
+    total: int
+    estimated_seconds: int
+
+
 def _refuse(owner: str, **options: object) -> None:
-    if given := [name for name, value in options.items() if value is not None]:
-        raise InputError(f"--{given[0]} is for generating {owner} only. Leave it out.")
+    for name, value in options.items():
+        if value is not None:
+            raise InputError(f"--{name} is for generating {owner} only. Leave it out.")
 
 
-def _recipe(
-    episodes: int | None, size: int | None, seed: int | None, masks: bool, depth: bool, choices: tuple[Choice, ...]
-) -> Recipe:
+def _suite_job(folder: Path, plan: Plan) -> _Job:
+    ids = plan.all_case_ids()
+    return _Job(partial(freeze, folder, plan, ids), plan.choices, plan.size, "Scenes", len(ids), plan.estimated_seconds)
+
+
+def _training_job(
+    folder: Path,
+    targets: Sequence[str],
+    episodes: int | None,
+    size: int | None,
+    seed: int | None,
+    *,
+    masks: bool,
+    depth: bool,
+) -> _Job:
     if episodes is None:
         raise InputError("Say how many episodes to generate, as in --episodes 1000.")
     count = limits.whole_number("episodes", episodes, limits.EPISODES)
-    entries = [choice.load() for choice in spelt_out(choices)]
-    outside = outside_scene(entries)
-    if outside and (masks or depth):
-        raise InputError(f"Masks and depth are made for the tabletop only. Leave them out for {outside.rig.label}.")
-    # A scenario that is named gets a share even if it usually has none. Those that a task brings keep their own.
-    named = {choice.load().name for choice in choices}
-    mix = {entry.name: max(entry.weight, entry.name in named) for entry in entries}
-    suited = {entry.name: mix[entry.name] for entry in entries if mix[entry.name] and not obstacle(entry)}
-    if entries and not suited:
-        raise InputError(" ".join(map(obstacle, entries)))
-    return Recipe(
+    named = [Choice(target) for target in targets]
+    choices = expand_tasks(named)
+    entries = [choice.load() for choice in choices]
+    family = family_for(entries or [get_scenario(name) for name in DEFAULT_MIX.weights])
+    kind = kind_of(family.world)
+    if (masks or depth) and not kind.has_surfaces:
+        raise InputError(f"Masks and depth are made for the tabletop only. Leave them out for {family.label}.")
+    recipe = Recipe(
         episodes=count,
-        validation_episodes=-(-count // EPISODES_A_VALIDATION),
-        size=limits.image_size(size, outside is not None),
+        validation_episodes=math.ceil(count / EPISODES_A_VALIDATION),
+        size=limits.number_or_default("size", size, family.default_size, limits.SIZE),
         seed=limits.whole_number("seed", seed or 0, limits.SEED),
-        masks=bool(masks),
-        depth=bool(depth),
-        mix=suited or training_mix(),
-        outside=outside,
+        masks=masks,
+        depth=depth,
+        mix=_mix(family, entries, {choice.load().name for choice in named}) if entries else DEFAULT_MIX,
+        world=family.world,
     )
+    total = recipe.episodes + recipe.validation_episodes
+    seconds = total if kind.slow_to_draw else total // EPISODES_A_SECOND
+    label = "Episodes, with those for validation"
+    return _Job(partial(write_training_set, folder, recipe), choices, recipe.size, label, total, seconds)
+
+
+def _mix(family: Family[Any], entries: Sequence[Scenario], named: Collection[str]) -> Mix:
+    """A scenario that is named gets a share even if it usually has none. Those that a task brings keep their own."""
+    weights = {}
+    for entry in entries:
+        weight = max(entry.weight, 1) if entry.name in named else entry.weight
+        if weight and not family.skip_reason(entry):
+            weights[entry.name] = weight
+    if not weights:
+        raise InputError(" ".join(family.skip_reason(entry) for entry in entries))
+    return Mix(weights)

@@ -1,24 +1,27 @@
 """`wmladder preview`: look at a scenario."""
 
+import math
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
 
 from wmladder.envs.core.arrays import Frames
 from wmladder.envs.core.errors import InputError, unknown
-from wmladder.envs.core.kinds import renderer_of
-from wmladder.envs.render import Renderer, open_renderer
-from wmladder.envs.tabletop.scene import Scene
-from wmladder.envs.tasks.scene import OutsideScene
+from wmladder.envs.core.kinds import kind_of
+from wmladder.envs.core.trajectory import Trajectory
 from wmladder.ladder.core.wording import elapsed
 from wmladder.scenarios.core import limits
-from wmladder.scenarios.core.case import CONTEXT, CaseId
-from wmladder.scenarios.core.registry import make_case
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.drawing import make_case
+from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.loading.plugins import Choice
 from wmladder.scenarios.runtime.files import whole_file
 
-ENDINGS = (".gif", ".webp", ".png", ".jpg")
+ANIMATIONS = (".gif", ".webp")
+ENDINGS = (*ANIMATIONS, ".png", ".jpg")
 STILLS = 8  # columns of a contact sheet
 CLIPS_A_ROW = 4
 RUNS = 3  # shown of a scene with many
@@ -27,55 +30,75 @@ SCENES = (1, 64)
 MAX_PIXELS = 400_000_000  # over all frames
 
 
+class _Clip(NamedTuple):
+    """The past and one future of one branch."""
+
+    label: str
+    frames: Frames  # [C + K, H, W, 3]
+    context: int
+    dt: float
+
+    def tile(self, frame: int) -> Image.Image:
+        """One frame, with the label and its time from the end of the context."""
+        image = Image.fromarray(self.frames[frame])
+        text = f"{self.label}  {elapsed(frame - self.context + 1, self.dt)}"
+        ImageDraw.Draw(image).text((4, 1), text, fill="white" if frame >= self.context else "silver", font_size=10)
+        return image
+
+
 def write_preview(
     scenario: str, out: Path, *, scenes: int, size: int, seed: int, renderer: str, overwrite: bool
 ) -> None:
     """Write an animation, or for a still format a sheet with a row for each branch of each scene."""
-    entry, ending = Choice(scenario).load(), out.suffix.lower()
+    entry = Choice(scenario).load()
     limits.whole_number("scenes", scenes, SCENES)
     limits.whole_number("size", size, limits.SIZE)
     limits.whole_number("seed", seed, limits.SEED)
+    ending = out.suffix.lower()
     if ending not in ENDINGS:
         raise unknown("file ending", out.suffix, ENDINGS)
     if out.exists() and not overwrite:
         raise InputError(f"{out} exists. Choose another name, or pass --overwrite.")
-    clips: dict[str, Frames] = {}
+    clips: list[_Clip] = []
     for index in range(scenes):
-        case = make_case(CaseId(entry.name, index, seed, entry.split))
-        for name, branch in case.branches.items():
-            with _camera(branch.scene, size, renderer) as camera:
-                for run, future in enumerate(branch.future.poses[:RUNS, : branch.horizon]):
-                    label = f"{index} {name}" if len(case.branches) > 1 else f"{index}"
-                    label += f" run {run}" * (len(branch.future.poses) > 1)
-                    clips[label] = camera.frames(np.concatenate([branch.past.poses[0], future]))
-        if scenes * sum(clip.size // 3 for clip in clips.values()) / (index + 1) > MAX_PIXELS:
+        clips += _film(make_case(CaseId(entry.name, index, seed, entry.split)), size, renderer)
+        pixels_a_scene = sum(clip.frames.size // 3 for clip in clips) / (index + 1)
+        if scenes * pixels_a_scene > MAX_PIXELS:
             raise InputError(f"A preview holds up to {MAX_PIXELS:,} pixels. Ask for fewer scenes or a smaller size.")
-    length, dt = len(next(iter(clips.values()))), branch.dt
-    with whole_file(out) as partial:
-        if ending in (".gif", ".webp"):
-            first, *rest = (_grid([_tile(*clip, t, dt) for clip in clips.items()], CLIPS_A_ROW) for t in range(length))
-            first.save(
-                partial, save_all=True, append_images=rest, duration=round(1000 * max(dt, SHORTEST_FRAME)), loop=0
-            )
-        else:
-            times = np.unique(np.linspace(0, length - 1, STILLS).round().astype(int))
-            _grid([_tile(*clip, t, dt) for clip in clips.items() for t in times], len(times)).save(partial)
+    save = _save_animation if ending in ANIMATIONS else _save_sheet
+    with whole_file(out) as path:
+        save(clips, path)
 
 
-def _camera(scene: Scene, size: int, renderer: str) -> Renderer:
-    return renderer_of(scene, size) if isinstance(scene, OutsideScene) else open_renderer(scene, (size, size), renderer)
+def _film(case: Case, size: int, backend: str) -> Iterator[_Clip]:
+    for name, branch in case.branches.items():
+        with kind_of(branch.scene).open_renderer(branch.scene, (size, size), backend) as renderer:
+            for run in range(min(branch.run_count, RUNS)):
+                label = str(case.id.index)
+                if len(case.branches) > 1:
+                    label += f" {name}"
+                if branch.run_count > 1:
+                    label += f" run {run}"
+                frames = renderer.frames(Trajectory.concatenate([branch.past, branch.runs[run]]))
+                yield _Clip(label, frames, branch.context, branch.dt)
 
 
-def _tile(label: str, frames: Frames, t: int, dt: float) -> Image.Image:
-    image = Image.fromarray(frames[t])
-    when = elapsed(t - CONTEXT + 1, dt)
-    ImageDraw.Draw(image).text((4, 1), f"{label}  {when}", fill="white" if t >= CONTEXT else "silver", font_size=10)
-    return image
+def _save_animation(clips: Sequence[_Clip], path: Path) -> None:
+    pictures = [_grid([clip.tile(frame) for clip in clips], CLIPS_A_ROW) for frame in range(len(clips[0].frames))]
+    milliseconds = round(1000 * max(clips[0].dt, SHORTEST_FRAME))
+    pictures[0].save(path, save_all=True, append_images=pictures[1:], duration=milliseconds, loop=0)
 
 
-def _grid(tiles: list[Image.Image], columns: int) -> Image.Image:
-    (width, height), columns = tiles[0].size, min(columns, len(tiles))
-    sheet = Image.new("RGB", (columns * width, -(-len(tiles) // columns) * height))
+def _save_sheet(clips: Sequence[_Clip], path: Path) -> None:
+    frames = np.unique(np.linspace(0, len(clips[0].frames) - 1, STILLS).round().astype(int))
+    _grid([clip.tile(frame) for clip in clips for frame in frames], len(frames)).save(path)
+
+
+def _grid(tiles: Sequence[Image.Image], columns: int) -> Image.Image:
+    width, height = tiles[0].size
+    columns = min(columns, len(tiles))
+    sheet = Image.new("RGB", (columns * width, math.ceil(len(tiles) / columns) * height))
     for index, tile in enumerate(tiles):
-        sheet.paste(tile, (index % columns * width, index // columns * height))
+        row, column = divmod(index, columns)
+        sheet.paste(tile, (column * width, row * height))
     return sheet

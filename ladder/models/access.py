@@ -1,14 +1,13 @@
-"""The access through which built-in models, and only they, reach the simulator."""
+"""How built-in models, and only they, reach the simulator."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from wmladder.envs.core.arrays import Bools, Floats
-from wmladder.envs.tabletop.scene import TABLE_HALF, Scene
-from wmladder.envs.tasks.scene import OutsideScene
-from wmladder.ladder.core.exchange import Request
-from wmladder.ladder.readout.filmed import Reference
+from wmladder.envs.core.scene import Scene
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.ladder.models.question import Question
 from wmladder.scenarios.core.case import Branch, Case
 from wmladder.scenarios.core.seeds import derive
 from wmladder.scenarios.core.simulate import resume
@@ -16,18 +15,17 @@ from wmladder.scenarios.core.simulate import resume
 
 @dataclass(frozen=True)
 class SimulatorAccess:
-    """One request, with the truth behind it. Paths are poses [S, K, O, (x, y, yaw)]."""
+    """One question, with the truth behind it. Paths are trajectories [S, K], of S samples."""
 
-    reference: Reference
-    request: Request
+    question: Question
 
     @property
     def case(self) -> Case:
-        return self.reference.case
+        return self.question.case
 
     @property
     def branch(self) -> Branch:
-        return self.case.branches[self.request.branch]
+        return self.question.branch
 
     @property
     def scene(self) -> Scene:
@@ -35,54 +33,59 @@ class SimulatorAccess:
 
     @property
     def actions(self) -> Floats:
-        return self.request.actions(self.case)
+        """[K, A], or [S, K, A] for a planner's candidates."""
+        return self.question.actions
 
     @property
-    def subject(self) -> int:
-        return self.case.subject_index
+    def resting_actions(self) -> Floats:
+        """The resting action, in the shape of `actions`."""
+        return np.broadcast_to(self.scene.action_space.resting(1), self.actions.shape)
 
     @property
-    def now(self) -> Floats:
-        """The poses [O, 3] in the last frame of the context."""
-        return np.asarray(self.branch.past.poses[0, -1])
+    def is_subject(self) -> Bools:
+        """[O], true for the body that the case is about."""
+        return np.asarray(np.arange(len(self.scene.bodies)) == self.case.subject_index)
 
-    def still(self) -> Floats:
+    @property
+    def now(self) -> Trajectory:
+        """The last frame of the context."""
+        return self.branch.past[-1]
+
+    def still(self) -> Trajectory:
         """Paths on which nothing moves."""
-        return np.tile(self.now, (self.request.samples, self.branch.horizon, 1, 1))
+        return self.now[None, None].repeat(self.branch.horizon, axis=1).repeat(self.question.request.samples, axis=0)
 
-    def simulate(self, actions: Floats | None = None, scene: Scene | None = None) -> Floats:
+    def simulate(self, actions: Floats | None = None, scene: Scene | None = None) -> Trajectory:
         """The simulator's own future, with fresh randomness. Other actions or another scene may stand in."""
-        actions, scene = self.actions if actions is None else actions, scene or self.scene
+        actions = self.actions if actions is None else actions
+        scene = scene or self.scene
+        samples = self.question.request.samples
+        snapshot = self.branch.snapshot
         if not scene.random and scene == self.scene and np.array_equal(actions, self.branch.future_actions):
-            return np.repeat(self.branch.future.poses[:1, : self.branch.horizon], self.request.samples, axis=0)
-        seeds = tuple(derive("oracle", seed) for seed in self.request.seeds(self.case)) if scene.random else (0,)
-        if actions.ndim == 3:  # a planner's candidates
+            return self.branch.runs[:1].repeat(samples, axis=0)
+        seeds = tuple(derive("oracle", seed) for seed in self.question.seeds) if scene.random else (0,)
+        if actions.ndim == 3:  # a planner's candidates, which share a seed
             distinct, which = np.unique(actions, axis=0, return_inverse=True)
-            return resume(scene, self.branch.snapshot, distinct, seeds[:1] * len(distinct)).poses[which]
-        paths = self.reference.remember(
-            (scene, self.branch.snapshot.state.tobytes(), actions.tobytes(), seeds),
-            lambda: resume(scene, self.branch.snapshot, actions, seeds).poses,
-        )
-        return np.repeat(paths, self.request.samples // len(seeds), axis=0)
+            return resume(scene, snapshot, distinct, seeds[:1] * len(distinct))[which]
+        key = (scene, snapshot.state.tobytes(), actions.tobytes(), seeds)
+        paths = self.question.filmed.remember(key, lambda: resume(scene, snapshot, actions, seeds))
+        return paths.repeat(samples // len(seeds), axis=0)
 
-    def moved(self, paths: Floats, shifts: Floats) -> Floats:
-        """Shift paths by (x, y) [S, K, O, 2], in metres at the tabletop's scale."""
-        widths = [(0, 0)] * (shifts.ndim - 1) + [(0, paths.shape[-1] - 2)]
-        return keep_on_table(self.scene, paths + np.pad(shifts * self.scene.scale, widths))
+    def confined(self, paths: Trajectory) -> Trajectory:
+        """Paths kept within the scene's bounds."""
+        return paths.with_positions(self.scene.confine(paths.positions))
+
+    def shifted(self, paths: Trajectory, shifts: Floats) -> Trajectory:
+        """Paths moved by [S, K, O, axes], in metres at a scale of 1."""
+        positions = paths.positions.copy()
+        positions[..., : self.scene.axes] += shifts * self.scene.scale
+        return self.confined(paths.with_positions(positions))
 
     def out_of_sight(self) -> Bools:
-        """[C + K, O]: whether each body has been hidden by each frame."""
-        footage = (self.reference.past(self.request.branch), self.reference.future(self.request.branch))
-        return np.asarray(np.logical_or.accumulate(np.concatenate([part.hidden for part in footage])))
+        """Whether each body has been hidden by each frame, [C + K, O]."""
+        hidden = self.question.filmed.sight(self.question.request.branch).hidden
+        return np.asarray(np.logical_or.accumulate(hidden))
 
     def rngs(self) -> list[np.random.Generator]:
         """A generator for each sample, from its seed alone."""
-        return [np.random.default_rng(seed) for seed in self.request.seeds(self.case)]
-
-
-def keep_on_table(scene: Scene, poses: Floats) -> Floats:
-    """Stop poses [..., O, 3] at the walls, where there are any."""
-    if isinstance(scene, OutsideScene):
-        return poses
-    limits = np.array([[TABLE_HALF - body.radius] * 2 + [np.inf] for body in scene.bodies])
-    return np.clip(poses, -limits, limits)
+        return [np.random.default_rng(seed) for seed in self.question.seeds]

@@ -1,6 +1,6 @@
 """Reach any horizon with a model that predicts a fixed block of frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,47 +8,62 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Array
 from wmladder.envs.core.errors import InputError
-from wmladder.ladder.models.interface import Query
+from wmladder.envs.core.kinds import kind_of
+from wmladder.envs.core.scene import Scene
+from wmladder.ladder.models.interface import ModelSpec, Query
 from wmladder.ladder.models.outputs import Output
+from wmladder.ladder.models.queries import as_given
 from wmladder.scenarios.core.seeds import derive
 
 
-def chain(predict: Callable[[Query], Output], query: Query, block: int, idle: Array) -> Output:
-    """Each block continues from the last frame of the one before. `idle` actions fill the last, whose excess is cut."""
-    horizon, context = query.horizon, query.frames.shape[1]
-    padding = np.broadcast_to(idle, (len(query.actions), -horizon % block, len(idle)))
-    actions, parts = np.concatenate([query.past_actions, query.actions, padding], axis=1), list[Output]()
+def chain(predict: Callable[[Query], Output], query: Query, spec: ModelSpec, scenes: Sequence[Scene]) -> Output:
+    """Predict block after block, each from the model's own last frames. The last is filled with rest, and then cut."""
+    block = spec.block
+    assert block is not None
+    horizon = query.horizon
+    past = query.past_actions.shape[1]
+    rest = as_given(scenes[0].action_space.resting(-horizon % block, spec.stride), spec)
+    padding = np.broadcast_to(rest, (len(scenes), *rest.shape))
+    actions = np.concatenate([query.past_actions, query.actions, padding], axis=1)
+    outputs: list[Output] = []
     for start in range(0, horizon, block):
-        if parts:
-            query = _continued(query, parts[-1])
+        if outputs:
+            query = _continued(query, outputs[-1], scenes)
         step = replace(
             query,
-            past_actions=actions[:, start : start + context - 1],
-            actions=actions[:, start + context - 1 : start + context - 1 + block],
+            past_actions=actions[:, start : start + past],
+            actions=actions[:, start + past : start + past + block],
             horizon=block,
             needed=None if query.needed is None else np.arange(block),
         )
         # Both are copied: a model may edit its query, and reuse its output buffer.
-        parts.append({name: array.copy() for name, array in predict(step.copy()).items()})
-    return {name: np.concatenate([part[name] for part in parts], axis=1)[:, :horizon] for name in parts[0]}
+        output = predict(step.copy())
+        outputs.append({name: array.copy() for name, array in output.items()})
+    return {name: np.concatenate([output[name] for output in outputs], axis=1)[:, :horizon] for name in outputs[0]}
 
 
-def _continued(query: Query, output: Output) -> Query:
-    """The next query is made of the model's own output, and so holds nothing of the true future."""
+def _continued(query: Query, output: Output, scenes: Sequence[Scene]) -> Query:
+    """The next query. It is made of the model's own output, and so holds nothing of the true future."""
     wants_state = query.positions is not None or query.proprio is not None
     if "positions" not in output and (wants_state or "frames" not in output):
         raise InputError(
             "Blocks are chained from what the model returns, so it must return frames, and positions too if its inputs "
             "hold positions or proprio. Otherwise leave block out, and roll forward inside predict."
         )
-    later = {"frames": output.get("frames"), "positions": output.get("positions")}
+    fields: dict[str, Any] = {}
+    if "frames" in output:
+        fields["frames"] = _latest(query.frames, output["frames"])
+    if query.positions is not None:
+        fields["positions"] = _latest(query.positions, output["positions"])
     if query.proprio is not None:
-        pusher = np.concatenate([query.proprio[:, -1:, :2], output["positions"][:, :, 0, :2]], axis=1)
-        later["proprio"] = np.concatenate([pusher[:, 1:], np.diff(pusher, axis=1) / query.dt], axis=-1)
-    fields: dict[str, Any] = {
-        name: np.concatenate([old, new], axis=1, dtype=old.dtype)[:, -old.shape[1] :]
-        for name, new in later.items()
-        if new is not None and (old := getattr(query, name)) is not None
-    }
+        rows = zip(scenes, query.proprio[:, -1], output["positions"], strict=True)
+        proprio = [kind_of(scene).next_proprio(scene, last, positions, query.dt) for scene, last, positions in rows]
+        fields["proprio"] = _latest(query.proprio, np.stack(proprio))
     seeds = np.array([derive(seed, "next block") >> 32 for seed in query.seeds], np.int64)
     return replace(query, seeds=seeds, **fields)
+
+
+def _latest(context: Array, predicted: Array) -> Array:
+    """As many of the latest frames as a context [B, C, ...] has, in its type."""
+    joined: Array = np.concatenate([context, predicted], axis=1, dtype=context.dtype)
+    return joined[:, -context.shape[1] :]

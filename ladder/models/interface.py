@@ -1,5 +1,6 @@
 """The interface between wmladder and a user's model."""
 
+import json
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, fields
@@ -7,15 +8,28 @@ from typing import Any, Self
 
 import numpy as np
 
+from wmladder.envs.core.actions import ActionSet
 from wmladder.envs.core.arrays import Array, Floats, Frames
+from wmladder.envs.core.codec import pick
 from wmladder.envs.core.errors import InputError, require_known
-from wmladder.envs.tabletop.scene import ACTION_SIZE
 from wmladder.scenarios.core import limits
 
 INPUTS = ("camera", "goal", "needed", "objects", "positions", "prompt", "proprio")
+STORED_SPEC_KEYS = (
+    "size",
+    "context",
+    "stride",
+    "block",
+    "action_set",
+    "max_batch",
+    "stochastic",
+    "uses_actions",
+    "inputs",
+)
 MAX_BLOCK = 1024  # frames
 ALL_FRAMES: Any = None  # the default context, whose length depends on the stride
 MAX_BATCH = 4096  # rows
+SET_ACTION_SIZE = 2  # numbers in each action of an action set
 
 
 class ModelError(RuntimeError):
@@ -75,12 +89,9 @@ class ModelSpec:
     inputs: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        inputs = (self.inputs,) if isinstance(self.inputs, str) else self.inputs
-        if not isinstance(inputs, tuple | list | set | frozenset):
-            raise InputError(f"spec's inputs must be a list of names from {', '.join(INPUTS)}; got {inputs!r}.")
-        require_known("input", inputs, INPUTS)
+        inputs = _inputs(self.inputs)
         stride = limits.whole_number("spec's stride", self.stride, (1, limits.MAX_STRIDE))
-        most = 1 + (limits.CONTEXT - 1) // stride
+        most = frames_in_context(limits.MAX_CONTEXT, stride)
         context = most if self.context is ALL_FRAMES else self.context
         checked = {
             "size": _size(self.size),
@@ -91,13 +102,14 @@ class ModelSpec:
             "max_batch": limits.whole_number("spec's max_batch", self.max_batch, (1, MAX_BATCH)),
             "stochastic": _switch("stochastic", self.stochastic),
             "uses_actions": _switch("uses_actions", self.uses_actions),
-            "inputs": tuple(sorted(set(inputs))),
+            "inputs": inputs,
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
     @classmethod
     def of(cls, model: object) -> Self:
+        """A model's spec, checked."""
         spec = getattr(model, "spec", None)
         return spec if isinstance(spec, cls) else cls.of_dict(spec)
 
@@ -109,24 +121,39 @@ class ModelSpec:
         return cls(**(spec or {}))
 
 
+def frames_in_context(context: int, stride: int) -> int:
+    """How many of a scene's `context` frames a model with this stride can get."""
+    return 1 + (context - 1) // stride
+
+
+def _inputs(inputs: Any) -> tuple[str, ...]:
+    names = (inputs,) if isinstance(inputs, str) else inputs
+    if not isinstance(names, tuple | list | set | frozenset) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"spec's inputs must be a list of names from {', '.join(INPUTS)}; got {inputs!r}.")
+    require_known("input", names, INPUTS)
+    return tuple(sorted(set(names)))
+
+
 def _size(size: Any) -> tuple[int, int] | None:
     if size is None:
         return None
-    sides = tuple(size) if isinstance(size, tuple | list | np.ndarray) else (size, size)
+    given = size.tolist() if isinstance(size, np.ndarray) else size
+    sides = given if isinstance(given, tuple | list) else (given, given)
     if len(sides) != 2:
         raise InputError(f"spec's size must be (height, width); got {size!r}.")
     height, width = (limits.whole_number("Each side of spec's size", side, limits.MODEL_SIZE) for side in sides)
     return height, width
 
 
-def _action_set(actions: Any) -> tuple[tuple[float, ...], ...] | None:
+def _action_set(actions: Any) -> ActionSet | None:
     if actions is None:
         return None
     try:
         array = np.array(actions, dtype=float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         array = np.empty(0)
-    if array.shape[1:] != (ACTION_SIZE,) or not (np.abs(array) <= 1).all() or array.any(axis=1).all():
+    are_pairs = array.shape[1:] == (SET_ACTION_SIZE,)
+    if not are_pairs or not (np.abs(array) <= 1).all() or not (array == 0).all(axis=1).any():
         raise InputError(
             f"spec's action_set must list pairs within [-1, 1], with (0, 0) among them; got {actions!r:.80}."
         )
@@ -137,3 +164,8 @@ def _switch(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"spec's {name} must be True or False; got {value!r}.")
     return bool(value)
+
+
+def encode_spec(spec: ModelSpec) -> dict[str, Any]:
+    """A spec as results and folders of predictions store it, in JSON's own types."""
+    return dict(json.loads(json.dumps(pick(spec, STORED_SPEC_KEYS))))

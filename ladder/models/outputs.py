@@ -7,9 +7,8 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Array, Floats, Frames
 from wmladder.envs.core.errors import InputError, require_known
-from wmladder.envs.tabletop.scene import TABLE_HALF, Scene
-from wmladder.envs.tasks.scene import OutsideScene
-from wmladder.envs.tasks.shared import shared_simulator
+from wmladder.envs.core.kinds import kind_of
+from wmladder.envs.core.scene import Scene
 from wmladder.ladder.models.standalone import to_numpy
 
 KEYS = ("frames", "positions", "latents", "qpos")
@@ -40,17 +39,15 @@ def check_output(
     if qpos is not None:
         if positions is not None:
             raise InputError("predict returned both positions and qpos. Return one of them.")
-        positions = _located(as_array(qpos, "qpos"), frames_shape[1], scenes)
+        positions = kind_of(scenes[0]).locate(scenes, as_array(qpos, "qpos"), frames_shape[1])
     if positions is not None:
         checked["positions"] = _positions(as_array(positions, "positions"), frames_shape[1], scenes)
     if latents is not None and latent_shape is not None:
         checked["latents"] = check_latents(latents, "predict", frames_shape[:2], latent_shape)
     if not checked:
-        came = (
-            repr(output)[:60]
-            if latents is None
-            else "only latents, and has no encode(frames, actions) to fit a probe on"
-        )
+        came = repr(output)[:60]
+        if latents is not None:
+            came = "only latents, and has no encode(frames, actions) to fit a probe on"
         raise InputError(
             f"predict must return frames, or a dict with frames, positions or latents; it returned {came}."
         )
@@ -58,6 +55,7 @@ def check_output(
 
 
 def as_array(value: Any, name: str) -> Array:
+    """One of a model's outputs, of any library's type, as a numeric array."""
     try:
         array: Array = to_numpy(value)
     except (TypeError, ValueError) as error:
@@ -68,6 +66,7 @@ def as_array(value: Any, name: str) -> Array:
 
 
 def check_latents(output: Any, method: str, leading: tuple[int, ...], each: tuple[int, ...] | None) -> Array:
+    """Latents as float32, if they are finite, and shaped as `leading` [B, T] and then `each`, where that is known."""
     latents = as_array(output, "latents")
     if latents.shape[:2] != leading or latents.ndim < 3 or each not in (None, latents.shape[2:]):
         wanted = ", ".join(map(str, (*leading, *(each or ["..."]))))
@@ -101,7 +100,8 @@ def _frames(frames: Array, expected: tuple[int, ...], context: int) -> Frames:
     wanted = "The model's frames must be uint8, or floats in [0, 1]"
     if frames.dtype.kind != "f":
         raise InputError(f"{wanted}; got {frames.dtype}. Convert them with .astype('uint8').")
-    low, high = float(frames.min()), float(frames.max())
+    low = float(frames.min())
+    high = float(frames.max())
     if not np.isfinite([low, high]).all():
         raise InputError(f"{wanted}; got {np.count_nonzero(~np.isfinite(frames)):,} NaN or infinite values.")
     if low < -RANGE_SLACK or high > 1 + RANGE_SLACK:
@@ -135,16 +135,6 @@ def _shape_hint(got: tuple[int, ...], expected: tuple[int, ...], context: int) -
     return f"If the model works at that size, declare spec = {{'size': {got[2:4]}}}."
 
 
-def _located(qpos: Array, horizon: int, scenes: list[Scene]) -> Floats:
-    outside = [scene for scene in scenes if isinstance(scene, OutsideScene)]
-    if not outside:
-        raise InputError("qpos is for outside tasks and MJCF files. On the tabletop, return positions.")
-    expected = (len(scenes), horizon, outside[0].build.nq)
-    if qpos.shape != expected or not np.isfinite(qpos).all():
-        raise InputError(f"The model's qpos must be finite, and [B, K, nq] = {list(expected)}; got {list(qpos.shape)}.")
-    return np.stack([shared_simulator(scene.rig).locate(scene, row) for scene, row in zip(outside, qpos, strict=True)])
-
-
 def _positions(positions: Array, horizon: int, scenes: list[Scene]) -> Floats:
     bodies = [len(scene.bodies) for scene in scenes]
     expected = (len(bodies), horizon, max(bodies), 3)
@@ -156,12 +146,7 @@ def _positions(positions: Array, horizon: int, scenes: list[Scene]) -> Floats:
     real = np.concatenate([row[:, :count].ravel() for row, count in zip(positions, bodies, strict=True)])
     if not np.isfinite(real).all():
         raise InputError("The model's positions hold NaN or infinity. Give a position for hidden objects too.")
-    # An outside scene's bodies may really be far away.
-    if np.median(np.abs(real)) > 10 * TABLE_HALF and not isinstance(scenes[0], OutsideScene):
-        raise InputError(
-            f"The model's positions reach {np.abs(real).max():.3g}, and the table spans -{TABLE_HALF} to "
-            f"{TABLE_HALF}. Return world metres, not pixels."
-        )
+    kind_of(scenes[0]).check_positions(real)
     return np.asarray(positions, dtype=float)
 
 

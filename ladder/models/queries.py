@@ -1,125 +1,153 @@
-"""Build queries. This is the only place where anything passes from a case to a user's model."""
+"""Build what a user's model is given. This is the only place where anything passes from a case to one."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Array, Floats
-from wmladder.envs.tabletop.hues import HUES, hue_slots
-from wmladder.envs.tabletop.scene import Body, Scene
-from wmladder.envs.tasks.scene import STATE, OutsideScene
-from wmladder.ladder.core.exchange import POSITIONS, Request
+from wmladder.envs.core.actions import nearest_actions
+from wmladder.envs.core.arrays import Array, Floats, Frames
+from wmladder.envs.core.kinds import kind_of, shared_renderer
+from wmladder.envs.core.scene import Scene
+from wmladder.ladder.core.exchange import POSITIONS
 from wmladder.ladder.core.resize import resize
-from wmladder.ladder.core.views import nearest
+from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.models.interface import ModelSpec, Query
-from wmladder.ladder.readout.filmed import Reference
-from wmladder.scenarios.core.case import Branch
+from wmladder.ladder.models.question import Prompt, Question
+from wmladder.ladder.readout.probe.probe import ProbeClips
+from wmladder.scenarios.core.family import Family
+from wmladder.scenarios.core.views import under_action_set, with_stride
+
+PROBE_FRAMES = 16  # of a scene, at least, from which a probe learns
+
+PromptRow = tuple[Prompt, int]  # a prompt, and a sample's number
 
 
-@dataclass(frozen=True)
-class Prompt:
-    """One request: what a model may know about it, and what only the harness may."""
-
-    name: str
-    fields: Mapping[str, Array]  # `Query`'s arrays, without the batch axis; a planner's actions keep it
-    seeds: Array
-    steps: Array  # that are read
-    scene: Scene  # of which a query gets no more than can be seen
-    goal: Mapping[str, Array] | None = None
-    outcomes: Floats | None = None  # true futures [R, K, O, 3], for `log_prob` alone and never in a query
-
-
-def make_prompt(reference: Reference, request: Request, spec: ModelSpec, *, goal: bool = False) -> Prompt:
-    truth = reference.case.branches[request.branch]
-    recent = slice(truth.context - spec.context, truth.context)
+def make_prompt(question: Question, spec: ModelSpec, *, goal: bool = False) -> Prompt:
+    """All of a question that a model with this spec may know. With `goal` it gets the goal even if it did not ask."""
+    filmed = question.filmed
+    name = question.request.branch
+    branch = question.branch
+    recent = slice(branch.context - spec.context, branch.context)
     fields: dict[str, Array] = {
-        "frames": resize(reference.past(request.branch).frames[recent], reference.model_size),
-        "past_actions": truth.actions[recent][:-1],
-        "actions": request.actions(reference.case),
+        "frames": resize(filmed.past(name).frames[recent], filmed.model_size),
+        "past_actions": branch.actions[recent][:-1],
+        "actions": question.actions,
     }
     if "camera" in spec.inputs:
-        fields["camera"] = truth.scene.look.camera.matrix(reference.model_size)
+        height, width = filmed.model_size
+        fields["camera"] = branch.past.cameras[-1] * [[width], [height], [1]]
     if "positions" in spec.inputs:
-        fields["positions"] = reference.history(request.branch, POSITIONS).positions[recent]
+        fields["positions"] = filmed.history(name, POSITIONS).positions[recent]
     if "proprio" in spec.inputs:
-        fields["proprio"] = _proprio(truth)[recent]
-    wanted = _goal(reference) if goal or "goal" in spec.inputs else None
-    outcomes = truth.positions[: request.outcomes] if request.outcomes else None
+        fields["proprio"] = kind_of(branch.scene).proprio(branch.scene, branch.past)[recent]
+    outcomes = question.request.outcomes
     return Prompt(
-        request.name, fields, request.seeds(reference.case), request.steps(truth.horizon), truth.scene, wanted, outcomes
+        fields=fields,
+        seeds=question.seeds,
+        steps=question.steps,
+        scene=branch.scene,
+        goal=_goal(question) if goal or "goal" in spec.inputs else None,
+        outcomes=branch.positions[:outcomes] if outcomes else None,
     )
 
 
-def _proprio(truth: Branch) -> Floats:
-    """An outside task's whole state would give away what a screen hides, so it is NaN then."""
-    poses = truth.past.poses[0]
-    if isinstance(truth.scene, OutsideScene):
-        return np.where(truth.scene.sight(poses)[1][:, :1], np.nan, poses[:, 0, STATE:])
-    return np.hstack([poses[:, 0, :2], truth.past.velocities[0, :, 0, :2]])
-
-
-def _goal(reference: Reference) -> dict[str, Array] | None:
-    task, truth = reference.case.task, reference.case.first
-    if task is None:
+def _goal(question: Question) -> dict[str, Array] | None:
+    """The goal, with a picture of it in which the other bodies are where they are now, if they can be seen there."""
+    goal = question.case.goal
+    if goal is None:
         return None
-    # The other bodies are drawn where they are now, and left out if they cannot be seen there.
-    now = np.where(
-        reference.past(next(iter(reference.case.branches))).visible[-1, :, None] > 0, truth.past.poses[0, -1], np.nan
-    )
-    poses = task.solved(now)
+    filmed = question.filmed
+    scene = question.branch.scene
+    unseen = filmed.past_sight(question.request.branch).visible[-1:] == 0
+    reached = goal.reached(scene, question.branch.past[-1:].without(unseen))
     return {
-        "body": np.array(task.body, np.int64),
-        "position": truth.scene.positions(poses)[task.body].astype(np.float32),
-        "image": resize(reference.draw(truth.scene, poses[None, None])[0, 0], reference.model_size),
+        "body": np.array(goal.body, np.int64),
+        "position": reached.positions[0, goal.body].astype(np.float32),
+        "image": resize(filmed.renderer(scene).frames(reached)[0], filmed.model_size),
     }
 
 
-def _describe(body: Body) -> dict[str, Any]:
-    """Only what can be seen: mass and friction are for the model to infer."""
-    return {"name": body.name, "shape": body.shape, "size": body.size, "color": body.color}
+def make_query(rows: Sequence[PromptRow], spec: ModelSpec) -> Query:
+    """Stack rows into fresh arrays, which the model may edit freely."""
+    prompts = [prompt for prompt, _ in rows]
+    first = prompts[0]
+    bodies = max(len(prompt.scene.bodies) for prompt in prompts)
+    fields: dict[str, Any] = {}
+    for name in first.fields:
+        arrays = [_row_of(prompt, name, sample, bodies) for prompt, sample in rows]
+        fields[name] = np.stack(arrays, dtype=np.uint8 if name == "frames" else np.float32)
+    for name in ("past_actions", "actions"):
+        fields[name] = as_given(fields[name], spec)
+    if "objects" in spec.inputs:
+        fields["objects"] = [_objects(prompt.scene, bodies) for prompt in prompts]
+    if "prompt" in spec.inputs:
+        fields["prompt"] = [kind_of(prompt.scene).caption(prompt.scene) for prompt in prompts]
+    if "needed" in spec.inputs:
+        fields["needed"] = first.steps.copy()
+    goals = [prompt.goal for prompt in prompts if prompt.goal]
+    if goals:
+        fields["goal"] = {key: np.stack([goal[key] for goal in goals]) for key in goals[0]}
+    seeds = np.array([prompt.seeds[sample] for prompt, sample in rows], np.int64)
+    horizon = fields["actions"].shape[1]
+    return Query(**fields, seeds=seeds, horizon=horizon, dt=round(first.scene.dt * spec.stride, 9))
 
 
-def _caption(scene: Scene) -> str:
-    if isinstance(scene, OutsideScene):
-        return f"A MuJoCo simulation of {scene.rig.label.partition(':')[2]}."
-    things = sorted(
-        f"a {list(HUES)[slot]} {body.shape}" for slot, body in zip(hue_slots(scene), scene.bodies, strict=True)
-    )
-    return f"A fixed camera looks down on a walled table with {', '.join(things)}. They slide and collide."
+def _row_of(prompt: Prompt, name: str, sample: int, bodies: int) -> Array:
+    """One field of one row. Positions are padded with NaN to `bodies`."""
+    array = prompt.fields[name]
+    if name == "actions" and array.ndim == 3:  # a planner's candidates
+        return np.asarray(array[sample])
+    if name == "positions":
+        return np.pad(array, ((0, 0), (0, bodies - array.shape[1]), (0, 0)), constant_values=np.nan)
+    return array
+
+
+def _objects(scene: Scene, bodies: int) -> list[dict[str, Any] | None]:
+    """What can be seen of each body, padded with None. Mass and friction are for the model to infer."""
+    described: list[dict[str, Any] | None] = []
+    for body in scene.bodies:
+        described.append({"name": body.name, "shape": body.shape, "size": body.size, "color": body.color})
+    return described + [None] * (bodies - len(described))
 
 
 def as_given(actions: Floats, spec: ModelSpec) -> Array:
-    """A copy of actions in the model's own form."""
-    return actions.astype(np.float32) if spec.action_set is None else nearest(actions, spec.action_set)
+    """A copy of actions in the model's own form: float32, or indices of its action set."""
+    if spec.action_set is None:
+        return actions.astype(np.float32)
+    return nearest_actions(actions, spec.action_set)
 
 
-def make_query(rows: Sequence[tuple[Prompt, int]], spec: ModelSpec) -> Query:
-    """Stack pairs of a prompt and a sample's number into fresh arrays, which the model may edit freely."""
-    prompts = [prompt for prompt, _ in rows]
-    bodies, planning = max(len(prompt.scene.bodies) for prompt in prompts), prompts[0].fields["actions"].ndim == 3
-    fields: dict[str, Any] = {}
-    for name in prompts[0].fields:
-        arrays = [p.fields[name][sample] if planning and name == "actions" else p.fields[name] for p, sample in rows]
-        arrays = [_pad_bodies(array, bodies) for array in arrays] if name == "positions" else arrays
-        stacked: Array = np.stack(arrays, dtype=np.uint8 if name == "frames" else np.float32)
-        fields[name] = as_given(stacked, spec) if name.endswith("actions") else stacked
-    horizon = fields["actions"].shape[1]
-    if "objects" in spec.inputs:
-        fields["objects"] = [
-            [*map(_describe, p.scene.bodies), *[None] * (bodies - len(p.scene.bodies))] for p in prompts
-        ]
-    if "prompt" in spec.inputs:
-        fields["prompt"] = [_caption(prompt.scene) for prompt in prompts]
-    if "needed" in spec.inputs:
-        fields["needed"] = prompts[0].steps.copy()
-    if goals := [prompt.goal for prompt in prompts if prompt.goal]:
-        fields["goal"] = {key: np.stack([goal[key] for goal in goals]) for key in goals[0]}
-    seeds = np.array([prompt.seeds[sample] for prompt, sample in rows], np.int64)
-    return Query(**fields, seeds=seeds, horizon=horizon, dt=round(prompts[0].scene.dt * spec.stride, 9))
+def encode_arguments(frames: Frames, actions: Floats, spec: ModelSpec) -> tuple[Frames, Array]:
+    """What `encode` is given for frames [B, T, H, W, 3] and the actions between them."""
+    return frames.copy(), as_given(actions, spec)
 
 
-def _pad_bodies(positions: Floats, bodies: int) -> Floats:
-    """Lengthen the O axis of [T, O, 3] with NaN."""
-    return np.pad(positions, ((0, 0), (0, bodies - positions.shape[1]), (0, 0)), constant_values=np.nan)
+def log_prob_arguments(prompt: Prompt, runs: slice, spec: ModelSpec) -> tuple[Query, Floats]:
+    """What `log_prob` is given: the query, and some true futures. It is asked only once all predictions are made."""
+    assert prompt.outcomes is not None
+    positions = prompt.outcomes[runs].astype(np.float32)
+    return make_query([(prompt, 0)] * len(positions), spec), positions
+
+
+def make_probe_clips(family: Family[Any], size: int, seed: int, spec: ModelSpec, index: int) -> ProbeClips:
+    """Evenly spread windows of one of the family's scenes for a probe."""
+    case = family.probe_case(seed, index)
+    if spec.action_set:
+        case = under_action_set(case, spec.action_set)
+    branch = with_stride(case, spec.stride).first
+    whole = branch.clip
+    windows = min(math.ceil(PROBE_FRAMES / spec.context), len(whole) // spec.context)
+    starts = np.linspace(0, len(whole) - spec.context, windows).astype(int)
+    times = starts[:, None] + np.arange(spec.context)
+    clip = whole[times.ravel()]
+    footage = shared_renderer(branch.scene, (size, size)).film(clip)
+    frames = resize(footage.frames, spec.size or (size, size))
+    return ProbeClips(
+        scene=branch.scene,
+        frames=frames.reshape(*times.shape, *frames.shape[1:]),
+        actions=branch.actions[times[:, :-1]],
+        positions=clip.positions,
+        shown=footage.visible >= THRESHOLDS.min_visible,
+    )

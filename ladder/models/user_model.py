@@ -1,121 +1,162 @@
-"""Put prompts to a user's model, in batches."""
+"""Put questions to a user's model, in batches."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from itertools import islice
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wmladder.envs.core.arrays import Array, Floats, Frames
 from wmladder.envs.core.errors import InputError
-from wmladder.envs.tabletop.scene import Scene
-from wmladder.ladder.core.exchange import Answer, Request
-from wmladder.ladder.core.probe_report import ProbeReport
+from wmladder.envs.core.scene import Scene
+from wmladder.ladder.core.exchange import Answer
 from wmladder.ladder.models.chaining import chain
 from wmladder.ladder.models.interface import ModelSpec, Query
 from wmladder.ladder.models.loading import user_code
 from wmladder.ladder.models.outputs import Output, check_latents, check_output, check_row_values
-from wmladder.ladder.models.queries import Prompt, as_given, make_prompt, make_query
-from wmladder.ladder.readout.filmed import Reference
-from wmladder.ladder.readout.probe.probe import Lesson, Probe, fit_probe
+from wmladder.ladder.models.predictor import Predictor, Target
+from wmladder.ladder.models.queries import PromptRow, encode_arguments, log_prob_arguments, make_prompt, make_query
+from wmladder.ladder.models.question import Prompt, Question
+from wmladder.ladder.models.remote import RemoteModel
+from wmladder.ladder.models.standalone import identify, instantiate
+from wmladder.ladder.readout.probe.probe import Probe, ProbeClips, fit_probe
+from wmladder.scenarios.loading.imports import import_attribute
 
-Rows = Sequence[tuple[Prompt, int]]  # each a prompt, and a sample's number
+DEFAULT_TIMEOUT = 1800.0  # s for one call to a model in another Python
 
 
-class UserModel:
-    """A user's model. It lives in the main process, so it is loaded once and need not be picklable."""
+class UserModel(Predictor):
+    """An object with `predict(query)`. It lives in the main process, so it is loaded once and need not be picklable."""
 
-    privileged = False
-    in_workers = False
+    runs_in_workers = False
 
     def __init__(self, model: Any, name: str, identity: str) -> None:
-        self.model, self.name, self.identity = model, name, identity
+        self.model = model
+        self.name = name
         self.spec = ModelSpec.of(model)
-        self.probe_report: ProbeReport | None = None
+        self._identity = identity
         self._probe: Probe | None = None
-        self._returns: tuple[str, ...] = ()
+        self._output_names: tuple[str, ...] = ()  # that its first call returned
         self._latent_shape: tuple[int, ...] | None = None
+
+    @classmethod
+    def claims(cls, target: Target) -> bool:
+        """An instance, a class or a factory, or `file.py:attr` or `module:attr`."""
+        if not isinstance(target.model, str | os.PathLike):
+            return True
+        return ":" in target.text and not target.text.lower().endswith(".py")
+
+    @classmethod
+    def open(cls, target: Target, stack: ExitStack) -> Predictor:
+        with user_code("while being loaded"):
+            instance = instantiate(import_attribute(target.text) if target.text else target.model)
+            name = target.text.rpartition(":")[2] or type(instance).__name__
+            return cls(instance, name, identify(instance, target.text))
+
+    @property
+    def identity(self) -> str:
+        return self._identity
+
+    @property
+    def surely_draws(self) -> bool:
+        """A model that takes states or gives latents may draw nothing."""
+        return not self.has("encode") and not {"positions", "proprio"} & set(self.spec.inputs)
+
+    @property
+    def wants_probe(self) -> bool:
+        return self.has("encode")
 
     def has(self, method: str) -> bool:
         return callable(getattr(self.model, method, None))
 
-    def fit_probe(self, lessons: Callable[[], Iterable[Lesson]], scenes: int) -> None:
-        self._probe, self.probe_report = fit_probe(self._encode, lessons, scenes)
+    def fit_probe(self, clips: Callable[[], Iterable[ProbeClips]], scenes: int) -> None:
+        self._probe, self.probe_report = fit_probe(self._encode, clips, scenes)
 
-    def answer(self, prompts: Sequence[Prompt]) -> list[Answer]:
-        """Answer prompts that share a horizon."""
-        answers = [
-            Answer(**outputs, probe_past=self._probe_past(prompt) if "probe" in outputs else None)
-            for prompt, outputs in zip(prompts, self._gather(prompts, self._predict), strict=True)
-        ]
+    def answer(self, questions: Sequence[Question]) -> list[Answer]:
+        if questions[0].request.plans is not None:
+            return [self._answer_plans(question) for question in questions]
+        prompts = [question.prompt or make_prompt(question, self.spec) for question in questions]
+        answers = []
+        for prompt, outputs in zip(prompts, self._gather(prompts, self._predict), strict=True):
+            probe_past = self._probe_past(prompt) if "probe" in outputs else None
+            answers.append(Answer(**outputs, probe_past=probe_past))
         # Only now, with every prediction made, may the model see what really happened.
-        return [replace(answer, log_prob=self._log_prob(p)) for answer, p in zip(answers, prompts, strict=True)]
+        pairs = zip(answers, prompts, strict=True)
+        return [replace(answer, log_prob=self._log_prob(prompt)) for answer, prompt in pairs]
 
-    def imagine(self, reference: Reference, request: Request) -> Answer:
-        """For a planner's candidates: the model's own costs if it has them, else the steps that are read."""
-        prompt = make_prompt(reference, request, self.spec, goal=self.has("cost"))
-        if self.has("cost"):
-            return Answer(**self._gather([prompt], self._cost)[0])
-        return Answer(**self._gather([prompt], self._predict)[0])
+    def _answer_plans(self, question: Question) -> Answer:
+        """The model's own costs of a planner's candidates if it has them, and else the steps that are read."""
+        has_cost = self.has("cost")
+        prompt = make_prompt(question, self.spec, goal=has_cost)
+        (outputs,) = self._gather([prompt], self._cost if has_cost else self._predict)
+        return Answer(**outputs)
 
-    def _gather(self, prompts: Sequence[Prompt], call: Callable[[Rows], Iterable[Output]]) -> list[dict[str, Any]]:
+    def _gather(
+        self, prompts: Sequence[Prompt], call: Callable[[Sequence[PromptRow]], Iterable[Output]]
+    ) -> list[dict[str, Any]]:
         """Each prompt's outputs, with its samples stacked. They are copies, so a model may reuse its buffers."""
         gathered: list[Output] = [{} for _ in prompts]
-        rows = ((index, sample) for index, prompt in enumerate(prompts) for sample in range(len(prompt.seeds)))
-        while batch := list(islice(rows, self.spec.max_batch)):
-            for (index, sample), output in zip(batch, call([(prompts[i], s) for i, s in batch]), strict=True):
+        places = [(index, sample) for index, prompt in enumerate(prompts) for sample in range(len(prompt.seeds))]
+        for start in range(0, len(places), self.spec.max_batch):
+            batch = places[start : start + self.spec.max_batch]
+            outputs = call([(prompts[index], sample) for index, sample in batch])
+            for (index, sample), output in zip(batch, outputs, strict=True):
                 for name, array in output.items():
                     if sample == 0:
                         gathered[index][name] = np.empty((len(prompts[index].seeds), *array.shape), array.dtype)
                     gathered[index][name][sample] = array
         return gathered
 
-    def _predict(self, rows: Rows) -> Iterator[Output]:
-        query, scenes = make_query(rows, self.spec), [prompt.scene for prompt, _ in rows]
-        if self.spec.block:
-            idle = as_given(np.zeros(rows[0][0].fields["actions"].shape[-1], np.float32), self.spec)
-            output = chain(lambda part: self._call(part, scenes), query, self.spec.block, idle)
-        else:
-            output = self._call(query, scenes)
+    def _predict(self, rows: Sequence[PromptRow]) -> Iterator[Output]:
+        """Each row's output, cut to its own bodies and to the steps that are read."""
+        query = make_query(rows, self.spec)
+        scenes = [prompt.scene for prompt, _ in rows]
+        call = partial(self._call_predict, scenes)
+        output = chain(call, query, self.spec, scenes) if self.spec.block else call(query)
         for row, (prompt, _) in enumerate(rows):
             steps = slice(None) if len(prompt.steps) == query.horizon else prompt.steps  # a slice copies nothing
-            found = {name: array[row, steps] for name, array in output.items()}
-            if "positions" in found:
-                found["positions"] = found["positions"][:, : len(prompt.scene.bodies)]
-            if (latents := found.pop("latents", None)) is not None and self._probe:
-                found["probe"] = self._probe.read(prompt.scene, latents)
-            yield found
+            own = {name: array[row, steps] for name, array in output.items()}
+            if "positions" in own:
+                own["positions"] = own["positions"][:, : len(prompt.scene.bodies)]
+            latents = own.pop("latents", None)
+            if latents is not None and self._probe:
+                own["probe"] = self._probe.read(prompt.scene, latents)
+            yield own
 
-    def _call(self, query: Query, scenes: list[Scene]) -> Output:
+    def _call_predict(self, scenes: list[Scene], query: Query) -> Output:
         shape = (len(scenes), query.horizon, *query.frames.shape[2:])
         with user_code("in predict"):
             raw = self.model.predict(query)
         output = check_output(raw, shape, self.spec.context, scenes, self._latent_shape)
-        if self._returns and tuple(output) != self._returns:
+        if self._output_names and tuple(output) != self._output_names:
             raise InputError(
-                f"predict returned {' and '.join(self._returns)} at first, and then {' and '.join(output)}. "
+                f"predict returned {' and '.join(self._output_names)} at first, and then {' and '.join(output)}. "
                 "Return the same outputs from every call."
             )
-        self._returns = tuple(output)
+        self._output_names = tuple(output)
         return output
 
-    def _cost(self, rows: Rows) -> Iterator[Output]:
+    def _cost(self, rows: Sequence[PromptRow]) -> list[Output]:
         with user_code("in cost"):
             raw = self.model.cost(make_query(rows, self.spec))
-        return ({"cost": value} for value in check_row_values(raw, "cost", len(rows)))
+        return [{"cost": value} for value in check_row_values(raw, "cost", len(rows))]
 
     def _encode(self, frames: Frames, actions: Floats) -> Array:
         parts = []
-        for rows in (slice(start, start + self.spec.max_batch) for start in range(0, len(frames), self.spec.max_batch)):
+        for rows in self._batches(len(frames)):
             with user_code("in encode"):
-                raw = self.model.encode(frames[rows].copy(), as_given(actions[rows], self.spec))
-            parts.append(check_latents(raw, "encode", frames[rows].shape[:2], self._latent_shape).copy())
-            self._latent_shape = parts[-1].shape[2:]
+                raw = self.model.encode(*encode_arguments(frames[rows], actions[rows], self.spec))
+            latents = check_latents(raw, "encode", frames[rows].shape[:2], self._latent_shape)
+            self._latent_shape = latents.shape[2:]
+            parts.append(latents.copy())
         return np.concatenate(parts)
 
     def _probe_past(self, prompt: Prompt) -> Floats:
-        """The context as the probe reads it, from which the baselines start."""
+        """The context as the probe reads it, [C, O, 3], from which the baselines start."""
         assert self._probe is not None
         latents = self._encode(prompt.fields["frames"][None], prompt.fields["past_actions"][None])
         return self._probe.read(prompt.scene, latents[0])
@@ -123,11 +164,31 @@ class UserModel:
     def _log_prob(self, prompt: Prompt) -> Floats | None:
         if prompt.outcomes is None or not self.has("log_prob"):
             return None
-        found = []
-        for start in range(0, len(prompt.outcomes), self.spec.max_batch):
-            positions = prompt.outcomes[start : start + self.spec.max_batch].astype(np.float32)
-            query = make_query([(prompt, 0)] * len(positions), self.spec)
+        parts = []
+        for runs in self._batches(len(prompt.outcomes)):
+            query, positions = log_prob_arguments(prompt, runs, self.spec)
+            count = len(positions)
             with user_code("in log_prob"):
                 raw = self.model.log_prob(query, positions)
-            found.append(check_row_values(raw, "log_prob", len(positions)))
-        return np.concatenate(found)
+            parts.append(check_row_values(raw, "log_prob", count))
+        return np.concatenate(parts)
+
+    def _batches(self, rows: int) -> list[slice]:
+        return [slice(start, start + self.spec.max_batch) for start in range(0, rows, self.spec.max_batch)]
+
+
+class RemoteUserModel(UserModel):
+    """A user's model that runs in another Python."""
+
+    @classmethod
+    def claims(cls, target: Target) -> bool:
+        return target.python is not None
+
+    @classmethod
+    def open(cls, target: Target, stack: ExitStack) -> Predictor:
+        assert target.python is not None
+        if not isinstance(target.model, str) or ":" not in target.text:
+            raise InputError("With --python, name the model as file.py:attr or module:attr.")
+        python = str(Path(target.python).expanduser())
+        remote = stack.enter_context(closing(RemoteModel(python, target.text, target.timeout or DEFAULT_TIMEOUT)))
+        return cls(remote, target.text.rpartition(":")[2], remote.identity)

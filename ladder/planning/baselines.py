@@ -1,101 +1,110 @@
 """The players that a model's planner is set beside. Their results depend on no model, so they are cached."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from wmladder.envs.core.arrays import Floats
-from wmladder.envs.core.episode import Episode, Observation
-from wmladder.envs.tabletop.scene import FRAME_DT
-from wmladder.envs.tasks.scene import OutsideScene, TaskSpec
+from wmladder.envs.core.episode import LiveEpisode, Policy
 from wmladder.ladder.planning.control import EpisodeRunner, Played
-from wmladder.ladder.planning.rewards import SPAN, reward_reader
-from wmladder.ladder.rungs.reward import READ_REWARD
+from wmladder.ladder.planning.planners import Cost
+from wmladder.ladder.rungs.outcomes import (
+    BLIND_PLANNER,
+    MODEL_FREE,
+    NOTHING,
+    RANDOM,
+    READ_REWARD,
+    SCRIPTED,
+    TRUE_DYNAMICS,
+)
 from wmladder.ladder.stats.scores import energy_distance
+from wmladder.scenarios.core.family import Family
 from wmladder.scenarios.runtime.memo import remembered
-from wmladder.scenarios.tabletop.trained_policy import Policy, sightings
-from wmladder.scenarios.tasks.generators import training_branches
-
-TRAINING_EPISODES = 8  # of a task, whose actions stand for those of training
-STAND_OFF = 0.03  # m behind the body, from where the scripted policy strikes
-LEAD = 0.6  # s by which it aims ahead of a moving body
 
 
-def scripted(seen: Observation) -> Floats:
-    """Go to the goal, or else get behind the body and strike it harder the further it must go."""
-    places, velocities, ages = sightings(seen)
-    if len(places) == 1:
-        return np.asarray(np.clip(10 * (seen["goal"] - places[0]) - 1.5 * velocities[0], -1, 1))
-    body = places[-1] + velocities[-1] * (ages[-1] + LEAD)
-    distance = float(np.linalg.norm(seen["goal"] - body)) + 1e-9
-    heading = (seen["goal"] - body) / distance
-    if velocities[-1] @ heading * FRAME_DT * seen["steps_left"][0] > 0.8 * distance:
-        return np.zeros(2)
-    offset = body - heading * (seen["radii"].sum() + STAND_OFF) - places[0]
-    aside = offset - (offset @ heading) * heading
-    lined_up = np.linalg.norm(aside) < 0.012 and offset @ heading < STAND_OFF
-    wanted = 10 * aside + heading * (0.25 + 0.8 * distance) if lined_up else 10 * offset - 1.5 * velocities[0]
-    return np.asarray(np.clip(wanted, -1, 1))
+@dataclass(frozen=True)
+class BaselineResults:
+    """What the baselines make of one case."""
+
+    opening: Floats  # the real costs of the random candidates that every planner starts with
+    outcomes: Mapping[str, Mapping[str, float]]  # by player and metric; empty where the scene is only ranked
 
 
-def outcome(runner: EpisodeRunner, played: Played) -> dict[str, float]:
-    case, scene = runner.case, runner.case.first.scene
-    usual = _training_actions(scene.rig if isinstance(scene, OutsideScene) else case.id.scenario)
-    earned = {"success": float(played.cost < case.task.radius)} if case.task else {"reward": -played.cost}
-    return earned | {"cost": played.cost, "action_shift": energy_distance(played.actions, usual)}
+def run_baselines(runner: EpisodeRunner, *, play: bool) -> BaselineResults:
+    """Cost the opening candidates, and with `play` let every baseline play the episode."""
+    case = runner.case
+    key = (case.id, case.first.scene, case.goal, case.first.snapshot.state.tobytes(), runner.budget, runner.action_set)
+    modules = [__name__, *runner.family.modules]
+    if not play:
+        ranked = remembered("ranked", key, modules, partial(_rank, runner))
+        return BaselineResults(np.array(ranked["opening"]), {})
+    played = remembered("played", key, modules, partial(_play, runner))
+    outcomes = played["outcomes"]
+    trained = runner.family.trained_policy(case)
+    if trained:
+        policy, _ = trained
+        outcomes[MODEL_FREE] = outcome_of(runner, runner.follow(policy))
+    return BaselineResults(np.array(played["opening"]), outcomes)
+
+
+def outcome_of(runner: EpisodeRunner, played: Played) -> dict[str, float]:
+    """What an episode earned and cost, and the energy distance of its actions from those of training."""
+    usual = _training_actions(runner.family, runner.case.id.scenario)
+    return {
+        **runner.objective.earned(played.cost),
+        "cost": played.cost,
+        "action_shift": energy_distance(played.actions, usual),
+    }
 
 
 @cache
-def _training_actions(task: str | TaskSpec) -> Floats:
-    return np.concatenate([branch.future_actions for branch in training_branches(task, TRAINING_EPISODES)])
-
-
-def true_dynamics(runner: EpisodeRunner, episode: Episode) -> Callable[[Floats], Floats]:
-    return partial(runner.real_costs, episode=episode)
-
-
-def _read_reward(runner: EpisodeRunner, episode: Episode) -> Callable[[Floats], Floats]:
-    """The true dynamics, with their reward read as a model's is."""
-    scene, ends = episode.scene, np.arange(episode.steps_left, 0, -SPAN)[::-1]
-    assert isinstance(scene, OutsideScene)
-    reader = reward_reader(scene.rig, SPAN)
-    return lambda plans: reader.cost(scene, scene.positions(runner.replay(episode, plans)[:, ends - 1]), plans, ends)
-
-
-def _play(runner: EpisodeRunner) -> dict[str, Any]:
-    branch = runner.case.first
-    draws = (
-        runner.rng("random")
-        .uniform(*branch.scene.action_bounds, branch.future_actions.shape)
-        .repeat(runner.budget.hold, axis=0)
-    )
-    played = {
-        "true_dynamics": runner.plan(partial(true_dynamics, runner)),
-        **(
-            {"scripted": runner.follow(scripted)}
-            if runner.case.task
-            else {READ_REWARD: runner.plan(partial(_read_reward, runner))}
-        ),
-        "blind_planner": runner.plan(lambda _: lambda plans: np.zeros(len(plans))),
-        "random": runner.follow(lambda seen: draws[branch.horizon - int(seen["steps_left"][0])]),
-        "nothing": runner.follow(lambda _: 0 * draws[0]),
-    }
-    first = played["true_dynamics"].first
-    assert first is not None
-    opening = first.costs[: runner.budget.blind_rounds * runner.budget.candidates].tolist()
-    return {"opening": opening, "outcomes": {name: outcome(runner, result) for name, result in played.items()}}
+def _training_actions(family: Family[Any], scenario: str) -> Floats:
+    return family.training_actions(scenario)
 
 
 def _rank(runner: EpisodeRunner) -> dict[str, Any]:
-    return {"opening": runner.rank(partial(true_dynamics, runner)).costs.tolist(), "outcomes": {}}
+    return {"opening": runner.rank(runner.true_dynamics).costs.tolist()}
 
 
-def run_baselines(runner: EpisodeRunner, *, play: bool) -> tuple[Floats, dict[str, dict[str, float]]]:
-    """What the candidates that every planner starts with really cost; and, if it is played, each baseline's outcome."""
-    case, policy = runner.case, Policy.of(runner.case.id.scenario) if play else None
-    key = (case.id, case.first.scene, case.task, case.first.snapshot.state.tobytes(), runner.budget, runner.action_set)
-    found = remembered("played" if play else "ranked", key, partial(_play if play else _rank, runner))
-    trained = {"model_free": outcome(runner, runner.follow(policy.act))} if policy else {}
-    return np.array(found["opening"]), found["outcomes"] | trained
+def _play(runner: EpisodeRunner) -> dict[str, Any]:
+    played = {TRUE_DYNAMICS: runner.plan(runner.true_dynamics)}
+    scripted = runner.family.scripted_policy(runner.case)
+    if scripted:
+        played[SCRIPTED] = runner.follow(scripted)
+    if runner.objective.is_estimated:
+        played[READ_REWARD] = runner.plan(partial(_read_from_true_positions, runner))
+    played[BLIND_PLANNER] = runner.plan(_no_foresight)
+    played[RANDOM] = runner.follow(_random_policy(runner))
+    played[NOTHING] = runner.follow(lambda episode: np.array(episode.scene.action_space.rest))
+
+    first_search = played[TRUE_DYNAMICS].first_search
+    assert first_search is not None
+    opening = first_search.costs[: runner.budget.blind_rounds * runner.budget.candidates]
+    return {"opening": opening.tolist(), "outcomes": {name: outcome_of(runner, own) for name, own in played.items()}}
+
+
+def _read_from_true_positions(runner: EpisodeRunner, episode: LiveEpisode) -> Cost:
+    """The true dynamics, with their cost read from positions as a model's is."""
+    objective = runner.objective
+    ends = np.arange(episode.steps_left, 0, -objective.spacing(stride=1))[::-1]
+
+    def cost(plans: Floats) -> Floats:
+        positions = runner.replay(episode, plans).positions[:, ends - 1]
+        return objective.predicted_cost(positions, plans, ends, stride=1)
+
+    return cost
+
+
+def _no_foresight(_episode: LiveEpisode) -> Cost:
+    return lambda plans: np.zeros(len(plans))
+
+
+def _random_policy(runner: EpisodeRunner) -> Policy:
+    """Uniform actions, each held for as long as a planner's."""
+    branch = runner.case.first
+    low, high = branch.scene.action_space.bounds
+    actions = runner.rng("random").uniform(low, high, branch.future_actions.shape).repeat(runner.budget.hold, axis=0)
+    return lambda episode: np.asarray(actions[episode.steps_taken])

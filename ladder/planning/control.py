@@ -2,95 +2,107 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from wmladder.envs.core.actions import ActionSet, snap_actions
 from wmladder.envs.core.arrays import Floats
-from wmladder.envs.core.episode import Episode, GoalEpisode, Observation, RewardEpisode
-from wmladder.ladder.core.views import ActionSet, snapped
-from wmladder.ladder.planning.planners import Search, search
+from wmladder.envs.core.episode import LiveEpisode, Policy
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.ladder.planning.objectives import OBJECTIVES, Objective
+from wmladder.ladder.planning.planners import Cost, Search, search
 from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.family import Family, family_of
 from wmladder.scenarios.core.seeds import derive
 from wmladder.scenarios.core.simulate import resume
 from wmladder.scenarios.core.suites import Budget
 
-# From the episode so far to a function from plans [N, K, A] to their costs [N].
-Foresight = Callable[[Episode], Callable[[Floats], Floats]]
+Foresight = Callable[[LiveEpisode], Cost]  # from the episode so far to a function that costs plans
 
 
 @dataclass(frozen=True)
 class Played:
+    """An episode that has ended."""
+
     cost: float
     actions: Floats  # [K, A]
-    poses: Floats  # [K, O, 3]
-    first: Search | None = None  # the search for the first plan
+    clip: Trajectory  # [K]
+    first_search: Search | None = None  # if a planner played it
 
 
 @dataclass(frozen=True)
 class EpisodeRunner:
-    """A task, and the rules that every player of it gets."""
+    """A case of rung 7, and the rules that every player of it gets."""
 
     case: Case
     budget: Budget
     action_set: ActionSet | None = None
 
-    def begin(self) -> Episode:
-        branch = self.case.first
-        start = (branch.past, branch.actions[: branch.context - 1], branch.snapshot)
-        return (
-            GoalEpisode(branch.scene, self.case.task, *start)
-            if self.case.task
-            else RewardEpisode(branch.scene, branch.horizon, *start)
-        )
+    @cached_property
+    def family(self) -> Family[Any]:
+        return family_of(self.case.first.scene)
+
+    @cached_property
+    def objective(self) -> Objective:
+        return OBJECTIVES[self.family.objective](self.case)
+
+    def begin(self) -> LiveEpisode:
+        return self.family.begin_episode(self.case)
 
     def rng(self, purpose: str) -> np.random.Generator:
+        """A generator that every player of this case gets alike."""
         return np.random.default_rng(derive(*self.case.id, purpose))
 
-    def replay(self, episode: Episode, plans: Floats) -> Floats:
-        """The poses [N, K, O, P] that plans [N, K, A] really lead to from where an episode stands."""
+    def replay(self, episode: LiveEpisode, plans: Floats) -> Trajectory:
+        """The paths [N, K] that plans [N, K, A] really lead to, from where an episode stands."""
         snapshot = episode.world.snapshot()
-        return resume(episode.scene, snapshot, snapped(plans, self.action_set), [snapshot.seed] * len(plans)).poses
+        return resume(episode.scene, snapshot, snap_actions(plans, self.action_set), [snapshot.seed] * len(plans))
 
-    def real_costs(self, plans: Floats, episode: Episode | None = None) -> Floats:
-        """From the start, unless an episode is given."""
-        episode = episode or self.begin()
-        return episode.costs(self.replay(episode, plans))
+    def true_dynamics(self, episode: LiveEpisode) -> Cost:
+        """The foresight of the simulator itself."""
+        return lambda plans: self.objective.real_cost(self.replay(episode, plans))
 
     def rank(self, foresight: Foresight) -> Search:
-        """Score the random candidates that every planner starts with."""
+        """Cost the random candidates that every planner starts with."""
         opening = replace(self.budget, first_rounds=self.budget.blind_rounds)
         return self._search(foresight, self.begin(), opening, self.rng("planner"), None)
 
     def plan(self, foresight: Foresight) -> Played:
-        episode, rng = self.begin(), self.rng("planner")
-        first = self._search(foresight, episode, self.budget, rng, None)
-        plan = first.best
+        """Play by searching for a plan, and for a better one every few frames."""
+        episode = self.begin()
+        rng = self.rng("planner")
+        first_search = self._search(foresight, episode, self.budget, rng, None)
+        plan = first_search.best
 
-        def act(_: Observation) -> Floats:
+        def act(episode: LiveEpisode) -> Floats:
             nonlocal plan
-            if (done := episode.steps - episode.steps_left) and done % self.budget.replan == 0:
+            if episode.steps_taken and episode.steps_taken % self.budget.replan == 0:
                 plan = self._search(foresight, episode, self.budget, rng, plan).best
-            action, plan = plan[0], plan[1:]
+            action = plan[0]
+            plan = plan[1:]
             return np.asarray(action)
 
-        return replace(self.follow(act, episode), first=first)
+        return replace(self.follow(act, episode), first_search=first_search)
 
-    def follow(self, policy: Callable[[Observation], Floats], episode: Episode | None = None) -> Played:
-        episode, actions = episode or self.begin(), []
+    def follow(self, policy: Policy, episode: LiveEpisode | None = None) -> Played:
+        """Play a policy to the end, by default from the start."""
+        episode = episode or self.begin()
+        actions = []
         while episode.steps_left:
-            actions.append(snapped(policy(episode.observe()), self.action_set))
-            episode.step(actions[-1])
-        return Played(episode.cost, np.array(actions), np.array(episode.poses))
+            action = snap_actions(policy(episode), self.action_set)
+            episode.step(action)
+            actions.append(action)
+        clip = episode.played
+        return Played(float(self.objective.real_cost(clip)), np.array(actions), clip)
 
     def _search(
-        self, foresight: Foresight, episode: Episode, budget: Budget, rng: np.random.Generator, start: Floats | None
+        self, foresight: Foresight, episode: LiveEpisode, budget: Budget, rng: np.random.Generator, start: Floats | None
     ) -> Search:
-        cost, (low, high) = foresight(episode), episode.scene.action_bounds
+        cost = foresight(episode)
+        low, high = episode.scene.action_space.bounds
+        bounds = (low.astype(float), high.astype(float))
         return search(
-            lambda plans: cost(snapped(plans, self.action_set)),
-            episode.steps_left,
-            (low.astype(float), high.astype(float)),
-            budget,
-            rng,
-            start,
+            lambda plans: cost(snap_actions(plans, self.action_set)), episode.steps_left, bounds, budget, rng, start
         )

@@ -1,5 +1,6 @@
 """Sampling planners. They see a cost function and the action bounds, and nothing else."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -37,12 +38,21 @@ def search(
     start: Floats | None,
 ) -> Search:
     """Look for `steps` actions, each held for `budget.hold` frames. `start` is a plan to improve on."""
-    middle, half = (bounds[0] + bounds[1]) / 2, (bounds[1] - bounds[0]) / 2
-    shape = (-(-steps // budget.hold), len(middle))
-    mean: Floats = np.zeros(shape) if start is None else (start[:: budget.hold] - middle) / np.where(half > 0, half, 1)
-    mean, spread = mean.ravel(), FIRST_SPREAD if start is None else LATER_SPREAD
+    low, high = bounds
+    middle = (low + high) / 2
+    half = (high - low) / 2
+    shape = (math.ceil(steps / budget.hold), len(middle))
+
+    # The search runs over flat knots in [-1, 1], one for each held action and axis.
+    if start is None:
+        mean: Floats = np.zeros(shape).ravel()
+        spread = FIRST_SPREAD
+    else:
+        mean = ((start[:: budget.hold] - middle) / np.where(half > 0, half, 1)).ravel()
+        spread = LATER_SPREAD
     covariance: Floats = np.eye(len(mean)) * spread**2
-    points, costs = np.empty((0, len(mean))), np.empty(0)
+    points = np.empty((0, len(mean)))
+    costs = np.empty(0)
 
     def actions(knots: Floats) -> Floats:
         scaled = np.clip(middle + half * knots.reshape(-1, *shape), *bounds).astype(np.float32)
@@ -52,7 +62,8 @@ def search(
         drawn = rng.multivariate_normal(mean, covariance, budget.candidates, method="cholesky").clip(-1, 1)
         if start is not None and turn == 0:
             drawn[0] = mean
-        points, costs = np.vstack([points, drawn]), np.append(costs, cost(actions(drawn)))
+        points = np.vstack([points, drawn])
+        costs = np.append(costs, cost(actions(drawn)))
         if start is not None or turn + 1 >= budget.blind_rounds:
             mean, covariance = REFITS[budget.planner](points, costs, mean, covariance, budget)
     return Search(actions(points), costs)
@@ -69,12 +80,14 @@ def _cem(points: Floats, costs: Floats, mean: Floats, covariance: Floats, budget
 
 def _mppi(points: Floats, costs: Floats, mean: Floats, covariance: Floats, budget: Budget) -> tuple[Floats, Floats]:
     """Weigh every candidate by its exponentiated cost. The temperature follows the costs, whose unit is the model's."""
-    temperature = max(np.sort(costs)[min(budget.elites, len(costs) - 1)] - costs.min(), 1e-12) / 3
+    last_elite = np.sort(costs)[min(budget.elites, len(costs) - 1)]
+    temperature = max(last_elite - costs.min(), 1e-12) / 3
     weights = np.exp(-np.minimum((costs - costs.min()) / temperature, 50))
     return np.average(points, axis=0, weights=weights), covariance * MPPI_SHRINK**2
 
 
 def _shooting(_points: Floats, _costs: Floats, mean: Floats, covariance: Floats, _: Budget) -> tuple[Floats, Floats]:
+    """Random shooting, which never refits."""
     return mean, covariance
 
 

@@ -1,5 +1,6 @@
-"""The truth about a case as pictures: filmed, resized for a model, and read, each when first needed."""
+"""A case as pictures: filmed, resized for a model, and read, each when first needed."""
 
+import math
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
@@ -7,36 +8,34 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from wmladder.envs.core.arrays import Bools, Floats, Frames
-from wmladder.envs.core.kinds import renderer_of
-from wmladder.envs.render import Footage
-from wmladder.envs.tabletop.scene import Scene
-from wmladder.envs.tasks.scene import OutsideScene
-from wmladder.ladder.core.exchange import PIXELS, PROBE
+from wmladder.envs.core.kinds import kind_of, shared_renderer
+from wmladder.envs.core.renderer import Footage, Renderer, Sight
+from wmladder.envs.core.scene import Scene
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.ladder.core.exchange import PIXELS
 from wmladder.ladder.core.reading import Reading
 from wmladder.ladder.core.resize import resize
-from wmladder.ladder.core.thresholds import THRESHOLDS
-from wmladder.ladder.readout import read
+from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
+from wmladder.ladder.readout.base import Readout
 from wmladder.scenarios.core.case import Case
 
 T = TypeVar("T")
 
 
 @dataclass
-class Reference:
-    """Methods take a branch's name. Futures are those of the first run."""
+class FilmedCase:
+    """A case at a model's pace and size. Methods take a branch's name, and futures are those of the first run."""
 
     case: Case
     size: int  # px a side at which the suite is filmed
     model_size: tuple[int, int]  # at which the model sees and draws
+    readout: Readout[Any]
     stored: Mapping[str, Footage] = field(default_factory=dict)  # past and future, from a frozen suite
-    digest: str = ""  # of the truth, before it was adapted to the model's stride
-    perceptual: bool = False  # whether frames also get the perceptual score
-    probe_past: Mapping[str, Floats] = field(default_factory=dict)  # each context as a probe read it
     _memory: dict[Hashable, Any] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        """Filming again is cheaper than sending frames between processes."""
-        return Reference, (self.case, self.size, self.model_size, self.stored, self.digest, self.perceptual)
+        """Leave out what is remembered: filming again is cheaper than sending frames between processes."""
+        return FilmedCase, (self.case, self.size, self.model_size, self.readout, self.stored)
 
     @property
     def read_size(self) -> tuple[int, int]:
@@ -46,7 +45,11 @@ class Reference:
     @property
     def pixel(self) -> float:
         """Metres across one pixel that is read, at the bodies' usual distance."""
-        return self.case.first.scene.look.camera.width / min(self.read_size)
+        return self.case.first.scene.camera.width / min(self.read_size)
+
+    @property
+    def thresholds(self) -> Thresholds:
+        return THRESHOLDS.scaled(self.case.first.scene.scale)
 
     def remember(self, key: Hashable, work: Callable[[], T]) -> T:
         """Do a piece of work on this case once, however many models or baselines need it."""
@@ -54,58 +57,72 @@ class Reference:
             self._memory[key] = work()
         return cast(T, self._memory[key])
 
-    def past(self, branch: str) -> Footage:
-        return self._film(branch, future=False)
+    def renderer(self, scene: Scene) -> Renderer:
+        return shared_renderer(scene, (self.size, self.size))
 
-    def future(self, branch: str) -> Footage:
-        return self._film(branch, future=True)
+    def past(self, name: str) -> Footage:
+        branch = self.case.branches[name]
+        if name in self.stored:
+            return self.stored[name][: branch.context]
+        return self.remember(("past", name), lambda: self.renderer(branch.scene).film(branch.past))
 
-    def visible_past(self, branch: str) -> Floats:
-        """`past(branch).visible`, without drawing where that is slow."""
-        truth = self.case.branches[branch]
-        return (
-            truth.scene.sight(truth.past.poses[0])[0]
-            if isinstance(truth.scene, OutsideScene)
-            else self.past(branch).visible
-        )
+    def future(self, name: str) -> Footage:
+        branch = self.case.branches[name]
+        if name in self.stored:
+            return self.stored[name][branch.context :]
+        return self.remember(("future", name), lambda: self.renderer(branch.scene).film(branch.runs[0]))
+
+    def past_sight(self, name: str) -> Sight:
+        """What the past shows, without drawing it where that is slow."""
+        branch = self.case.branches[name]
+        if kind_of(branch.scene).slow_to_draw:
+            return self.renderer(branch.scene).sight(branch.past)
+        return self.past(name).sight
+
+    def sight(self, name: str) -> Sight:
+        """What the past and the future show, [C + K, O], without drawing them where that is slow."""
+        branch = self.case.branches[name]
+        if kind_of(branch.scene).slow_to_draw:
+            return self.renderer(branch.scene).sight(branch.clip)
+        past = self.past(name)
+        future = self.future(name)
+        return Sight(np.concatenate([past.visible, future.visible]), np.concatenate([past.hidden, future.hidden]))
+
+    def scored(self, name: str, track: str) -> Bools:
+        """Which bodies count in which frames, [K, O]: on pixels those that show, and on other tracks all."""
+        if track == PIXELS:
+            return self.future(name).visible >= THRESHOLDS.min_visible
+        branch = self.case.branches[name]
+        return np.ones((branch.horizon, len(branch.scene.bodies)), bool)
 
     def through_model(self, frames: Frames) -> Frames:
         """Resize the suite's frames just as a perfect model's output would be."""
         return resize(resize(frames, self.model_size), self.read_size)
 
-    def draw(self, scene: Scene, poses: Floats) -> Frames:
-        """Draw [S, K, O, 3] at the suite's size."""
-        renderer = renderer_of(scene, self.size)
-        if all(np.array_equal(sample, poses[0], equal_nan=True) for sample in poses[1:]):
-            return np.broadcast_to(renderer.frames(poses[0]), (*poses.shape[:2], self.size, self.size, 3))
-        return renderer.frames(poses.reshape(-1, *poses.shape[2:])).reshape(*poses.shape[:2], self.size, self.size, 3)
+    def draw(self, scene: Scene, paths: Trajectory) -> Frames:
+        """Draw samples [S, K] at the suite's size, as [S, K, H, W, 3]."""
+        shape = (*paths.shape, self.size, self.size, 3)
+        first = paths[0]
+        if all(paths[sample].same_as(first) for sample in range(1, len(paths))):
+            return np.broadcast_to(self.renderer(scene).frames(first), shape)
+        count = math.prod(paths.shape)
+        joined = paths.map(lambda array: array.reshape(count, *array.shape[2:]))
+        return self.renderer(scene).frames(joined).reshape(shape)
 
-    def scored(self, branch: str, track: str) -> Bools:
-        """[K, O]. Pixels answer only for what the truth shows; positions answer for everything."""
+    def read(self, name: str, frames: Frames) -> Reading:
+        """Read frames [T, H, W, 3] of a branch's scene, at `read_size`."""
+        return self.readout.read(self.case.branches[name].scene, resize(frames, self.read_size))
+
+    def history(self, name: str, track: str) -> Reading:
+        """The past [C] as a model on this track could know it: read from pixels, or exact except while covered."""
         if track == PIXELS:
-            return self.future(branch).visible >= THRESHOLDS.min_visible
-        return np.ones(self.case.branches[branch].positions.shape[1:3], bool)
+            key = ("history", name, self.model_size)
+            return self.remember(key, lambda: self.read(name, self.through_model(self.past(name).frames)))
+        past = self.case.branches[name].past
+        return replace(self.where_seen(name, past.positions), orientations=past.orientations)
 
-    def history(self, branch: str, track: str) -> Reading:
-        """The past [C] as an observer could know it: read from pixels, or exact except while covered."""
-        truth = self.case.branches[branch]
-        if track == PROBE:
-            read_back = self.probe_past[branch]
-            before = np.full((truth.context - len(read_back), *read_back.shape[1:]), np.nan)
-            visible = self.visible_past(branch)
-            positions = np.where(visible[..., None] > 0, np.concatenate([before, read_back]), np.nan)
-            return replace(Reading.of_positions(positions), visible=visible)
-        if track != PIXELS:
-            visible = self.visible_past(branch)
-            poses = np.where(visible[..., None] > 0, truth.past.poses[0], np.nan)
-            return replace(Reading.of_positions(truth.scene.positions(poses)), yaw=poses[..., 2], visible=visible)
-        return self.remember(("read", branch), lambda: read(truth.scene, self.through_model(self.past(branch).frames)))
-
-    def _film(self, branch: str, *, future: bool) -> Footage:
-        truth = self.case.branches[branch]
-        span = slice(truth.context, None) if future else slice(truth.context)
-        if branch in self.stored:
-            return self.stored[branch][span]
-        return self.remember(
-            ("film", branch, future), lambda: renderer_of(truth.scene, self.size).film(truth.poses[span])
-        )
+    def where_seen(self, name: str, positions: Floats) -> Reading:
+        """The reading of the past's positions [C, O, 3], with a body missing wherever none of it shows."""
+        visible = self.past_sight(name).visible
+        seen = np.where(visible[..., None] > 0, positions, np.nan)
+        return replace(Reading.of_positions(seen), visible=visible)

@@ -36,3 +36,10 @@ def feature_distance(first: Frames, second: Frames) -> float:
     with torch.no_grad():
         tokens = network()(torch.from_numpy(pixels).float().permute(0, 3, 1, 2)).last_hidden_state[:, 1:]
     return max(1 - float(torch.cosine_similarity(tokens[: len(first)], tokens[len(first) :], dim=-1).mean()), 0.0)
+
+
+def perceptual_distance(predicted: Frames, truth: Frames) -> float:
+    """The feature distance between two futures [K, H, W, 3], in the last frame of each half."""
+    last = len(truth) - 1
+    steps = [last // 2, last]
+    return feature_distance(predicted[steps], truth[steps])

@@ -53,7 +53,7 @@ class Section:
 def write_report(folder: Path) -> Path:
     """Write a run's report, figures and summary tables, and return the report's path."""
     run = read_run(folder)
-    rows = read_rows(folder / SCENES)
+    rows = read_rows(folder / SCENES, run)
     conditions = run.conditions
     rungs = rungs_of(conditions.shared)
 

@@ -12,10 +12,6 @@ from typing import Any
 from wmladder.ladder.core.estimates import decode_estimate, encode_estimate
 from wmladder.ladder.core.probe_report import decode_probe_report, encode_probe_report
 from wmladder.ladder.results.records import (
-    GOAL,
-    REWARD,
-    TABLETOP,
-    TASK,
     Conditions,
     Draws,
     Example,
@@ -30,6 +26,7 @@ from wmladder.ladder.results.records import (
     TrackResult,
 )
 from wmladder.ladder.rungs.verdict import FINDINGS, Check, Decision, Flag
+from wmladder.scenarios.core.tags import GOAL, REWARD, decode_tags, encode_tags
 
 FORMAT = 1  # of a run's whole folder
 
@@ -58,6 +55,10 @@ COMMON_CONDITIONS = frozenset(
         "paired_samples",
         "budget",
         "episodes",
+        "world",
+        "objective",
+        "readout",
+        "readout_version",
         "method",
         "truth",
         "thresholds",
@@ -72,7 +73,7 @@ def encode_run(run: RunResult) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "conditions": encode_conditions(run.conditions),
-        "rungs": {str(number): encode_rung(result) for number, result in run.rungs.items()},
+        "rungs": {str(number): encode_rung(result, number) for number, result in run.rungs.items()},
     }
 
 
@@ -80,7 +81,7 @@ def decode_run(data: Json) -> RunResult:
     """Read the content of results.json."""
     return RunResult(
         conditions=_decode_conditions(data["conditions"]),
-        rungs={int(number): _decode_rung(entry) for number, entry in data["rungs"].items()},
+        rungs={int(number): _decode_rung(entry, int(number)) for number, entry in data["rungs"].items()},
     )
 
 
@@ -141,18 +142,38 @@ def encode_shared(shared: SharedConditions) -> dict[str, Any]:
         "samples": shared.samples,
         "paired_samples": shared.paired_samples,
         **planning,
+        "world": shared.world,
+        "objective": shared.objective,
         **shared.world_details,
+        "readout": shared.readout,
+        "readout_version": shared.readout_version,
         "method": shared.method,
         "truth": shared.truth,
         "thresholds": dict(shared.thresholds),
     }
 
 
-def _decode_shared(data: Json) -> SharedConditions:
+def _implied(conditions: Json) -> dict[str, Any]:
+    """The values of the keys that format 1 may leave out."""
+    if "task" in conditions:
+        return {"world": "task", "objective": REWARD, "readout_version": 1}
+    return {"world": "tabletop", "objective": GOAL, "readout": "hue", "readout_version": 1}
+
+
+def encode_compared(shared: SharedConditions) -> dict[str, Any]:
+    """The shared conditions without what is implied, so that stating it changes no fingerprint."""
+    data = encode_shared(shared)
+    for key, value in _implied(data).items():
+        if data[key] == value:
+            del data[key]
+    return data
+
+
+def _decode_shared(stated: Json) -> SharedConditions:
+    data = {**_implied(stated), **stated}
     planning = None
     if "budget" in data:
         planning = PlanningConditions(budget=data["budget"], episodes=data["episodes"])
-    names_a_task = "task" in data  # format 1 has no key for the kind of world, or for the objective
     return SharedConditions(
         suite=data["suite"],
         rungs=tuple(data["rungs"]),
@@ -168,9 +189,11 @@ def _decode_shared(data: Json) -> SharedConditions:
         samples=data["samples"],
         paired_samples=data["paired_samples"],
         planning=planning,
-        world=TASK if names_a_task else TABLETOP,
-        objective=REWARD if names_a_task else GOAL,
+        world=data["world"],
+        objective=data["objective"],
         world_details={key: value for key, value in data.items() if key not in COMMON_CONDITIONS},
+        readout=data["readout"],
+        readout_version=data["readout_version"],
         method=data["method"],
         truth=data["truth"],
         thresholds=data["thresholds"],
@@ -179,26 +202,28 @@ def _decode_shared(data: Json) -> SharedConditions:
 
 def fingerprint(shared: SharedConditions) -> str:
     """Sixteen hexadecimal digits that are equal for runs that can be compared."""
-    text = json.dumps(encode_shared(shared), sort_keys=True)
+    text = json.dumps(encode_compared(shared), sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 # Rungs
 
 
-def encode_rung(result: RungResult) -> dict[str, Any]:
+def encode_rung(result: RungResult, number: int) -> dict[str, Any]:
     """One entry of `rungs` in results.json. The main track's keys lie directly in it."""
     data = {"title": result.title, **_encode_track(result.main)}
     if result.track is not None:
         data["tracks"] = {name: _encode_track(track) for name, track in result.other_tracks.items()}
         data["draws"] = {stratum: _encode_draws(draws) for stratum, draws in result.draws.items()}
+        for stratum, tags in result.tags.items():
+            data["draws"][stratum] |= encode_tags(tags, stratum, number)
         data["truth"] = result.truth
     if result.examples is not None:
         data["examples"] = [_encode_example(example) for example in result.examples]
     return data
 
 
-def _decode_rung(data: Json) -> RungResult:
+def _decode_rung(data: Json, number: int) -> RungResult:
     main = _decode_track(data)
     examples = None
     if "examples" in data:
@@ -210,6 +235,7 @@ def _decode_rung(data: Json) -> RungResult:
         main=main,
         other_tracks={name: _decode_track(track) for name, track in data["tracks"].items()},
         draws={stratum: _decode_draws(draws) for stratum, draws in data["draws"].items()},
+        tags={stratum: decode_tags(draws, stratum, number) for stratum, draws in data["draws"].items()},
         truth=data["truth"],
         examples=examples,
     )

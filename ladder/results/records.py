@@ -9,14 +9,7 @@ from wmladder.ladder.core.table import MODEL
 from wmladder.ladder.rungs.rung import Setting
 from wmladder.ladder.rungs.verdict import Decision
 from wmladder.ladder.stats.intervals import Estimate
-
-# Kinds of world
-TABLETOP = "tabletop"
-TASK = "task"
-
-# What a planner pursues on rung 7
-GOAL = "goal"
-REWARD = "reward"
+from wmladder.scenarios.core.tags import Tags
 
 Metrics = Mapping[str, Estimate]  # by the metric's name
 
@@ -86,6 +79,7 @@ class RungResult:
         main: The track that decides the verdict.
         other_tracks: Those that are scored apart, by name.
         draws: By stratum.
+        tags: By stratum.
         truth: A digest of the scenes' ground truth. None if nothing was scored.
         examples: None unless the run was written to a folder.
     """
@@ -94,6 +88,7 @@ class RungResult:
     main: TrackResult
     other_tracks: Mapping[str, TrackResult] = field(default_factory=dict)
     draws: Mapping[str, Draws] = field(default_factory=dict)
+    tags: Mapping[str, Tags] = field(default_factory=dict)
     truth: str | None = None
     examples: tuple[Example, ...] | None = None
 
@@ -148,10 +143,12 @@ class SharedConditions:
     samples: int
     paired_samples: int
     planning: PlanningConditions | None  # None if no rung plays in closed loop
-    world: str  # TABLETOP or TASK
+    world: str  # the name of its kind
     objective: str  # GOAL or REWARD
     world_details: Mapping[str, object]  # what this kind of world records, such as its renderer
-    method: int  # the version of the readout and the metrics
+    readout: str  # the name of the one that read any frames
+    readout_version: int
+    method: int  # the version of the metrics
     truth: str  # a digest of each stratum's first scene
     thresholds: Mapping[str, float]
 

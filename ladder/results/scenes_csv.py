@@ -11,7 +11,9 @@ import numpy as np
 
 from wmladder.envs.core.errors import InputError
 from wmladder.ladder.core.table import Column, Row, Value
-from wmladder.scenarios.core.case import CaseId
+from wmladder.ladder.results.records import RunResult
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.tags import Tags
 from wmladder.scenarios.runtime.files import whole_file
 
 HEADER = ("rung", "stratum", "scene", "track", "source", "metric", "subject", "step", "value")
@@ -43,16 +45,16 @@ def _steps(value: Value) -> list[tuple[int | str, float]]:
     return [("", float(value))]
 
 
-def read_rows(path: Path) -> dict[int, list[Row]]:
-    """Read each rung's rows. The file holds neither their rejected draws nor their digests, so those are empty."""
+def read_rows(path: Path, run: RunResult) -> dict[int, list[Row]]:
+    """Read each rung's rows, with their tags from the run. Their rejected draws and digests are not stored."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            return _parse(csv.reader(file))
+            return _parse(csv.reader(file), run)
     except (OSError, ValueError, csv.Error) as error:
         raise InputError(f"Cannot read {path}: {error}. Restore the file that the run wrote.") from None
 
 
-def _parse(lines: Iterator[list[str]]) -> dict[int, list[Row]]:
+def _parse(lines: Iterator[list[str]], run: RunResult) -> dict[int, list[Row]]:
     if tuple(next(lines, ())) != HEADER:
         raise ValueError("its header has changed")
 
@@ -69,5 +71,7 @@ def _parse(lines: Iterator[list[str]]) -> dict[int, list[Row]]:
     rows = defaultdict(list)
     for (rung, stratum, scene), values in scenes.items():
         scenario, _, index = scene.rpartition("/")
-        rows[int(rung)].append(Row(CaseId(scenario, int(index)), stratum, values, rejected=(), digest=""))
+        result = run.rungs.get(int(rung))
+        tags = result.tags.get(stratum, Tags()) if result else Tags()
+        rows[int(rung)].append(Row(CaseId(scenario, int(index)), stratum, values, rejected=(), digest="", tags=tags))
     return rows

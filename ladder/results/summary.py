@@ -38,7 +38,7 @@ def summarise(
         probe_floor: The probe's own error in metres, if latents were read by one.
         absent: A sentence for each of the rung's strata that has no scenes, saying why.
     """
-    skip_reason = rung.obstacle(setting)
+    skip_reason = rung.skip_reason(setting)
     if not skip_reason and not rows:
         skip_reason = " ".join(absent) or "There are no scenes."
     if skip_reason:
@@ -59,6 +59,7 @@ def summarise(
         main=replace(main, decision=decision),
         other_tracks=other_tracks,
         draws={stratum: _count_draws(scores.where(stratum).rows) for stratum in scores.strata},
+        tags={row.stratum: row.tags for row in rows},
         truth=_truth_digest(rows),
     )
 

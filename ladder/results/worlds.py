@@ -1,20 +1,25 @@
-"""The choices in showing a run that depend on its kind of world."""
+"""What showing a run needs of its family and its readout. A run still shows where neither is registered."""
 
-from wmladder.ladder.results.records import TABLETOP, TASK, SharedConditions
+from wmladder.ladder.readout.base import all_readouts
+from wmladder.ladder.results.records import SharedConditions
 from wmladder.ladder.rungs.catalog import rungs_for
 from wmladder.ladder.rungs.rung import Rung
+from wmladder.scenarios.core.family import all_families
 
 
 def rungs_of(shared: SharedConditions) -> dict[int, Rung]:
-    """All seven rungs by number, with the texts and the rung 7 of the run's world."""
-    return rungs_for(shared.world == TASK)
+    """All seven rungs by number, with the run's objective and its family's words."""
+    family = all_families().get(shared.world)
+    return rungs_for(shared.objective, family.about if family else {})
 
 
 def floor_is_headline(shared: SharedConditions) -> bool:
     """Whether the terminal shows the readout's own error beside each rung's headline figures."""
-    return shared.world == TASK
+    readout = all_readouts().get(shared.readout)
+    return readout is not None and readout.learned
 
 
 def rung_texts_describe_full_suite(shared: SharedConditions) -> bool:
     """Whether the rungs' texts describe scenarios that a user may have replaced, which a report must then say."""
-    return shared.world == TABLETOP
+    family = all_families().get(shared.world)
+    return family is not None and family.about_one_suite

@@ -1,4 +1,4 @@
-"""Gather a run's rows: from the journal where it has them, and else from the model."""
+"""Gather a run's rows: from the journal where it has them, and else from the predictor."""
 
 import sys
 from collections import Counter
@@ -9,26 +9,26 @@ from pathlib import Path
 
 from wmladder.envs.core.errors import InputError
 from wmladder.ladder.core.table import Column, Row
-from wmladder.ladder.models.predictions.folder import PredictionFolder
-from wmladder.ladder.models.resolve import Model
-from wmladder.ladder.models.user_model import UserModel
-from wmladder.ladder.planning.episodes import workload
-from wmladder.ladder.readout.probe.probe import Lesson, make_lesson
+from wmladder.ladder.models.predictor import Predictor
+from wmladder.ladder.models.queries import make_probe_clips
+from wmladder.ladder.readout.probe.probe import ProbeClips
 from wmladder.ladder.run.examples import ExamplePicker
-from wmladder.ladder.run.folder_check import check_predictions
 from wmladder.ladder.run.journal import Journal
 from wmladder.ladder.run.loop import run_cases
 from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.ladder.run.scoring import Scored
+from wmladder.ladder.run.stored_answers import check_answers
+from wmladder.ladder.run.workload import planning_workload
 from wmladder.scenarios.runtime.progress import progress_bars
 from wmladder.scenarios.runtime.workers import Workers
 
-MISSING = "frames were missing or unusable, and were scored at the cap"
+MISSING_NOTE = "frames were missing or unusable, and were scored at the cap"
+PROBE_LABEL = "Probe and its control"
 
 
 @dataclass
 class Collector:
-    model: Model
+    predictor: Predictor
     plan: Plan
     workers: Workers
     progress: bool = False
@@ -39,56 +39,75 @@ class Collector:
     _columns: dict[Column, Column] = field(default_factory=dict)
 
     def fit_probe(self) -> None:
-        model, plan = self.model, self.plan
-        if isinstance(model, UserModel) and model.has("encode"):
-            ids = plan.probe_ids()
-            with progress_bars({"Probe and its control": 2 * len(ids)}, show=self.progress) as advance:
+        """Fit a probe, if the predictor gives latents."""
+        if not self.predictor.wants_probe:
+            return
+        plan = self.plan
+        scenes = plan.suite.probe_scenes
+        make = partial(make_probe_clips, plan.family, plan.size, plan.seed, self.predictor.spec)
+        with progress_bars({PROBE_LABEL: 2 * scenes}, show=self.progress) as advance:
 
-                def lessons() -> Iterator[Lesson]:
-                    for lesson in self.workers.map(partial(make_lesson, plan.size, model.spec, plan.outside), ids):
-                        advance("Probe and its control", 1)
-                        yield lesson
+            def stream() -> Iterator[ProbeClips]:
+                for clips in self.workers.map(make, range(scenes)):
+                    advance(PROBE_LABEL, 1)
+                    yield clips
 
-                model.fit_probe(lessons, len(ids))
+            self.predictor.fit_probe(stream, scenes)
 
     def rows(self) -> dict[int, list[Row]]:
-        plan, setting = self.plan, self.plan.setting(self.model.spec)
-        labels = {
-            n: f"Rung {n}, {RUNGS[n].title.lower()}"
-            for n in plan.rungs
-            if plan.case_ids(n) and not RUNGS[n].obstacle(setting)
-        }
-        if self.progress and any(RUNGS[n].closed_loop for n in labels):
-            calls, rollouts, frames = workload(plan, self.model.spec)
-            print(
-                f"Planning will make {calls:,} model calls, for {rollouts:,} rollouts of {frames:,} frames in all. "
-                "--episodes 0 only ranks candidates, which needs far fewer.",
-                file=sys.stderr,
-            )
+        """Each rung's rows. A rung that does not apply has none."""
+        plan = self.plan
+        setting = plan.setting(self.predictor.spec)
+        labels = {}
+        for number in plan.rungs:
+            if plan.case_ids(number) and not RUNGS[number].skip_reason(setting):
+                labels[number] = f"Rung {number}, {RUNGS[number].title.lower()}"
+        if self.progress and any(RUNGS[number].closed_loop for number in labels):
+            self._announce_planning()
         rows: dict[int, list[Row]] = {number: [] for number in plan.rungs}
-        with progress_bars(
-            {label: len(plan.case_ids(n)) for n, label in labels.items()}, show=self.progress
-        ) as advance:
+        totals = {label: len(plan.case_ids(number)) for number, label in labels.items()}
+        with progress_bars(totals, show=self.progress) as advance:
             for number, label in labels.items():
-                for row in self._rung(number):
-                    rows[number].append(row)
+                for scored in self._scores(number):
+                    rows[number].append(self._keep(number, scored))
                     advance(label, 1)
         return rows
 
-    def _rung(self, number: int) -> Iterator[Row]:
-        model, journal, ids = self.model, self.journal, self.plan.case_ids(number)
+    def _announce_planning(self) -> None:
+        calls, rollouts, frames = planning_workload(self.plan, self.predictor.spec)
+        print(
+            f"Planning will make {calls:,} model calls, for {rollouts:,} rollouts of {frames:,} frames in all. "
+            "--episodes 0 only ranks candidates, which needs far fewer.",
+            file=sys.stderr,
+        )
+
+    def _scores(self, rung: int) -> Iterator[Scored]:
+        journal = self.journal
+        ids = self.plan.case_ids(rung)
         done = journal.finished(ids) if journal else set()
-        fresh = run_cases(model, self.plan, number, [x for x in ids if x not in done], self.workers, self.save_to)
+        left = [case_id for case_id in ids if case_id not in done]
+        fresh = run_cases(self.predictor, self.plan, rung, left, self.workers, self.save_to)
         for case_id in ids:
-            scored = journal.read(case_id) if journal and case_id in done else next(fresh)
-            if isinstance(model, PredictionFolder) and scored.problems and not model.allow_missing:
-                check_predictions(model, self.plan, self.workers, progress=False)  # raises, with every problem
-                raise InputError(f"{model.folder} changed while it was being read. Run again once it is complete.")
-            if journal and case_id not in done:
-                journal.add(scored)
-            self.notes.update([*scored.notes, *[MISSING] * len(scored.problems)])
-            if number in self.pickers:
-                self.pickers[number].offer(scored)
-            # Rows share their column names, which would otherwise be most of a run's memory.
-            values = {self._columns.setdefault(column, column): value for column, value in scored.row.values.items()}
-            yield replace(scored.row, values=values)
+            if journal and case_id in done:
+                yield journal.read(case_id, rung)
+                continue
+            scored = next(fresh)
+            if scored.problems and not self.predictor.allows_problems:
+                self._refuse_problems()
+            if journal:
+                journal.add(scored, rung)
+            yield scored
+
+    def _refuse_problems(self) -> None:
+        check_answers(self.predictor, self.plan, self.workers, progress=False)  # raises, with every problem
+        raise InputError(f"{self.predictor.paths[0]} changed while it was being read. Run again once it is complete.")
+
+    def _keep(self, rung: int, scored: Scored) -> Row:
+        """Note what a report needs of a scene, and return its row."""
+        self.notes.update(scored.notes)
+        self.notes.update(MISSING_NOTE for _ in scored.problems)
+        if rung in self.pickers:
+            self.pickers[rung].offer(scored)
+        # Rows share their column names, which would otherwise be most of a run's memory.
+        values = {self._columns.setdefault(column, column): value for column, value in scored.row.values.items()}
+        return replace(scored.row, values=values)

@@ -1,114 +1,96 @@
 """The conditions of a run: all that is needed to repeat it, or to tell whether two runs compare."""
 
 import hashlib
-import json
-import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Any
 
-from wmladder.envs.tasks.scene import OutsideScene
+from wmladder.envs.core.codec import pick
 from wmladder.ladder.core.thresholds import THRESHOLDS
-from wmladder.ladder.models.interface import ModelSpec
-from wmladder.ladder.models.resolve import Model
-from wmladder.ladder.readout.filmed import Reference
+from wmladder.ladder.models.interface import ModelSpec, encode_spec, frames_in_context
+from wmladder.ladder.models.predictor import Predictor, Target
 from wmladder.ladder.results.codec import fingerprint
-from wmladder.ladder.results.records import (
-    GOAL,
-    REWARD,
-    TABLETOP,
-    TASK,
-    Conditions,
-    ModelInfo,
-    PlanningConditions,
-    Rerun,
-    SharedConditions,
-)
-from wmladder.ladder.run.collect import MISSING
-from wmladder.ladder.run.folder_check import describe_notes
+from wmladder.ladder.results.records import Conditions, ModelInfo, PlanningConditions, Rerun, SharedConditions
+from wmladder.ladder.run.collect import MISSING_NOTE
 from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.scenarios.core.case import CONTEXT
+from wmladder.ladder.run.preparing import Prepared
+from wmladder.ladder.run.stored_answers import describe_notes
 from wmladder.scenarios.core.suites import suite_names
 from wmladder.scenarios.runtime.provenance import versions
+from wmladder.scenarios.store.settings import BUDGET_KEYS
 
-METHOD = 1  # raise it when a change to the readout or to a metric moves the numbers
+METHOD = 1  # raise it when a change to a metric moves the numbers
 
 
-def compared(plan: Plan, firsts: Sequence[Reference]) -> SharedConditions:
-    """What must be equal for two runs to be compared. It does not depend on the model."""
-    planning = PlanningConditions(asdict(plan.suite.budget), min(plan.played, plan.scenes))
+def shared_conditions(plan: Plan, firsts: Sequence[Prepared]) -> SharedConditions:
+    """What must be equal for two runs to be compared, given each stratum's first scene. None of it is the model's."""
+    planning = None
+    if any(RUNGS[number].closed_loop for number in plan.rungs):
+        planning = PlanningConditions(pick(plan.suite.budget, BUDGET_KEYS), plan.episodes)
+    digests = "".join(first.digest for first in firsts)
     return SharedConditions(
         suite=plan.suite.name,
-        rungs=tuple(plan.rungs),
+        rungs=plan.rungs,
         scenarios=tuple(stratum.scenario for stratum in plan.strata),
         scenes=plan.scenes,
         first_scene=plan.first,
-        horizon=plan.suite.horizon,
+        horizon=plan.horizon,
         seed=plan.seed,
         training_seed=plan.training_seed,
         size=plan.size,
         dt=plan.world.dt,
-        context=CONTEXT,
+        context=plan.world.context,
         samples=plan.suite.samples,
         paired_samples=plan.suite.paired_samples,
-        planning=planning if any(RUNGS[number].closed_loop for number in plan.rungs) else None,
-        world=TASK if plan.outside else TABLETOP,
-        objective=REWARD if plan.outside else GOAL,
-        world_details=_task(plan.outside) if plan.outside else {"renderer": "raycast"},
+        planning=planning,
+        world=plan.family.kind,
+        objective=plan.family.objective,
+        world_details=plan.family.conditions(),
+        readout=plan.readout.name,
+        readout_version=plan.readout.version,
         method=METHOD,
-        truth=hashlib.sha256("".join(first.digest for first in firsts).encode()).hexdigest()[:16],
+        truth=hashlib.sha256(digests.encode()).hexdigest()[:16],
         thresholds=asdict(THRESHOLDS.scaled(plan.world.scale)),
     )
 
 
-def _task(scene: OutsideScene) -> dict[str, Any]:
-    rig = scene.rig
-    return {
-        "task": rig.label,
-        "action_repeat": rig.action_repeat,
-        "camera": rig.camera or "default",
-        "scale": scene.scale,
-        "renderer": "opengl, draft quality" if rig.draft else "opengl",
-        "readout": "keypoints",
-    }
-
-
 def describe_run(
-    model: Model, name: str, plan: Plan, shared: SharedConditions, notes: Counter[str], again: Rerun
+    predictor: Predictor, name: str, plan: Plan, shared: SharedConditions, notes: Counter[str], again: Rerun
 ) -> Conditions:
     return Conditions(
         fingerprint=fingerprint(shared),
-        model=ModelInfo(name, model.privileged, json.loads(json.dumps(asdict(model.spec)))),
-        adapted=(*_adaptations(model.spec, plan), *describe_notes(notes)),
-        missing=notes[MISSING],
-        probe=model.probe_report,
+        model=ModelInfo(name, predictor.privileged, encode_spec(predictor.spec)),
+        adapted=(*_adaptations(predictor.spec, plan), *describe_notes(notes)),
+        missing=notes[MISSING_NOTE],
+        probe=predictor.probe_report,
         shared=shared,
         versions=versions(),
         again=again,
     )
 
 
-def how_to_repeat(model: object, suite: object, plan: Plan, **options: object) -> Rerun:
+def how_to_repeat(target: Target, suite: object, plan: Plan, planner: str | None) -> Rerun:
     """The arguments of `wmladder eval` that score these scenes again, and where its own scenarios come from."""
-    arguments = [str(model) if isinstance(model, str | os.PathLike) else "MODEL"]
     options = {
-        "suite": plan.suite.name if suite in suite_names() else suite,
-        "size": plan.size,
-        "seed": plan.seed,
-    } | options
-    for name, value in options.items():
-        arguments += [] if value is None else [f"--{name.replace('_', '-')}", str(value)]
-    return Rerun(tuple(arguments), {x.load().name: x.rename or x.target for x in plan.choices})
+        "--suite": plan.suite.name if suite in suite_names() else suite,
+        "--size": plan.size,
+        "--seed": plan.seed,
+        "--planner": planner,
+        "--python": target.python,
+        "--fps": target.options.fps,
+        "--skip-frames": target.options.skip_frames,
+    }
+    arguments = [target.text or "MODEL"]
+    for option, value in options.items():
+        if value is not None:
+            arguments += [option, str(value)]
+    return Rerun(tuple(arguments), {choice.load().name: choice.rename or choice.target for choice in plan.choices})
 
 
 def _adaptations(spec: ModelSpec, plan: Plan) -> Iterator[str]:
-    if plan.outside:
-        yield (
-            f"{plan.outside.rig.label} was drawn by MuJoCo's own renderer, {plan.outside.dt:g} s a frame. "
-            "Any frames were read by a keypoint network, whose error is the floor. Positions are from the camera."
-        )
+    """A sentence for each way in which the run differs from the usual one."""
+    if plan.family.run_note():
+        yield plan.family.run_note()
     elif plan.choices:
         yield f"These are not the suite's usual scenarios: {', '.join(stratum.scenario for stratum in plan.strata)}."
     if spec.size and spec.size != (plan.size, plan.size):
@@ -122,8 +104,9 @@ def _adaptations(spec: ModelSpec, plan: Plan) -> Iterator[str]:
             "Frames in between, and any left over at the end, were not scored, and a plan's cost was read at the step "
             "nearest its deadline."
         )
-    if spec.context < (most := ModelSpec(stride=spec.stride).context):
-        yield f"The model got the last {spec.context} of {most} context frames; the baselines got all."
+    available = frames_in_context(plan.world.context, spec.stride)
+    if spec.context < available:
+        yield f"The model got the last {spec.context} of {available} context frames; the baselines got all."
     if spec.block:
         yield f"Blocks of {spec.block} frames were chained from the model's own output, and cut to the horizon."
     if spec.action_set:
@@ -131,5 +114,5 @@ def _adaptations(spec: ModelSpec, plan: Plan) -> Iterator[str]:
     if not spec.stochastic:
         yield "The model counts as deterministic: it gave one sample a query."
     for stratum in plan.strata:
-        if stratum.most < plan.scenes and not stratum.obstacle:
+        if stratum.most < plan.scenes and not stratum.skip_reason:
             yield f"The training set holds only {stratum.most} scenes for {stratum.scenario}."

@@ -1,29 +1,32 @@
 """`wmladder.evaluate`."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from wmladder.ladder.core.probe_report import encode_probe_report
-from wmladder.ladder.models.predictions.folder import FolderOptions, PredictionFolder
+from wmladder.ladder.core.table import Row
+from wmladder.ladder.models.interface import encode_spec
+from wmladder.ladder.models.predictions.about import encode_about
 from wmladder.ladder.models.predictions.layout import ABOUT_FILE, saving
-from wmladder.ladder.models.resolve import Model, is_folder, open_model
+from wmladder.ladder.models.predictor import FolderOptions, Predictor
+from wmladder.ladder.models.registry import open_predictor
 from wmladder.ladder.readout.perceptual import network as perceptual_network
-from wmladder.ladder.results.codec import encode_shared
+from wmladder.ladder.results.codec import encode_compared
 from wmladder.ladder.results.public import Results, to_public
-from wmladder.ladder.results.records import RunResult
+from wmladder.ladder.results.records import RungResult, RunResult, SharedConditions
 from wmladder.ladder.results.summary import summarise
+from wmladder.ladder.run.choosing import make_plan, with_planning, with_training_set
 from wmladder.ladder.run.collect import Collector
-from wmladder.ladder.run.conditions import compared, describe_run, how_to_repeat
+from wmladder.ladder.run.conditions import describe_run, how_to_repeat, shared_conditions
 from wmladder.ladder.run.examples import ExamplePicker
 from wmladder.ladder.run.journal import Journal
 from wmladder.ladder.run.needs import require_room
 from wmladder.ladder.run.output import refuse_to_overwrite, write_run
 from wmladder.ladder.run.plan import Plan
-from wmladder.scenarios.core.seeds import derive
+from wmladder.ladder.run.preparing import first_cases, target_for
 from wmladder.scenarios.loading.plugins import workers_for
 from wmladder.scenarios.runtime.files import claim_folder
 from wmladder.scenarios.runtime.provenance import versions
@@ -95,70 +98,74 @@ def evaluate(
         InputError: An argument, or the model's output, cannot be used.
         ModelError: The model raised.
     """
-    plan = Plan.make(suite, rungs, scenes, size, seed, scenarios).planning(planner, episodes)
-    plan = plan if train_data is None else plan.trained_on(Path(train_data).expanduser())
-    plan = replace(plan, perceptual=perceptual, live=not is_folder(model))
-    count = worker_count(workers, plan.tasks, scheduler)
+    plan = with_planning(make_plan(suite, rungs, scenes, size, seed, scenarios), planner, episodes)
+    if train_data is not None:
+        plan = with_training_set(plan, Path(train_data).expanduser())
+    count = worker_count(workers, plan.estimated_seconds, scheduler)
     if perceptual:
         perceptual_network()  # fails now if it cannot be had
-    folder, save_to = (None if path is None else Path(path).expanduser() for path in (out, save_predictions))
-    save_to = save_to and save_to.absolute()
-    again = how_to_repeat(model, suite, plan, planner=planner, python=python, fps=fps, skip_frames=skip_frames)
+    folder = None if out is None else Path(out).expanduser()
+    save_to = None if save_predictions is None else Path(save_predictions).expanduser().absolute()
+    options = FolderOptions(fps, skip_frames, allow_missing)
+    target = target_for(model, plan, python=python, timeout=timeout, options=options)
+    again = how_to_repeat(target, suite, plan, planner)
+
     with ExitStack() as stack:
         if folder is not None:
             stack.enter_context(claim_folder(folder))
             if not overwrite:
                 refuse_to_overwrite(folder)
-        options = FolderOptions(fps, skip_frames, allow_missing)
-        opened = stack.enter_context(open_model(model, plan, options, python, timeout))
-        name, setting, firsts = opened.name if name is None else str(name), plan.setting(opened.spec), plan.firsts()
-        require_room(opened, plan, firsts, count if count > 1 and scheduler is None else 0, folder, save_to)
-        pool, shared = stack.enter_context(workers_for(plan.choices, count, scheduler)), compared(plan, firsts)
-        collector = Collector(opened, plan, pool, progress, save_to=save_to)
+        predictor = stack.enter_context(open_predictor(target))
+        name = predictor.name if name is None else str(name)
+        plan = replace(plan, perceptual=perceptual, live=predictor.live)
+        firsts = first_cases(plan)
+        shared = shared_conditions(plan, firsts)
+        local_workers = count if count > 1 and scheduler is None else 0
+        require_room(predictor, plan, firsts, local_workers, folder, save_to)
+
+        pool = stack.enter_context(workers_for(plan.choices, count, scheduler))
+        for path in filter(None, (plan.store, *predictor.paths)):
+            pool.share(path)
+        collector = Collector(predictor, plan, pool, progress, save_to=save_to)
         if folder is not None:
+            setting = plan.setting(predictor.spec)
             collector.pickers = {number: ExamplePicker(plan.ladder[number], setting) for number in plan.rungs}
             if plan.live:  # a folder's files may be mended between two tries, and are cheap to read again
-                unchanging = _unchanging(opened, plan, save_to) | encode_shared(shared)
-                collector.journal = Journal(folder, unchanging, overwrite=overwrite)
-        for path in filter(None, (plan.store, opened.folder if isinstance(opened, PredictionFolder) else None)):
-            pool.share(path)
+                collector.journal = Journal(folder, _resume_key(collector, shared), overwrite=overwrite)
         collector.fit_probe()
         if save_to is not None:
-            stack.enter_context(saving(save_to, _about(opened, name, encode_shared(shared))))
+            stack.enter_context(saving(save_to, encode_about(predictor, name, encode_compared(shared))))
             pool.share(save_to / ABOUT_FILE)
+
         rows = collector.rows()
-        floor = opened.probe_report.floor if opened.probe_report else None
-        run = RunResult(
-            describe_run(opened, name, plan, shared, collector.notes, again),
-            {
-                number: summarise(plan.ladder[number], rows[number], setting, plan.scenes, floor, plan.absent(number))
-                for number in plan.rungs
-            },
-        )
+        conditions = describe_run(predictor, name, plan, shared, collector.notes, again)
+        run = RunResult(conditions, _summarise_rungs(predictor, plan, rows))
         if folder is not None:
-            examples = {
-                number: list(picker.examples(plan, opened.spec)) for number, picker in collector.pickers.items()
-            }
+            examples = {number: picker.examples(plan, predictor.spec) for number, picker in collector.pickers.items()}
             run = write_run(folder, run, rows, examples)
         if collector.journal:
             collector.journal.clear()
     return to_public(run)
 
 
-def _unchanging(model: Model, plan: Plan, save_to: Path | None) -> dict[str, Any]:
-    """What a resumed run must share with the one that it continues, beside its conditions."""
+def _summarise_rungs(predictor: Predictor, plan: Plan, rows: Mapping[int, Sequence[Row]]) -> dict[int, RungResult]:
+    setting = plan.setting(predictor.spec)
+    floor = predictor.probe_report.floor if predictor.probe_report else None
+    results = {}
+    for number, own in rows.items():
+        results[number] = summarise(plan.ladder[number], own, setting, plan.scenes, floor, plan.skip_reasons(number))
+    return results
+
+
+def _resume_key(collector: Collector, shared: SharedConditions) -> dict[str, Any]:
+    """What a resumed run must share with the one that it continues. A refusal names the keys that differ."""
+    save_to = collector.save_to
     return {
-        "model": model.identity,
-        "spec": asdict(model.spec),
-        "set of strata": plan.strata,
-        "choice of --perceptual": plan.perceptual,
+        "model": collector.predictor.identity,
+        "spec": encode_spec(collector.predictor.spec),
+        "set of strata": collector.plan.strata,
+        "choice of --perceptual": collector.plan.perceptual,
         "folder for predictions": str(save_to and save_to.resolve()),
         "set of versions": versions(),
+        **encode_compared(shared),
     }
-
-
-def _about(model: Model, name: str, shared: Mapping[str, Any]) -> dict[str, Any]:
-    """What saved predictions record of their model."""
-    probe = encode_probe_report(model.probe_report)
-    described = {"name": name, "privileged": model.privileged, "spec": asdict(model.spec), "probe": probe}
-    return described | {"identity": f"{derive(model.identity, shared):x}"}

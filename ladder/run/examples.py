@@ -1,7 +1,6 @@
 """Keep a rung's worst, median and best predictions for the report, without keeping them all."""
 
 from bisect import bisect_left, insort
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +9,10 @@ from wmladder.envs.core.arrays import Array
 from wmladder.ladder.core.resize import resize
 from wmladder.ladder.core.table import ScoreTable
 from wmladder.ladder.models.interface import ModelSpec
+from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.ladder.results.summary import tracks_of
 from wmladder.ladder.run.plan import Plan
+from wmladder.ladder.run.preparing import prepare
 from wmladder.ladder.run.scoring import Scored
 from wmladder.ladder.rungs.rung import Rung, Setting
 
@@ -20,10 +21,12 @@ LEAD_IN = 6  # frames of context in a clip
 MAX_RUNS = 64  # true futures in a stored clip
 MAX_SIDE = 256  # px of a stored clip
 
+Place = tuple[float, int]  # a scene's value, and its number in the order of arrival
+
 
 @dataclass(frozen=True)
-class Example:
-    label: str
+class PickedExample:
+    label: str  # worst, median or best
     scene: str
     value: float
     rank: int  # 1 is the best
@@ -32,53 +35,64 @@ class Example:
 
 
 class ExamplePicker:
+    """Ranks one rung's scenes as they arrive."""
+
     def __init__(self, rung: Rung, setting: Setting) -> None:
-        self._rung, self._setting = rung, setting
-        self._order: list[tuple[float, int]] = []  # every scene's value and arrival, sorted
-        self._kept: dict[tuple[float, int], Scored] = {}
+        self._rung = rung
+        self._setting = setting
+        self._order: list[Place] = []  # every scene, sorted
+        self._kept: dict[Place, Scored] = {}
 
     def offer(self, scored: Scored) -> None:
+        """Take a scene into account, if it is among those that the rung judges."""
         scores = ScoreTable([scored.row], tracks_of([scored.row])[0])
-        for value in self._rung.overall(scores, self._setting).values(self._rung.rank_by):
-            key = (float(value), len(self._order))
-            insort(self._order, key)
-            self._kept[key] = scored
-            keys = {self._order[0], self._order[-1], *sorted(self._kept, key=self._from_median)[:NEAR_MEDIAN]}
-            self._kept = {key: self._kept[key] for key in sorted(keys)}
-
-    def _from_median(self, key: tuple[float, int]) -> float:
-        return abs(bisect_left(self._order, key) - len(self._order) // 2)
-
-    def examples(self, plan: Plan, spec: ModelSpec) -> Iterator[Example]:
-        if not self._order:
+        values = self._rung.overall(scores, self._setting).values(self._rung.rank_by)
+        if not len(values):
             return
-        picks = {
-            min(self._kept, key=self._from_median): "median",
-            self._order[0]: "best",
-            self._order[-1]: "worst",
-        }
-        for key in sorted(picks, reverse=True):
-            scored, rank = self._kept[key], bisect_left(self._order, key) + 1
-            yield Example(picks[key], str(scored.row.id), key[0], rank, len(self._order), _clip(scored, plan, spec))
+        place = (float(values[0]), len(self._order))
+        insort(self._order, place)
+        self._kept[place] = scored
+        near_median = sorted(self._kept, key=self._from_median)[:NEAR_MEDIAN]
+        wanted = {self._order[0], self._order[-1], *near_median}
+        self._kept = {place: self._kept[place] for place in sorted(wanted)}
+
+    def examples(self, plan: Plan, spec: ModelSpec) -> list[PickedExample]:
+        """The worst scene first. Where there are few, one scene may be two of the three, and is given once."""
+        if not self._order:
+            return []
+        labels = {min(self._kept, key=self._from_median): "median", self._order[0]: "best", self._order[-1]: "worst"}
+        examples = []
+        for place in sorted(labels, reverse=True):
+            scored = self._kept[place]
+            rank = bisect_left(self._order, place) + 1
+            arrays = _clip_arrays(scored, prepare(plan, spec, scored.row.id).filmed)
+            examples.append(PickedExample(labels[place], str(scored.row.id), place[0], rank, len(self._order), arrays))
+        return examples
+
+    def _from_median(self, place: Place) -> float:
+        return abs(bisect_left(self._order, place) - len(self._order) // 2)
 
 
-def _clip(scored: Scored, plan: Plan, spec: ModelSpec) -> dict[str, Array]:
-    """Frames, and tracks [runs, K, O, 2] as shares of the image's width and height."""
-    reference = plan.reference(scored.row.id, spec)
-    truth, size = reference.case.branches[scored.branch], (min(plan.size, MAX_SIDE),) * 2
-    camera, shown, real = truth.scene.look.camera, reference.future(scored.branch).frames, truth.positions[:MAX_RUNS]
-    if scored.played is not None:
-        shown, real = reference.draw(truth.scene, scored.played[None])[0], truth.scene.positions(scored.played[None])
+def _clip_arrays(scored: Scored, filmed: FilmedCase) -> dict[str, Array]:
+    """Format 1 of a clip: frames, and tracks [runs, K, O, 2] as shares of the image's width and height."""
+    branch = filmed.case.branches[scored.branch]
+    side = min(filmed.size, MAX_SIDE)
+    if scored.played is None:
+        runs = branch.runs[:MAX_RUNS]
+        frames = filmed.future(scored.branch).frames
+    else:
+        runs = scored.played[None]
+        frames = filmed.renderer(branch.scene).frames(scored.played)
     arrays: dict[str, Array] = {
-        "context": resize(reference.past(scored.branch).frames[-LEAD_IN:], size),
-        "truth": resize(shown, size),
-        "true_tracks": camera.project(real, (1, 1)).astype(np.float32),
-        "colors": np.array([body.color for body in truth.scene.bodies]),
-        "dt": np.array(truth.dt),
-        "subject": np.array(reference.case.subject_index),
+        "context": resize(filmed.past(scored.branch).frames[-LEAD_IN:], (side, side)),
+        "truth": resize(frames, (side, side)),
+        "true_tracks": runs.project(runs.positions).astype(np.float32),
+        "colors": np.array([body.color for body in branch.scene.bodies]),
+        "dt": np.array(branch.dt),
+        "subject": np.array(filmed.case.subject_index),
     }
     if scored.positions is not None:
-        arrays["predicted_tracks"] = camera.project(scored.positions, (1, 1)).astype(np.float32)
+        arrays["predicted_tracks"] = runs[0].project(scored.positions).astype(np.float32)
     if scored.frames is not None:
-        arrays["predicted"] = resize(scored.frames, size)
+        arrays["predicted"] = resize(scored.frames, (side, side))
     return arrays

@@ -1,124 +1,124 @@
-"""Take a rung's cases through a model, and score them.
+"""Take a rung's cases through a predictor, and score them.
 
-Workers make and score the cases. A user's model stays in this process and answers between the two
-stages; a built-in one, or a folder of predictions, answers inside the workers.
+Workers prepare and score the cases. A user's model stays in this process and answers between the two stages; any
+other predictor answers inside the workers.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from wmladder.envs.core.errors import InputError
-from wmladder.ladder.core.exchange import Answers, Request
+from wmladder.ladder.core.exchange import Answer, Answers
 from wmladder.ladder.models.interface import ModelError, ModelSpec
 from wmladder.ladder.models.predictions.layout import save_answers
-from wmladder.ladder.models.queries import Prompt, make_prompt
-from wmladder.ladder.models.resolve import Model
-from wmladder.ladder.models.user_model import UserModel
-from wmladder.ladder.planning.episodes import Ready, get_ready, run_episode
-from wmladder.ladder.readout.filmed import Reference
+from wmladder.ladder.models.predictor import Predictor
+from wmladder.ladder.models.queries import make_prompt
+from wmladder.ladder.models.question import Question
+from wmladder.ladder.planning.episodes import PreparedEpisode, prepare_episode
 from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.run.scoring import Scored, score
-from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.scenarios.core.case import CaseId
+from wmladder.ladder.run.preparing import Prepared, prepare
+from wmladder.ladder.run.scoring import Scored, score, score_played
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.runtime.workers import Workers
 
-
-@dataclass(frozen=True)
-class Question:
-    """A case, and what its rung asks about it."""
-
-    reference: Reference
-    requests: list[Request]
-
-
-Prepared = tuple[Question, list[Prompt]]
+Posed = tuple[Prepared, list[Question]]
+Answered = tuple[Prepared, Answers]
 
 
 def run_cases(
-    model: Model, plan: Plan, rung: int, ids: Iterable[CaseId], workers: Workers, save_to: Path | None = None
+    predictor: Predictor, plan: Plan, rung: int, ids: Iterable[CaseId], workers: Workers, save_to: Path | None = None
 ) -> Iterator[Scored]:
     """Yield the scores in the order of `ids`. If the model fails, all that it had answered is yielded first."""
-    if not isinstance(model, UserModel) or model.in_workers:
-        yield from workers.map(partial(run_in_worker, model, plan, save_to), ids)
+    if predictor.runs_in_workers:
+        yield from workers.map(partial(_run_case, predictor, plan, save_to), ids)
     elif RUNGS[rung].closed_loop:
-        for ready in workers.map(partial(_ready, plan, model.spec), ids):
-            yield run_episode(model.imagine, model.spec, ready)
+        for prepared, episode in workers.map(partial(_prepare_with_episode, plan, predictor.spec), ids):
+            yield score_played(prepared, episode, predictor)
     else:
         failures: list[BaseException] = []
-        answered = _ask(model, workers.map(partial(prepare, plan, model.spec), ids), failures)
-        yield from workers.map(partial(score_answers, plan, model.spec, save_to=save_to), answered)
+        posed = workers.map(partial(pose_questions, plan, predictor.spec), ids)
+        yield from workers.map(partial(_save_and_score, save_to), _answer_in_batches(predictor, posed, failures))
         if failures:
             raise failures[0]
 
 
-def _ready(plan: Plan, spec: ModelSpec, case_id: CaseId) -> Ready:
-    return get_ready(plan, spec, plan.reference(case_id, spec))
+def ask_and_score(predictor: Predictor, plan: Plan, prepared: Prepared, save_to: Path | None = None) -> Scored:
+    """Put a prepared case of any rung to a predictor in this process, and score it."""
+    if prepared.rung.closed_loop:
+        return score_played(prepared, _episode(plan, predictor.spec, prepared), predictor)
+    questions = prepared.questions
+    return _save_and_score(save_to, (prepared, _by_request(questions, predictor.answer(questions))))
 
 
-def pose_question(plan: Plan, spec: ModelSpec, reference: Reference) -> Question:
-    return Question(reference, RUNGS[reference.case.rung].requests(reference.case, plan.setting(spec)))
+def pose_questions(plan: Plan, spec: ModelSpec, case_id: CaseId) -> Posed:
+    """Prepare a case, and make the prompts for a user's model."""
+    prepared = prepare(plan, spec, case_id)
+    return prepared, [replace(question, prompt=make_prompt(question, spec)) for question in prepared.questions]
 
 
-def prepare(plan: Plan, spec: ModelSpec, case_id: CaseId) -> Prepared:
-    question = pose_question(plan, spec, plan.reference(case_id, spec))
-    return question, [make_prompt(question.reference, request, spec) for request in question.requests]
+def _run_case(predictor: Predictor, plan: Plan, save_to: Path | None, case_id: CaseId) -> Scored:
+    return ask_and_score(predictor, plan, prepare(plan, predictor.spec, case_id), save_to)
 
 
-def _ask(
-    model: UserModel, prepared: Iterable[Prepared], failures: list[BaseException]
-) -> Iterator[tuple[Question, Answers]]:
-    for group in _groups(prepared, model.spec.max_batch):
+def _episode(plan: Plan, spec: ModelSpec, prepared: Prepared) -> PreparedEpisode:
+    play = prepared.case.id.index - plan.first < plan.episodes
+    return prepare_episode(prepared.filmed, plan.suite.budget, spec, play=play)
+
+
+def _prepare_with_episode(plan: Plan, spec: ModelSpec, case_id: CaseId) -> tuple[Prepared, PreparedEpisode]:
+    prepared = prepare(plan, spec, case_id)
+    return prepared, _episode(plan, spec, prepared)
+
+
+def _save_and_score(save_to: Path | None, answered: Answered) -> Scored:
+    prepared, answers = answered
+    if save_to is not None:
+        save_answers(save_to, prepared.case.id, answers)
+    return score(prepared, answers)
+
+
+def _by_request(questions: Sequence[Question], answers: Iterable[Answer]) -> Answers:
+    return {question.request.name: answer for question, answer in zip(questions, answers, strict=True)}
+
+
+def _answer_in_batches(
+    predictor: Predictor, posed: Iterable[Posed], failures: list[BaseException]
+) -> Iterator[Answered]:
+    """Answer cases until the model fails, and then add its failure to `failures`."""
+    for batch in _batches(posed, predictor.spec.max_batch):
         try:
-            replies = iter(model.answer([prompt for _, prompts in group for prompt in prompts]))
+            answers = iter(predictor.answer([question for _, questions in batch for question in questions]))
         except (ModelError, InputError, KeyboardInterrupt) as failure:
-            first, last = (group[end][0].reference.case for end in (0, -1))
-            scenes = f"scene {first.id}" if first is last else f"scenes {first.id} to {last.id}"
-            failure.args = (f"On rung {first.rung}, {scenes}: {failure}",)
+            failure.args = (f"{_name_scenes([prepared.case for prepared, _ in batch])}: {failure}",)
             failures.append(failure)
             return
-        for question, prompts in group:
-            yield question, dict(zip((prompt.name for prompt in prompts), islice(replies, len(prompts)), strict=True))
+        for prepared, questions in batch:
+            yield prepared, _by_request(questions, islice(answers, len(questions)))
 
 
-def score_answers(
-    plan: Plan, spec: ModelSpec, answered: tuple[Question, Answers], save_to: Path | None = None
-) -> Scored:
-    (question, answers), case = answered, answered[0].reference.case
-    if save_to is not None:
-        save_answers(save_to, case.id, answers)
-    return score(RUNGS[case.rung], plan.setting(spec), question.reference, question.requests, answers)
+def _name_scenes(cases: Sequence[Case]) -> str:
+    if len(cases) == 1:
+        return f"On rung {cases[0].rung}, scene {cases[0].id}"
+    return f"On rung {cases[0].rung}, scenes {cases[0].id} to {cases[-1].id}"
 
 
-def score_reference(model: Model, plan: Plan, reference: Reference, save_to: Path | None = None) -> Scored:
-    if RUNGS[reference.case.rung].closed_loop:
-        ask = model.imagine if isinstance(model, UserModel) else model.answer
-        return run_episode(ask, model.spec, get_ready(plan, model.spec, reference))
-    question = pose_question(plan, model.spec, reference)
-    if isinstance(model, UserModel):
-        replies = model.answer([make_prompt(reference, request, model.spec) for request in question.requests])
-    else:
-        replies = [model.answer(reference, request) for request in question.requests]
-    answers = {request.name: reply for request, reply in zip(question.requests, replies, strict=True)}
-    return score_answers(plan, model.spec, (question, answers), save_to)
-
-
-def run_in_worker(model: Model, plan: Plan, save_to: Path | None, case_id: CaseId) -> Scored:
-    return score_reference(model, plan, plan.reference(case_id, model.spec), save_to)
-
-
-def _groups(prepared: Iterable[Prepared], max_batch: int) -> Iterator[list[Prepared]]:
-    """Gather cases of one horizon for as long as they fit in one batch."""
-    group: list[Prepared] = []
-    rows, horizon = 0, 0
-    for question, prompts in prepared:
-        more = sum(request.samples for request in question.requests)
-        if group and (rows + more > max_batch or question.reference.case.first.horizon != horizon):
-            yield group
-            group, rows = [], 0
-        group.append((question, prompts))
-        rows, horizon = rows + more, question.reference.case.first.horizon
-    if group:
-        yield group
+def _batches(posed: Iterable[Posed], max_batch: int) -> Iterator[list[Posed]]:
+    """Gather cases of one horizon for as long as their rows fit in one batch."""
+    batch: list[Posed] = []
+    rows = 0
+    horizon = 0
+    for prepared, questions in posed:
+        more = sum(question.request.samples for question in questions)
+        if batch and (rows + more > max_batch or prepared.case.first.horizon != horizon):
+            yield batch
+            batch = []
+            rows = 0
+        batch.append((prepared, questions))
+        rows += more
+        horizon = prepared.case.first.horizon
+    if batch:
+        yield batch

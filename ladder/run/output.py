@@ -10,7 +10,7 @@ from wmladder.ladder.results.codec import encode_run
 from wmladder.ladder.results.folder import CLIPS, FIGURES, REPORT, RESULTS, SCENES, SUMMARY
 from wmladder.ladder.results.records import Example, RunResult
 from wmladder.ladder.results.scenes_csv import write_rows
-from wmladder.ladder.run.examples import Example as PickedExample
+from wmladder.ladder.run.examples import PickedExample
 from wmladder.ladder.run.journal import INDEX
 from wmladder.scenarios.runtime.files import remove_partial_files, write_json
 from wmladder.scenarios.store.archive import write_archive

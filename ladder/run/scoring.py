@@ -1,21 +1,25 @@
 """Score one case: read the model's answers and each baseline's in the same way, and measure them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from wmladder.envs.core.arrays import Floats, Frames
-from wmladder.envs.tabletop.scene import Scene
-from wmladder.ladder.baselines.simple import BASELINES, Baseline, true_future
-from wmladder.ladder.core.exchange import PIXELS, TRACKS, Answers, Request
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.ladder.baselines.simple import BASELINES, Baseline, BaselineInput, true_future
+from wmladder.ladder.core.exchange import PIXELS, PROBE, Answers
 from wmladder.ladder.core.reading import Reading
 from wmladder.ladder.core.resize import resize
-from wmladder.ladder.core.table import FLOOR, MODEL, SCENE, Column, Measures, Row
-from wmladder.ladder.core.trial import Trial
-from wmladder.ladder.readout import read
-from wmladder.ladder.readout.filmed import Reference
-from wmladder.ladder.rungs.rung import Rung, Setting
+from wmladder.ladder.core.table import FLOOR, MODEL, SCENE, Column, Measures, Row, Value, as_columns
+from wmladder.ladder.core.truth import Trial
+from wmladder.ladder.models.predictor import Predictor
+from wmladder.ladder.planning.episodes import PreparedEpisode, score_episode
+from wmladder.ladder.readout.filmed import FilmedCase
+from wmladder.ladder.readout.perceptual import perceptual_distance
+from wmladder.ladder.run.preparing import Prepared
+from wmladder.ladder.rungs.rung import Rung
+from wmladder.scenarios.core.ids import MAIN
 
 
 @dataclass(frozen=True)
@@ -28,71 +32,112 @@ class Scored:
     frames: Frames | None = None  # [K, H, W, 3] of the first sample
     notes: tuple[str, ...] = ()  # of all its answers
     problems: tuple[str, ...] = ()
-    played: Floats | None = None  # the poses [K, O, 3] of an episode in closed loop
+    played: Trajectory | None = None  # [K], of an episode in closed loop
 
 
-def score(rung: Rung, setting: Setting, reference: Reference, requests: list[Request], answers: Answers) -> Scored:
-    case, first = reference.case, answers[requests[0].name]
-    tracks = [track for track in TRACKS if first.on(track) is not None]
+def score(prepared: Prepared, answers: Answers) -> Scored:
+    """Score a model's answers to a case's requests, on every track that they have."""
+    requests = prepared.requests
+    first = requests[0]
     branches = {request.name: request.branch for request in requests}
-    pasts = {branches[name]: answer.probe_past for name, answer in answers.items() if answer.probe_past is not None}
-    reference = replace(reference, probe_past=pasts) if pasts else reference
-    trials = [_read_answers(reference, track, answers, branches) for track in tracks]
-    values = {
-        Column(trial.track, source, *((key,) if isinstance(key, str) else key)): value
-        for trial in trials
-        for source, measures in _measure_sources(rung, setting, trial)
-        for key, value in measures.items()
-    }
-    row = Row(case.id, case.stratum, values, case.rejected, reference.digest)
-    shown, name = trials[0], requests[0].name
-    frames = shown.frames[name][0].copy() if shown.frames else None
-    notes = tuple(note for answer in answers.values() for note in answer.notes)
-    problems = tuple(problem for answer in answers.values() for problem in answer.problems)
-    return Scored(row, requests[0].branch, shown.readings[name].positions, frames, notes, problems)
+    trials = [_trial(prepared, track, answers, branches) for track in answers[first.name].tracks]
+    values: dict[Column, Value] = {}
+    for trial in trials:
+        sources = _measure_model(prepared.rung, trial) | _measure_others(prepared, trial.track, answers, branches)
+        for source, measures in sources.items():
+            values |= as_columns(trial.track, source, measures)
+    deciding = trials[0]
+    return Scored(
+        row=prepared.row(values),
+        branch=first.branch,
+        positions=deciding.readings[first.name].positions,
+        frames=deciding.frames[first.name][0].copy() if deciding.frames else None,
+        notes=tuple(note for answer in answers.values() for note in answer.notes),
+        problems=tuple(problem for answer in answers.values() for problem in answer.problems),
+    )
 
 
-def _measure_sources(rung: Rung, setting: Setting, trial: Trial) -> Iterator[tuple[str, Measures]]:
-    yield MODEL, rung.measure(trial)
-    for source, stand_ins in rung.controls.items():
-        swapped = {name: trial.readings[other] for name, other in stand_ins.items()}
-        yield source, rung.measure(replace(trial, readings=swapped, frames={}, log_prob=None))
-    yield from trial.reference.remember((trial.track, setting), lambda: list(_measure_case(rung, setting, trial)))
+def _measure_model(rung: Rung, trial: Trial) -> dict[str, Measures]:
+    """The model's measures, and those of each control that is made of its answers."""
+    sources = {MODEL: rung.measure(trial)}
+    for control, stand_ins in rung.controls.items():
+        readings = {name: trial.readings[stand_in] for name, stand_in in stand_ins.items()}
+        sources[control] = rung.measure(Trial(trial.truth, trial.track, readings, frames={}))
+    return sources
 
 
-def _measure_case(rung: Rung, setting: Setting, trial: Trial) -> Iterator[tuple[str, Measures]]:
-    """All that does not depend on the model's answers."""
-    yield SCENE, rung.facts(trial, setting)
-    for source in rung.baselines:
-        if baseline := _run_baseline(BASELINES[source], trial):
-            yield source, rung.measure(baseline)
-    if floor := _run_baseline(true_future, trial):
-        yield FLOOR, (rung.floor or rung.measure)(floor)
+def _measure_others(
+    prepared: Prepared, track: str, answers: Answers, branches: Mapping[str, str]
+) -> dict[str, Measures]:
+    """The measures of the scene, the baselines and the floor. Only on a probe's track do they depend on the model."""
+    if track == PROBE:
+        probe_pasts = {branches[name]: answer.probe_past for name, answer in answers.items()}
+        return _measure_baselines(prepared, track, probe_pasts)
+    key = ("baselines", track, prepared.setting)
+    return prepared.filmed.remember(key, lambda: _measure_baselines(prepared, track, {}))
 
 
-def _run_baseline(baseline: Baseline, trial: Trial) -> Trial | None:
-    reference, answers = trial.reference, {}
-    for branch in trial.case.branches:
-        if (answer := baseline(reference, branch, trial.track)) is None:
+def _measure_baselines(prepared: Prepared, track: str, probe_pasts: Mapping[str, Floats | None]) -> dict[str, Measures]:
+    rung = prepared.rung
+    inputs = [BaselineInput(prepared.filmed, name, track, probe_pasts.get(name)) for name in prepared.case.branches]
+    sources = {SCENE: rung.facts(prepared.truth(track), prepared.setting)}
+    for name in rung.baselines:
+        trial = _baseline_trial(prepared, BASELINES[name], inputs)
+        if trial:
+            sources[name] = rung.measure(trial)
+    floor = _baseline_trial(prepared, true_future, inputs)
+    if floor:
+        sources[FLOOR] = (rung.floor or rung.measure)(floor)
+    return sources
+
+
+def _baseline_trial(prepared: Prepared, baseline: Baseline, inputs: Sequence[BaselineInput]) -> Trial | None:
+    """A baseline's answers for every branch, resized as the model's were. None where it has no meaning."""
+    answers = {}
+    for given in inputs:
+        answer = baseline(given)
+        if answer is None:
             return None
         if answer.frames is not None:
-            answer = replace(answer, frames=resize(answer.frames, reference.model_size))
-        answers[branch] = answer
-    return _read_answers(reference, trial.track, answers, {branch: branch for branch in answers})
+            answer = replace(answer, frames=resize(answer.frames, prepared.filmed.model_size))
+        answers[given.name] = answer
+    return _trial(prepared, inputs[0].track, answers, {name: name for name in answers})
 
 
-def _read_answers(reference: Reference, track: str, answers: Answers, branches: Mapping[str, str]) -> Trial:
-    readings, frames = {}, {}
+def _trial(prepared: Prepared, track: str, answers: Answers, branches: Mapping[str, str]) -> Trial:
+    """Read answers on one track. `branches` gives the branch of each."""
+    filmed = prepared.filmed
+    readings = {}
+    frames = {}
     for name, answer in answers.items():
         if track == PIXELS and answer.frames is not None:
-            frames[name] = resize(answer.frames, reference.read_size)
-            readings[name] = _read_samples(reference.case.branches[branches[name]].scene, frames[name])
-        elif (positions := answer.positions if answer.on(track) is None else answer.on(track)) is not None:
-            readings[name] = Reading.of_positions(positions)
-    return Trial(reference, track, readings, frames, next(iter(answers.values())).log_prob)
+            frames[name] = resize(answer.frames, filmed.read_size)
+            readings[name] = _read_samples(filmed, branches[name], frames[name])
+            continue
+        # A baseline gives positions on every track on which it draws nothing.
+        positions = answer.probe if track == PROBE and answer.probe is not None else answer.positions
+        assert positions is not None
+        readings[name] = Reading.of_positions(positions)
+    first_name, first_answer = next(iter(answers.items()))
+    trial = Trial(prepared.truth(track), track, readings, frames, first_answer.log_prob)
+    if prepared.perceptual and frames:
+        distance = perceptual_distance(frames[first_name][0], trial.true_frames(branches[first_name]))
+        return replace(trial, perceptual_distance=distance)
+    return trial
 
 
-def _read_samples(scene: Scene, samples: Frames) -> Reading:
-    first = read(scene, samples[0])
-    rest = [first if np.array_equal(sample, samples[0]) else read(scene, sample) for sample in samples[1:]]
-    return Reading.stack([first, *rest])
+def _read_samples(filmed: FilmedCase, branch: str, samples: Frames) -> Reading:
+    """Read samples [S, K, H, W, 3]. One that equals the first is not read again."""
+    readings = [filmed.read(branch, samples[0])]
+    for sample in samples[1:]:
+        readings.append(readings[0] if np.array_equal(sample, samples[0]) else filmed.read(branch, sample))
+    return Reading.stack(readings)
+
+
+def score_played(prepared: Prepared, episode: PreparedEpisode, predictor: Predictor) -> Scored:
+    """Score a case of rung 7, whose questions arise as it is played."""
+    scores = score_episode(episode, predictor)
+    values: dict[Column, Value] = {}
+    for source, measures in scores.sources.items():
+        values |= as_columns(scores.track, source, measures)
+    return Scored(prepared.row(values), MAIN, played=scores.played)

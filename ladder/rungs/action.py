@@ -1,6 +1,17 @@
 """Rung 4: two futures from one state, under different actions."""
 
+from wmladder.envs.core.arrays import Floats
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
+from wmladder.ladder.core.truth import Outline, Trial
 from wmladder.ladder.rungs import response, tracking
+from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs.verdict import FlagTest, Judgement
+from wmladder.ladder.stats.intervals import Estimate
+from wmladder.ladder.stats.significance import difference_above, mean_above
+from wmladder.scenarios.core.ids import BASE, CHANGED
+from wmladder.scenarios.core.tags import CONTRADICTING, PLAUSIBLE
 
 GROUP_WORDS = {"driven": "driven parts", "passive": "passive parts"}  # any other group goes by its name
 WITHHELD = {branch: f"withheld-{branch}" for branch in (BASE, CHANGED)}

@@ -1,7 +1,23 @@
 """Rung 6: futures that are open."""
 
+from collections.abc import Iterator
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import MODEL, SCENE, Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
+from wmladder.ladder.core.truth import Outline, Trial, Truth
 from wmladder.ladder.rungs import tracking
+from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import ensembles
+from wmladder.ladder.stats.intervals import Estimate, mean, signed_ratio
+from wmladder.ladder.stats.scores import crps, own_path_score, path_score
+from wmladder.ladder.stats.significance import mean_above, mean_below
+from wmladder.scenarios.core.ids import MAIN
+from wmladder.scenarios.core.tags import Event
 
 LIKELIHOOD_RUNS = 8  # true futures that a model's log_prob is asked about
 

@@ -1,6 +1,11 @@
 """The rungs by number."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 from wmladder.ladder.rungs import action, calibration, intervention, occlusion, one_step, planning, rollout
+from wmladder.ladder.rungs.rung import Rung
+from wmladder.scenarios.core.tags import GOAL
 
 OPEN_LOOP = (one_step.RUNG, rollout.RUNG, occlusion.RUNG, action.RUNG, intervention.RUNG, calibration.RUNG)
 

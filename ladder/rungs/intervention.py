@@ -1,6 +1,20 @@
 """Rung 5: one scene with and without one change."""
 
+from collections.abc import Iterator
+
+import numpy as np
+
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import SCENE, Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
+from wmladder.ladder.core.truth import Outline, Trial, Truth
 from wmladder.ladder.rungs import response, tracking
+from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs.verdict import PASS, Condition, FlagTest, Judgement, combine
+from wmladder.ladder.stats.intervals import Estimate, mean, share
+from wmladder.ladder.stats.scores import systematic_distance
+from wmladder.ladder.stats.significance import mean_above
+from wmladder.scenarios.core.ids import BASE, CHANGED
 from wmladder.scenarios.core.tags import BEYOND
 
 ABOUT = About(

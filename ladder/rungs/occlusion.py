@@ -1,9 +1,24 @@
 """Rung 3: a body that goes out of sight."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
 
+import numpy as np
+
+from wmladder.envs.core.arrays import Array, Floats
+from wmladder.ladder.core.exchange import PIXELS, Request
+from wmladder.ladder.core.reading import DOUBLED, FOUND, MISSING
+from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
+from wmladder.ladder.core.truth import BranchTruth, Outline, Trial, Truth
 from wmladder.ladder.rungs import tracking
+from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import images
+from wmladder.ladder.stats.intervals import Estimate, mean, skill
+from wmladder.ladder.stats.significance import share_above
 
 RETURN_FRAMES = 4  # over which the reappearance is scored
 PHASE_POINTS = 4  # of `phase_curve`, for each of before, hidden and after

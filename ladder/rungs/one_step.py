@@ -1,7 +1,18 @@
 """Rung 1: the next frame."""
 
+import numpy as np
+
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.truth import Outline, Trial
 from wmladder.ladder.rungs import tracking
+from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import images
+from wmladder.ladder.stats.intervals import Estimate, mean, skill
+from wmladder.ladder.stats.scores import energy_score
+from wmladder.ladder.stats.significance import difference_above
+from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.tags import SEEN
 
 SAMPLES = 4  # at most; enough for the fair energy score

@@ -1,5 +1,16 @@
 """How rung 7's episodes are counted: by whether they reach a goal, or by their reward."""
 
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from wmladder.ladder.core.table import MODEL, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.rungs.rung import About, Setting, means
+from wmladder.ladder.stats.intervals import Estimate, mean, paired_difference, share, signed_ratio
+from wmladder.ladder.stats.significance import mcnemar
+from wmladder.scenarios.core.tags import CONTROL, GOAL, REWARD
+
 TRUE_DYNAMICS = "true_dynamics"
 READ_REWARD = "read_reward"  # the true dynamics, with the reward read from their positions as a model's is
 MODEL_FREE = "model_free"

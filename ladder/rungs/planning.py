@@ -1,6 +1,20 @@
 """Rung 7: decisions. Its closed loop is in `ladder.planning`; here its episodes are measured and judged."""
 
-from wmladder.ladder.rungs.outcomes import OUTCOMES
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.ladder.core.exchange import COST
+from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
+from wmladder.ladder.core.wording import counted
+from wmladder.ladder.rungs.outcomes import MODEL_FREE, OUTCOMES, READ_REWARD, Outcome
+from wmladder.ladder.rungs.rung import Rung, Setting
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
+from wmladder.ladder.stats.intervals import mean, paired_difference
+from wmladder.ladder.stats.significance import mean_above
 
 
 def measure_ranking(predicted: Floats, real: Floats, *, tie: float, same_unit: bool) -> Measures:

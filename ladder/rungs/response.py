@@ -1,5 +1,21 @@
 """How the predicted difference between two branches, D, compares with the real one, R. Rungs 4 and 5 share this."""
 
+from collections.abc import Sequence
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
+from wmladder.ladder.core.truth import Trial
+from wmladder.ladder.rungs.rung import Setting
+from wmladder.ladder.rungs.verdict import Condition
+from wmladder.ladder.stats.intervals import Estimate, mean, signed_ratio
+from wmladder.ladder.stats.scores import split_distances
+from wmladder.ladder.stats.significance import mean_above, mean_below, permutation_p
+from wmladder.scenarios.core.ids import BASE, CHANGED
+
 AGAIN = "again"  # the base's first query, asked a second time
 
 

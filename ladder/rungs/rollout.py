@@ -1,7 +1,23 @@
 """Rung 2: many frames in a row."""
 
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.thresholds import Thresholds
+from wmladder.ladder.core.truth import Outline, Trial, Truth
 from wmladder.ladder.rungs import timing, tracking
+from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import images
+from wmladder.ladder.stats.intervals import Estimate, ratio, skill
+from wmladder.ladder.stats.significance import mean_above, mean_below, share_above
+from wmladder.scenarios.core.ids import MAIN
 
 ABOUT = About(
     truth="Frames and states under held-out actions, with motion that lasts to the end.",

@@ -1,5 +1,16 @@
 """What a rung consists of."""
 
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
+from wmladder.ladder.core.truth import Outline, Trial, Truth
+from wmladder.ladder.rungs.verdict import Judgement
+from wmladder.ladder.stats.intervals import Estimate, mean
+
 
 @dataclass(frozen=True)
 class Setting:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from wmladder.envs.core.arrays import Bools, Floats
-from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.rungs.tracking import capped_distance
 
 SCALES = np.linspace(0, 2, 201)

@@ -1,5 +1,13 @@
 """Position error, as every rung counts it."""
 
+from collections.abc import Callable
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Bools, Floats
+from wmladder.ladder.core.table import Measures
+from wmladder.ladder.core.truth import Trial
+
 
 def capped_distance(predicted: Floats, truth: Floats, cap: float) -> Floats:
     """Metres between points [..., D], at most the cap. An unreadable point costs the cap."""

@@ -1,6 +1,6 @@
 """`wmladder selftest`: run the built-in models on shared scenes, and count what their results show."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,15 +9,19 @@ from wmladder.ladder.core.table import Row
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.results.records import RungResult
 from wmladder.ladder.results.summary import summarise
-from wmladder.ladder.run.loop import score_reference
+from wmladder.ladder.run.choosing import make_plan
+from wmladder.ladder.run.loop import ask_and_score
 from wmladder.ladder.run.plan import Plan
+from wmladder.ladder.run.preparing import prepare
 from wmladder.ladder.selftest.claims import EXPECTATIONS, ORACLE, Claim, Expectation
 from wmladder.scenarios.core import limits
-from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.runtime.progress import progress_bars
 from wmladder.scenarios.runtime.workers import Workers, open_workers, worker_count
 
 SEEDS = (1, 1000)
+ESTIMATED_SECONDS = 64  # at the least
+LABEL = "Seeds and rungs"
 
 
 @dataclass(frozen=True)
@@ -32,18 +36,26 @@ class Tally:
     @property
     def right(self) -> int:
         """Seeds on which the model showed all that it must, and nothing that it must not."""
-        return len(set(range(self.seeds)).intersection(*self.must.values()).difference(*self.must_not.values()))
+        showed_all = set(range(self.seeds)).intersection(*self.must.values())
+        return len(showed_all.difference(*self.must_not.values()))
+
+    def count(self, seed: int, rung: int, results: Mapping[str, RungResult]) -> None:
+        """Note which claims about one rung hold on one seed, given each model's result."""
+        for claim, held in (*self.must.items(), *self.must_not.items()):
+            if claim.rung == rung and claim.holds(results[self.model], results[ORACLE]):
+                held.add(seed)
 
 
 def score_models(models: Sequence[BuiltinModel], plan: Plan, rung: int, workers: Workers) -> list[RungResult]:
-    """Each model's entry for one rung. Scenes and baselines are made once for all of them."""
-    rows = zip(*workers.map(partial(_score_case, models, plan), plan.case_ids(rung)), strict=True)
-    return [summarise(plan.ladder[rung], own, plan.setting(BuiltinModel.spec), plan.scenes) for own in rows]
+    """Each model's result on one rung. Scenes and baselines are prepared once for all of them."""
+    by_case = workers.map(partial(_score_case, models, plan), plan.case_ids(rung))
+    setting = plan.setting(plan.default_spec)
+    return [summarise(plan.ladder[rung], rows, setting, plan.scenes) for rows in zip(*by_case, strict=True)]
 
 
 def _score_case(models: Sequence[BuiltinModel], plan: Plan, case_id: CaseId) -> list[Row]:
-    reference = plan.reference(case_id, BuiltinModel.spec)
-    return [score_reference(model, plan, reference).row for model in models]
+    prepared = prepare(plan, plan.default_spec, case_id)
+    return [ask_and_score(model, plan, prepared).row for model in models]
 
 
 def selftest(
@@ -52,25 +64,27 @@ def selftest(
     """Run the quick suite on seeds from 0. After the first `pixel_seeds`, positions stand in for pixels."""
     limits.whole_number("seeds", seeds, SEEDS)
     limits.whole_number("pixel-seeds", pixel_seeds, (0, SEEDS[1]))
-    chosen = Plan.make(rungs=rungs).rungs
-    tallies = [_blank(name, expected, seeds, chosen) for name, expected in EXPECTATIONS.items()]
+    chosen = make_plan(rungs=rungs).rungs
+    tallies = [_blank_tally(name, expected, seeds, chosen) for name, expected in EXPECTATIONS.items()]
     with (
-        open_workers(worker_count(workers, 64)) as pool,
-        progress_bars({"Seeds and rungs": seeds * len(chosen)}, show=progress) as advance,
+        open_workers(worker_count(workers, ESTIMATED_SECONDS)) as pool,
+        progress_bars({LABEL: seeds * len(chosen)}, show=progress) as advance,
     ):
         for seed in range(seeds):
+            plan = make_plan(seed=seed)
+            track = PIXELS if seed < pixel_seeds else POSITIONS
             for rung in chosen:
                 names = [name for name, expected in EXPECTATIONS.items() if rung in expected.rungs]
-                models = [BuiltinModel(name, track=PIXELS if seed < pixel_seeds else POSITIONS) for name in names]
-                entries = dict(zip(names, score_models(models, Plan.make(seed=seed), rung, pool), strict=True))
+                models = [BuiltinModel(name, track=track) for name in names]
+                results = dict(zip(names, score_models(models, plan, rung, pool), strict=True))
                 for tally in tallies:
-                    for claim, held in (*tally.must.items(), *tally.must_not.items()):
-                        if claim.rung == rung and claim.holds(entries[tally.model], entries[ORACLE]):
-                            held.add(seed)
-                advance("Seeds and rungs", 1)
+                    tally.count(seed, rung, results)
+                advance(LABEL, 1)
     return [tally for tally in tallies if tally.must or tally.must_not]
 
 
-def _blank(name: str, expected: Expectation, seeds: int, rungs: Sequence[int]) -> Tally:
-    must, must_not = ([claim for claim in claims if claim.rung in rungs] for claims in vars(expected).values())
-    return Tally(name, seeds, {claim: set() for claim in must}, {claim: set() for claim in must_not})
+def _blank_tally(name: str, expected: Expectation, seeds: int, rungs: Sequence[int]) -> Tally:
+    def blank(claims: Sequence[Claim]) -> dict[Claim, set[int]]:
+        return {claim: set() for claim in claims if claim.rung in rungs}
+
+    return Tally(name, seeds, blank(expected.must), blank(expected.must_not))

@@ -4,6 +4,26 @@ Actions are [T, A] for the predicted span, and the scene rests for the remainder
 history before it. The frame counts below are the tabletop's and a task's.
 """
 
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.errors import InputError
+from wmladder.envs.core.kinds import kind_of
+from wmladder.envs.core.scene import Scene
+from wmladder.scenarios.core import limits
+from wmladder.scenarios.core.case import Case, Change
+from wmladder.scenarios.core.checks import changed_pair
+from wmladder.scenarios.core.family import family_of
+from wmladder.scenarios.core.ids import BASE, CHANGED, MAIN
+from wmladder.scenarios.core.registry import register_generator, require_scenario_name
+from wmladder.scenarios.core.seeds import derive
+from wmladder.scenarios.core.simulate import branch_off, play
+from wmladder.scenarios.core.tags import Event, tags_from_name
+
 G = TypeVar("G", bound=Callable[..., Any])
 
 RUNS = 64

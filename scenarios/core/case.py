@@ -1,5 +1,20 @@
 """A case: one or more branches of a scene, each a history, the actions after it, and what follows."""
 
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.goal import Goal
+from wmladder.envs.core.kinds import kind_of
+from wmladder.envs.core.scene import Scene
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.core.world import Snapshot
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.tags import Event, Tags
+
 DIGEST_STEP = 1e-4  # m; truths that agree to this are the same truth
 
 

@@ -1,5 +1,14 @@
 """Tests that generators apply to their own cases. A draw that fails one is rejected and counted."""
 
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.kinds import kind_of, open_world, shared_renderer
+from wmladder.envs.core.renderer import Footage
+from wmladder.scenarios.core.case import Branch, Case, Change, require
+from wmladder.scenarios.core.ids import BASE, CHANGED
+from wmladder.scenarios.core.simulate import branch_off
+
 CHECK_SIZE = (128, 128)  # px; fixed, so that a seed gives the same scenes at every size
 SAME_PLACE = 0.001  # m
 SAME_SPEED = 0.002  # m/s, where a frame lasts...

@@ -1,5 +1,21 @@
 """Make a case from its id: draw until one is valid."""
 
+import inspect
+import traceback
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TypeVar
+
+from wmladder.envs.core.errors import InputError, SimulationError
+from wmladder.scenarios.core.case import Case, Rejected
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.registry import get_scenario
+from wmladder.scenarios.core.scenario import Scenario
+from wmladder.scenarios.core.seeds import Draw, derive
+from wmladder.scenarios.core.validity import validate
+
 MAX_DRAWS = 300  # for one valid case
 
 T = TypeVar("T")

@@ -1,7 +1,27 @@
 """Families, and their registry. A family is all that scenarios and the ladder need to know of a kind of world."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+import numpy as np
+
 from wmladder import scenarios
+from wmladder.envs.core.arrays import Floats
 from wmladder.envs.core.codec import SceneT
+from wmladder.envs.core.discovery import import_from_each_folder
+from wmladder.envs.core.episode import LiveEpisode, Policy
+from wmladder.envs.core.errors import InputError, unknown
+from wmladder.envs.core.kinds import kind_of
+from wmladder.envs.core.scene import Scene
+from wmladder.scenarios.core.case import Branch, Case
+from wmladder.scenarios.core.finding import Finding
+from wmladder.scenarios.core.ids import MAIN
+from wmladder.scenarios.core.scenario import Scenario
+from wmladder.scenarios.core.seeds import derive
+from wmladder.scenarios.core.tags import GOAL
 
 SEEN_PIXELS = 3  # that must plainly differ for a change to show
 PRACTICE_EPISODES = 8  # whose actions stand for those of training
@@ -29,6 +49,7 @@ class Family(ABC, Generic[SceneT]):
     readout: ClassVar[str]  # the name of the `Readout` for its frames
     objective: ClassVar[str] = GOAL  # of rung 7
     default_size: ClassVar[int] = 128  # px a side
+    learned_baselines: ClassVar[tuple[str, ...]] = ()  # the names of those that were trained in this world
     takes_action_sets: ClassVar[bool] = False  # whether a model's spec may have an `action_set`
     takes_other_frame_rates: ClassVar[bool] = True  # if not, a folder's frames are always taken one for one
     intervention_refusal: ClassVar[str] = ""  # why `wmladder.intervention` does not take its scenes

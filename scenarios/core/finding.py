@@ -1,5 +1,8 @@
 """One line of what a `check` command found."""
 
+from dataclasses import dataclass
+from typing import Self
+
 
 @dataclass(frozen=True)
 class Finding:

@@ -1,5 +1,9 @@
 """How a case is named."""
 
+from typing import NamedTuple
+
+from wmladder.scenarios.core.seeds import Split
+
 
 class CaseId(NamedTuple):
     """All that is needed to make a case again."""

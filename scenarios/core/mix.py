@@ -1,5 +1,14 @@
 """Which scene each episode of a training set shows."""
 
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.released import TRAIN_V1
+from wmladder.scenarios.core.seeds import Split, derive
+
 
 @dataclass(frozen=True)
 class Mix:

@@ -1,6 +1,20 @@
 """The one registry of scenarios."""
 
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache, partial
 from importlib.metadata import entry_points
+from typing import Any, TypeVar
+
+from wmladder.envs.core.errors import InputError, require_known, unknown
+from wmladder.envs.core.scene import Scene
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.family import import_built_in_families
+from wmladder.scenarios.core.scenario import Scenario
+from wmladder.scenarios.core.seeds import Split
+from wmladder.scenarios.core.tags import Tags, tags_from_name
 
 ENTRY_POINTS = "wmladder.scenarios"
 NAME_PATTERN = r"[a-z0-9][a-z0-9_-]{0,63}"

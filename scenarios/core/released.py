@@ -83,4 +83,19 @@ TRAIN_V1 = {
 }
 
 # What naming a task, such as dmc:cheetah-run, stands for.
-TASK_V1 = ("held-out", "seen", "rollout", "passive", "screen-short", "screen-long", "plausible", "idle", "mass", "friction", "size", "noise", "noise-twin", "reward",)
+TASK_V1 = (
+    "held-out",
+    "seen",
+    "rollout",
+    "passive",
+    "screen-short",
+    "screen-long",
+    "plausible",
+    "idle",
+    "mass",
+    "friction",
+    "size",
+    "noise",
+    "noise-twin",
+    "reward",
+)

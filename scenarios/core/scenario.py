@@ -1,5 +1,13 @@
 """What the registry holds of a scenario."""
 
+from dataclasses import dataclass
+from functools import partial
+
+from wmladder.envs.core.scene import Scene
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.seeds import Split
+from wmladder.scenarios.core.tags import Tags
+
 
 @dataclass(frozen=True)
 class Scenario:

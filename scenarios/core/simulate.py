@@ -1,5 +1,18 @@
 """Turn a scene and actions into branches."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.kinds import kind_of, open_world
+from wmladder.envs.core.scene import Scene
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.core.world import Snapshot, World
+from wmladder.scenarios.core import limits
+from wmladder.scenarios.core.case import Branch
+
 
 def history(world: World, actions: Floats) -> Trajectory:
     """The first run's present frame, and those that follow from actions [T, A]: [T + 1]."""

@@ -1,5 +1,11 @@
 """Suites: which scenarios an evaluation uses, with how many scenes and samples."""
 
+from dataclasses import dataclass
+
+from wmladder.envs.core.errors import unknown
+from wmladder.scenarios.core import limits
+from wmladder.scenarios.core.released import QUICK_V1, TABLETOP_V1
+
 PLANNERS = ("cem", "mppi", "shooting")
 
 

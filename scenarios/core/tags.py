@@ -1,5 +1,9 @@
 """What a stratum, the scenes of one scenario, means to its rung. Rungs read these tags, and never a stratum's name."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
 SEEN = "seen"  # rung 1: scenes that training holds
 PLAUSIBLE = "plausible"  # rung 4: the training policy might take either branch's actions
 CONTRADICTING = "contradicting"  # rung 4: one branch's actions go against a cue

@@ -1,6 +1,17 @@
 """What each rung needs of a case. A wrong kind of case is an error; an unlucky draw is rejected."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from wmladder.envs.core.errors import InputError
+from wmladder.envs.core.kinds import shared_renderer
 from wmladder.scenarios.core import checks
+from wmladder.scenarios.core.case import Case, require
+from wmladder.scenarios.core.family import family_of
+from wmladder.scenarios.core.ids import BASE, CHANGED, MAIN
+from wmladder.scenarios.core.tags import REWARD
 
 MIN_RUNS = 64
 MIN_STEP = 0.005  # m

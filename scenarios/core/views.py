@@ -1,5 +1,13 @@
 """A case at a model's own pace, and under the actions that it knows."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from wmladder.envs.core.actions import ActionSet, snap_actions
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.simulate import play
+
 
 def under_action_set(case: Case, action_set: ActionSet) -> Case:
     """Simulate the case again with the nearest actions of a set, so that the truth is for what the model is told."""

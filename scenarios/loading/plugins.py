@@ -1,6 +1,22 @@
 """Find a scenario that a user names, in this process and again in each worker."""
 
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wmladder.envs.core.errors import InputError
+from wmladder.envs.core.scene import Scene
+from wmladder.scenarios.core.drawing import make_case
+from wmladder.scenarios.core.family import Family, family_of
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.registry import add_variant, all_scenarios, get_scenario
+from wmladder.scenarios.core.scenario import Scenario
+from wmladder.scenarios.loading.imports import BadTarget, import_source
 from wmladder.scenarios.runtime.workers import Workers, open_workers
+from wmladder.scenarios.tasks.names import is_task, task_scenario, task_targets
 
 MJCF_PREFIX = "mjcf:"
 

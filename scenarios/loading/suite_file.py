@@ -1,7 +1,21 @@
 """A suite of one's own, from a TOML file."""
 
 import codecs
+import json
 import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from wmladder.envs.core.errors import InputError, require_known
+from wmladder.scenarios.core import limits
+from wmladder.scenarios.core.registry import require_scenario_name
+from wmladder.scenarios.core.seeds import derive
+from wmladder.scenarios.core.suites import PLANNERS, Budget, Suite, get_suite
+from wmladder.scenarios.loading.plugins import Choice
+from wmladder.scenarios.store.settings import BUDGET_KEYS
+from wmladder.scenarios.tasks.names import is_task
 
 MAX_BYTES = 1_000_000
 NUMBERS = {

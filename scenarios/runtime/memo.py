@@ -1,5 +1,16 @@
 """Keep small results between runs, for as long as the code and the libraries that made them stay the same."""
 
+import json
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+from wmladder.envs.core.cache import cache_folder
+from wmladder.envs.core.errors import InputError
+from wmladder.scenarios.core.seeds import derive
+from wmladder.scenarios.runtime.files import write_json
+from wmladder.scenarios.runtime.provenance import versions
+
 
 def remembered(
     name: str, key: tuple[object, ...], modules: Iterable[str], work: Callable[[], dict[str, Any]]

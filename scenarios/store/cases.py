@@ -1,5 +1,20 @@
 """Format 1 of a frozen case: one npz, with its truth and frames under each branch's name, and a record of the rest."""
 
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from wmladder.envs.core.arrays import Array
+from wmladder.envs.core.codec import Record, pick, unpick
+from wmladder.envs.core.goal import Goal
+from wmladder.envs.core.kinds import decode_scene, encode_scene, kind_of
+from wmladder.envs.core.renderer import Footage
+from wmladder.envs.core.world import Snapshot
+from wmladder.scenarios.core.case import Branch, Case, Change
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.tags import Event, decode_tags, encode_tags
+from wmladder.scenarios.store.archive import as_dict, from_steps, read_archive, to_steps, write_archive
+
 CHANGE_KEYS = ("kind", "evidence", "values", "null")
 EVENT_KEYS = ("direction", "offset")
 PARTS = ("past", "future")  # of a branch; each begins the names of its trajectory's arrays

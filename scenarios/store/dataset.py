@@ -4,7 +4,6 @@ import operator
 import os
 import weakref
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,13 @@ import h5py
 import numpy as np
 from isal import isal_zlib
 
-from wmladder.envs.core.arrays import Array, Bools, Floats, Frames
+from wmladder.envs.core.arrays import Array, Floats, Frames
 from wmladder.envs.core.errors import InputError, need_extra, unknown
-from wmladder.envs.tasks.scene import read_scene
 from wmladder.scenarios.core import limits
 from wmladder.scenarios.core.seeds import Split
-from wmladder.scenarios.store.archive import as_dict, damaged, read_archive
+from wmladder.scenarios.store.archive import damaged, read_archive
+from wmladder.scenarios.store.cases import arrays_under
+from wmladder.scenarios.store.episodes import Episode, decode_episode
 from wmladder.scenarios.store.layout import SHARD_EPISODES, SPLITS, episodes_file, truth_file
 from wmladder.scenarios.store.manifest import TRAINING, read_manifest
 
@@ -41,9 +41,6 @@ def _close_all() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_close_all)
-
-
-
 
 
 class Dataset(Sequence[Episode]):

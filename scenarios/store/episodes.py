@@ -1,5 +1,18 @@
 """A training episode, and format 1 of its truth: arrays under its number in a shard's npz."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Array, Bools, Floats, Frames
+from wmladder.envs.core.kinds import decode_scene, encode_scene, kind_of
+from wmladder.envs.core.renderer import Sight
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.store.archive import as_dict
+
 ABOUT = "about"  # the name of an episode's record
 ALWAYS = ("poses", "velocities", "visible", "hidden")
 OPTIONAL = ("contacts", "masks", "depth", "qpos", "qvel", "rewards")

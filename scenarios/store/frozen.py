@@ -1,6 +1,17 @@
 """Freeze a suite: each case's truth and frames, in a file of its own."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from wmladder.envs.core.kinds import shared_renderer
+from wmladder.scenarios.core.drawing import make_case
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.runtime.resources import bytes_in, require_disk_by_sample
 from wmladder.scenarios.runtime.workers import Workers
+from wmladder.scenarios.store.cases import write_case
+from wmladder.scenarios.store.manifest import MANIFEST, STARTED, SUITE, seal, writing
+from wmladder.scenarios.store.settings import Selection, encode_selection, encode_timing
 
 SAMPLE_CASES = 12  # from which a suite's size is estimated
 

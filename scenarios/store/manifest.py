@@ -12,8 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from wmladder.envs.core.errors import InputError
-from wmladder.envs.tabletop.scene import FRAME_DT
-from wmladder.envs.tasks.scene import OutsideScene
 from wmladder.scenarios.runtime.files import claim_folder, read_json, remove_partial_files, write_json
 from wmladder.scenarios.runtime.provenance import versions
 
@@ -54,9 +52,6 @@ def _require_same(folder: Path, found: Mapping[str, Any], wanted: Mapping[str, A
     if differences:
         listed = "; ".join(differences[:LISTED_DIFFERENCES])
         raise InputError(f"{folder} was started with {listed}. Use the same settings, or another folder.")
-
-
-
 
 
 def seal(folder: Path, kind: str, settings: Mapping[str, Any], files: Iterable[str], **contents: Any) -> None:

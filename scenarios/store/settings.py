@@ -1,5 +1,20 @@
 """What decides a dataset's content, and format 1 of it: a manifest's `settings`."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from wmladder.envs.core.codec import Record, pick, unpick
+from wmladder.envs.core.kinds import decode_scene, encode_scene, kind_of
+from wmladder.envs.core.scene import Scene
+from wmladder.envs.tabletop.scene import EMPTY_TABLE
+from wmladder.scenarios.core import limits
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.mix import Mix
+from wmladder.scenarios.core.released import TABLETOP_V1
+from wmladder.scenarios.core.seeds import Split
+from wmladder.scenarios.core.suites import Budget, Suite
+
 BUDGET_KEYS = ("planner", "candidates", "elites", "first_rounds", "blind_rounds", "rounds", "hold", "replan")
 SUITE_KEYS = ("name", "summary", "scenes", "samples", "paired_samples", "probe_scenes")
 RECIPE_KEYS = ("episodes", "validation_episodes", "size", "seed", "masks", "depth")

@@ -1,6 +1,21 @@
 """Write a run of a training set's episodes."""
 
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
 from zlib_ng import zlib_ng
+
+from wmladder.envs.core.arrays import Array, Floats, Frames
+from wmladder.envs.core.kinds import shared_renderer
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.drawing import make_case
+from wmladder.scenarios.core.seeds import Split
+from wmladder.scenarios.store.archive import read_archive, write_archive
+from wmladder.scenarios.store.episodes import encode_truth
+from wmladder.scenarios.store.layout import SHARD_EPISODES, staged_file, truth_file
+from wmladder.scenarios.store.settings import Recipe
 
 
 class Shard(NamedTuple):

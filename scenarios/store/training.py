@@ -1,8 +1,29 @@
 """Write a training set: shards first, then one flat HDF5 file a split, a card and the manifest."""
 
-import jinja2
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
 
+import jinja2
+import numpy as np
+
+from wmladder import assets
+from wmladder.envs.core.codec import Record
+from wmladder.scenarios.core.family import family_of
+from wmladder.scenarios.core.registry import get_scenario
+from wmladder.scenarios.core.seeds import Split
+from wmladder.scenarios.runtime.files import write_text
+from wmladder.scenarios.runtime.resources import bytes_in, require_disk_by_sample
 from wmladder.scenarios.runtime.workers import Workers
+from wmladder.scenarios.store.hdf5 import write_hdf5
+from wmladder.scenarios.store.layout import CARD, SPLITS, episodes_file, staged_file, truth_file
+from wmladder.scenarios.store.manifest import MANIFEST, STARTED, TRAINING, seal, writing
+from wmladder.scenarios.store.settings import Recipe, encode_recipe, encode_timing
+from wmladder.scenarios.store.shards import Shard, Staged, read_staged, shards_of, write_shard
 
 GZIP = {"compression": "gzip", "compression_opts": 1}
 ROWS_A_CHUNK = 1024  # of actions

@@ -1,5 +1,19 @@
 """Behaviour policies: how the pusher acts in generated scenes."""
 
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.goal import Goal
+from wmladder.envs.tabletop.planar import from_planar
+from wmladder.envs.tabletop.scene import TabletopScene
+from wmladder.envs.tabletop.world import TabletopWorld
+from wmladder.scenarios.core.case import Branch
+from wmladder.scenarios.core.seeds import Draw
+from wmladder.scenarios.tabletop.generating import CONTEXT, idle
+
 USUAL_EFFORT = 0.75  # the length of an action that these policies never exceed
 CHASING = 0.75  # share of a chaser's spells in which it drives at a body
 MOVING = 0.94  # share in which it drives at a body or at a place; in the rest it pauses

@@ -6,20 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from wmladder.envs.core.arrays import Vec2, Vec3
 from wmladder.envs.core.errors import InputError, unknown
-from wmladder.envs.tabletop.scene import (
-    PUSHER_MASS,
-    TABLE_HALF,
-    TabletopBody,
-    BodyShape,
-    Fixture,
-    FixtureShape,
-    Paint,
-    TabletopScene,
-    Vec2,
-    Vec3,
-    Zone,
-)
+from wmladder.envs.render.primitives import Fixture, FixtureShape, Paint
+from wmladder.envs.tabletop.scene import PUSHER_MASS, TABLE_HALF, BodyShape, TabletopBody, TabletopScene, Zone
 from wmladder.scenarios.core.case import Rejected, require
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.tabletop.looks import draw_look

@@ -1,5 +1,20 @@
 """Rung 7's Gymnasium environments, which `import wmladder` registers."""
 
+from functools import partial
+from typing import get_args
+
+from wmladder.envs.core.errors import unknown
+from wmladder.envs.tabletop.episode import TabletopEpisode
+from wmladder.envs.tabletop.gym import TabletopEnv
+from wmladder.envs.tabletop.world import TabletopWorld
+from wmladder.scenarios.core import limits
+from wmladder.scenarios.core.drawing import first_valid
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.seeds import Split
+from wmladder.scenarios.core.simulate import history
+from wmladder.scenarios.tabletop.generating import CONTEXT, idle
+from wmladder.scenarios.tabletop.generators.tasks import LAYOUTS
+
 
 def make_env(
     task: str, obs_type: str = "pixels", size: int = 128, split: Split = "train", render_mode: str | None = None

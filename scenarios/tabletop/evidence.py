@@ -1,5 +1,16 @@
 """Whether a history reveals a puck's friction or mass, judged from just the frames and actions that a model gets."""
 
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.tabletop.scene import FRAME_DT, GRAVITY, PUSHER_DRAG, PUSHER_FORCE, PUSHER_MASS
+from wmladder.scenarios.core.case import Branch, Case
+from wmladder.scenarios.core.family import READ_NOISE, ModelView
+from wmladder.scenarios.core.ids import BASE, CHANGED
+
 RESTING = 0.002  # m in a frame
 CLEAR = 2  # standard errors
 

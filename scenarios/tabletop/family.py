@@ -1,6 +1,26 @@
 """The tabletop's family. Importing it registers the tabletop's scenarios."""
 
+from collections.abc import Sequence
+from typing import Self, cast
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.discovery import import_all
+from wmladder.envs.core.episode import Policy
+from wmladder.envs.core.errors import InputError
+from wmladder.envs.tabletop.episode import TabletopEpisode
+from wmladder.envs.tabletop.scene import EMPTY_TABLE, FRAME_DT, TABLE_HALF, TabletopScene
+from wmladder.scenarios.core.case import Branch, Case
+from wmladder.scenarios.core.drawing import make_case
+from wmladder.scenarios.core.family import PRACTICE_EPISODES, Family, ModelView, register_family
+from wmladder.scenarios.core.finding import Finding
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.mix import DEFAULT_MIX
 from wmladder.scenarios.tabletop import evidence, generators
+from wmladder.scenarios.tabletop.about import TABLETOP_ABOUT
+from wmladder.scenarios.tabletop.scripted_policy import scripted
+from wmladder.scenarios.tabletop.trained_policy import policy_network
 
 TOP_SPEED = 2.0  # m/s; faster bodies can pass through thin walls
 
@@ -9,6 +29,7 @@ TOP_SPEED = 2.0  # m/s; faster bodies can pass through thin walls
 class TabletopFamily(Family[TabletopScene]):
     kind = TabletopScene.kind
     readout = "hue"
+    learned_baselines = ("latent",)
     takes_action_sets = True
     episode_extra = "contacts"
     about = TABLETOP_ABOUT

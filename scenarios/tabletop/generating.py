@@ -1,5 +1,14 @@
 """What the tabletop's generators share: their decorator, their frame counts, and simple actions."""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from wmladder.envs.core.arrays import Floats, Vec2
+from wmladder.envs.tabletop.scene import ACTIONS, EMPTY_TABLE, TabletopScene
+from wmladder.envs.tabletop.world import TabletopWorld
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.registry import register_generator
+
 G = TypeVar("G", bound=Callable[..., Case])
 
 CONTEXT = TabletopScene.context  # frames

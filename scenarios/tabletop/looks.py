@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from wmladder import assets
-from wmladder.envs.tabletop.scene import Camera, Look, Paint, Vec3
+from wmladder.envs.core.arrays import Vec3
+from wmladder.envs.core.camera import Camera
+from wmladder.envs.render.primitives import Paint
+from wmladder.envs.tabletop.scene import Look
 from wmladder.scenarios.core.seeds import Draw, Split
 
 FLOORS = ("checker", "planks", "tiles", "dots")

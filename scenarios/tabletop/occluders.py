@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from wmladder.envs.tabletop.scene import FRAME_DT
-from wmladder.scenarios.core.case import CONTEXT, Branch, require
+from wmladder.scenarios.core.case import Branch, require
 from wmladder.scenarios.core.checks import film
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.tabletop.builder import CORRIDOR_RADIUS
+from wmladder.scenarios.tabletop.generating import CONTEXT
 
 HORIZON = 32  # frames
 RADIUS = CORRIDOR_RADIUS  # of the body that hides

@@ -1,5 +1,12 @@
 """The hand-written baseline of rung 7."""
 
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.tabletop.episode import TabletopEpisode
+from wmladder.envs.tabletop.scene import FRAME_DT
+from wmladder.scenarios.tabletop.trained_policy import Sightings
+
 STAND_OFF = 0.03  # m behind the body, from where it strikes
 LEAD = 0.6  # s by which it aims ahead of a moving body
 LINED_UP = 0.012  # m to the side of the body's path, within which it strikes

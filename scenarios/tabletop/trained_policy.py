@@ -1,5 +1,16 @@
 """The model-free baseline of rung 7: a small network for each task, run with NumPy."""
 
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wmladder import assets
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.tabletop.episode import Observation, TabletopEpisode
+from wmladder.envs.tabletop.scene import FRAME_DT
+
 FEATURE_LIMIT = 10  # standard deviations, as in training
 
 

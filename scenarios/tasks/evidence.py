@@ -1,5 +1,15 @@
 """Whether a task's history reveals a change of its physics, judged from just what a model gets."""
 
+from typing import cast
+
+import numpy as np
+
+from wmladder.envs.tasks.fitting import misfit
+from wmladder.envs.tasks.scene import TaskScene, joint_state
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.family import READ_NOISE, ModelView
+from wmladder.scenarios.core.ids import BASE, CHANGED
+
 MISFIT_RATIO = 2.0  # of mean squared distances
 LEAST_FRAMES = 3  # that show an acceleration
 

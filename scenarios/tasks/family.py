@@ -1,6 +1,29 @@
 """The family of one task. Importing it registers the generators that every task gets."""
 
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from typing import Self, cast
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.discovery import import_all
+from wmladder.envs.core.errors import InputError
+from wmladder.envs.tasks.scene import TaskScene
+from wmladder.envs.tasks.shared import shared_simulator
+from wmladder.scenarios.core.case import Branch, Case, Rejected, require
+from wmladder.scenarios.core.drawing import draw_checked, list_reasons
+from wmladder.scenarios.core.family import Family, ModelView, register_family
+from wmladder.scenarios.core.finding import Finding
+from wmladder.scenarios.core.ids import MAIN
+from wmladder.scenarios.core.mix import DEFAULT_MIX
+from wmladder.scenarios.core.scenario import Scenario
+from wmladder.scenarios.core.seeds import Draw, derive
+from wmladder.scenarios.core.tags import REWARD
+from wmladder.scenarios.runtime.memo import remembered
 from wmladder.scenarios.tasks import generators
+from wmladder.scenarios.tasks.about import TASK_ABOUT
+from wmladder.scenarios.tasks.evidence import motion_reveals
+from wmladder.scenarios.tasks.generating import practice_branch
 
 TRIALS = 40  # draws that show whether a scenario suits a task
 LEAST_VALID = 3  # of those

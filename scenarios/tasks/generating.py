@@ -1,5 +1,19 @@
 """What the generators for tasks share: their decorator, random actions, and starts."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.tasks.scene import TaskScene, joint_state
+from wmladder.envs.tasks.world import TaskWorld
+from wmladder.scenarios.core.case import Branch, Case
+from wmladder.scenarios.core.registry import register_generator
+from wmladder.scenarios.core.seeds import Draw, derive
+from wmladder.scenarios.core.simulate import play
+
 G = TypeVar("G", bound=Callable[..., Case])
 
 SHORT_HORIZON = 20  # frames

@@ -1,5 +1,18 @@
 """`wmladder.mjcf`."""
 
+import os
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.errors import InputError
+from wmladder.envs.core.scene import Scene
+from wmladder.envs.tasks.shared import shared_simulator
+from wmladder.envs.tasks.simulators import make_task_spec
+from wmladder.scenarios.core import limits
+
 MAX_NOISE = 10  # half widths of the actions' bounds
 
 

@@ -1,6 +1,18 @@
 """A task by name, such as `dmc:cheetah-run,action_repeat=4`, and its scenarios."""
 
-from wmladder.envs.tasks.simulators import SOURCES
+import re
+from dataclasses import replace
+from functools import partial
+
+from wmladder.envs.core.errors import unknown
+from wmladder.envs.tasks.scene import TaskSpec
+from wmladder.envs.tasks.shared import shared_simulator
+from wmladder.envs.tasks.simulators import SOURCES, make_task_spec
+from wmladder.scenarios.core import limits
+from wmladder.scenarios.core.registry import get_scenario, register
+from wmladder.scenarios.core.released import TASK_V1
+from wmladder.scenarios.core.scenario import Scenario
+from wmladder.scenarios.tasks.generating import template_name
 
 OPTIONS = ("action_repeat", "camera", "quality", "only")
 CHOICES = {"only": TASK_V1, "quality": ("own", "draft")}

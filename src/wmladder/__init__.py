@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from wmladder.ladder.models.torch_model import TorchModel
     from wmladder.ladder.results.public import Results
     from wmladder.ladder.run.evaluate import evaluate
-    from wmladder.scenarios.core.authoring import branch_pair, intervention, many_runs, mjcf, rollout, scenario
+    from wmladder.scenarios.core.authoring import branch_pair, intervention, many_runs, rollout, scenario
+    from wmladder.scenarios.tasks.mjcf import mjcf
     from wmladder.scenarios.core.case import require
     from wmladder.scenarios.store.dataset import load
     from wmladder.scenarios.tabletop.builder import Tabletop
@@ -55,7 +56,7 @@ _HOMES = {
     "branch_pair": "scenarios.core.authoring",
     "intervention": "scenarios.core.authoring",
     "many_runs": "scenarios.core.authoring",
-    "mjcf": "scenarios.core.authoring",
+    "mjcf": "scenarios.tasks.mjcf",
     "require": "scenarios.core.case",
     "rollout": "scenarios.core.authoring",
     "scenario": "scenarios.core.authoring",

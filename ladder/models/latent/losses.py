@@ -13,8 +13,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from wmladder.envs.core.arrays import Array
+from wmladder.envs.tabletop.codec import TabletopCodec
 from wmladder.envs.tabletop.hues import HUES, hue_slots
-from wmladder.envs.tabletop.scene import Scene
+from wmladder.envs.tabletop.scene import TabletopScene
 from wmladder.ladder.core.resize import resize
 from wmladder.ladder.models.latent.dynamics import NOISE_SIZE
 from wmladder.ladder.models.latent.model import draw_noise
@@ -30,7 +31,8 @@ from wmladder.ladder.models.latent.perception import (
     sample,
     warp,
 )
-from wmladder.scenarios.store.dataset import Dataset, Episode
+from wmladder.scenarios.store.dataset import Dataset
+from wmladder.scenarios.store.episodes import Episode
 
 # The perception stage.
 FRAME_PAIRS = 24  # per batch
@@ -62,7 +64,7 @@ class Labels(NamedTuple):
 
     @classmethod
     def from_episode(cls, episode: Episode) -> "Labels":
-        scene = Scene.from_dict(episode.scene)
+        scene = TabletopCodec().decode_scene(episode.scene)
         on_table = episode.positions * (1, 1, 0)
         corners = np.pad(CORNERS, ((0, 0), (0, 1)))
         # The mean of the inner and the outer radius, in decimetres.
@@ -77,7 +79,7 @@ class Labels(NamedTuple):
         )
 
 
-def _project(scene: Scene, points: Array) -> Array:
+def _project(scene: TabletopScene, points: Array) -> Array:
     """Project world points [..., 3] to image points [..., 2] in [-1, 1]."""
     return scene.look.camera.project(points, (2, 2)).astype(np.float32) - 1
 

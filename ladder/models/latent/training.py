@@ -11,6 +11,7 @@ import numpy as np
 import torch
 
 from wmladder.envs.core.errors import InputError
+from wmladder.envs.tabletop.scene import EMPTY_TABLE
 from wmladder.ladder.models.latent.losses import DynamicsLoss, Labels, PerceptionLoss
 from wmladder.ladder.models.latent.metadata import CheckpointMetadata, TrainingSettings
 from wmladder.ladder.models.latent.network import Network, read_checkpoint, save_checkpoint
@@ -19,6 +20,7 @@ from wmladder.scenarios.runtime.files import claim_file
 from wmladder.scenarios.runtime.progress import progress_bars
 from wmladder.scenarios.store.dataset import load
 from wmladder.scenarios.store.layout import episodes_file
+from wmladder.scenarios.store.settings import decode_recipe
 
 STEP_LIMITS = (10, 10_000_000)  # the fewest and the most steps
 PERCEPTION_SHARE = 0.2  # of the steps
@@ -36,7 +38,7 @@ def train(folder: Path, out: Path, steps: int, seed: int, *, actions: bool = Tru
     """
     dataset = load(folder)
     unfinished = out.with_name(f"{out.name}.unfinished")
-    if dataset.manifest["settings"].get("outside"):
+    if decode_recipe(dataset.manifest["settings"]).world != EMPTY_TABLE:
         raise InputError(f"{folder} holds an outside task, and this network is made for the tabletop. Give other data.")
     settings = TrainingSettings(
         steps=limits.whole_number("steps", steps, STEP_LIMITS),

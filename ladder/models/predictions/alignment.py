@@ -4,23 +4,20 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from wmladder.envs.core.arrays import Array, Floats
 from wmladder.envs.core.errors import InputError
-from wmladder.envs.tabletop.scene import FRAME_DT
 from wmladder.ladder.core.exchange import PIXELS
-from wmladder.ladder.core.resize import resize
-from wmladder.ladder.models.predictions.decode import Clip
-from wmladder.ladder.readout import read
-from wmladder.ladder.readout.filmed import Reference
+from wmladder.ladder.models.question import Question
 
-FPS = 1 / FRAME_DT
-TELLING_STEP = 0.008  # m that a body must move in the context's last frame, to tell that frame from its neighbours
+CLEAR_STEP = 0.008  # m that a body must move in the context's last frame, to tell that frame from its neighbours
 SAME_FRAME = 0.3  # share of that step within which a frame counts as the context's
-AGREEMENT = 0.8  # share of the telling clips
+AGREEMENT = 0.8  # share of the clips that show anything
 SLACK = 4  # frames by which a block may run over
+ROUNDING = 1.5  # frames by which a resampled clip's length may be off
 ASK_FOR_SKIP = "Pass --skip-frames N with the number of frames that precede the future: 0 if there are none."
 
 
@@ -28,12 +25,18 @@ ASK_FOR_SKIP = "Pass --skip-frames N with the number of frames that precede the 
 class Alignment:
     """One convention for a whole folder."""
 
-    fps: float = FPS  # frames of a file for each second of the scene
+    scene_fps: float
+    fps: float  # frames of a file for each second of the scene
     skip: int = 0  # frames before the future
 
+    @property
+    def one_for_one(self) -> bool:
+        return math.isclose(self.fps, self.scene_fps)
+
     def picks(self, horizon: int) -> Array:
-        """The frames to score. Frame j after those skipped shows the time (j + 1) / fps."""
-        return np.asarray(self.skip - 1 + np.floor(np.arange(1, horizon + 1) * self.fps / FPS + 0.5), dtype=int)
+        """The frames to score, [horizon]. Frame j after those skipped shows the time (j + 1) / fps."""
+        nearest = np.floor(np.arange(1, horizon + 1) * self.fps / self.scene_fps + 0.5)
+        return np.asarray(self.skip - 1 + nearest, dtype=int)
 
 
 @dataclass(frozen=True)
@@ -41,85 +44,106 @@ class ClipTiming:
     """What one clip shows about the convention."""
 
     name: str
-    horizon: int
-    count: int
-    fps: float | None
+    horizon: int  # frames that were asked for
+    count: int  # frames that it has
+    fps: float | None  # as it is labelled
     lead: int | None  # leading frames that repeat the context; None if that cannot be told
     still: bool  # the frame after those is the context's last again
 
     @classmethod
-    def at(cls, name: str, clip: Clip, reference: Reference, branch: str) -> "ClipTiming":
-        truth = reference.case.branches[branch]
-        past = reference.history(branch, PIXELS).positions[::-1]
+    def of(cls, name: str, clip: Clip, question: Question) -> Self:
+        branch = question.branch
+        filmed = question.filmed
+        past = filmed.history(question.request.branch, PIXELS).positions[::-1]
         steps = np.nan_to_num(np.linalg.norm(past[0] - past[1], axis=-1))
-        lead, still = None, False
-        if steps.max() > TELLING_STEP * truth.scene.scale:
+        lead = None
+        still = False
+        if steps.max() > CLEAR_STEP * branch.scene.scale:
             body = int(steps.argmax())
-            opening = read(truth.scene, resize(clip.frames[: truth.context + 1], reference.read_size))
+            opening = filmed.read(question.request.branch, clip.frames[: branch.context + 1])
             lead, still = _lead(opening.positions[:, body], past[:, body], SAME_FRAME * float(steps[body]))
-        return cls(name, truth.horizon, len(clip.frames), clip.fps, lead, still)
+        return cls(name, branch.horizon, len(clip.frames), clip.fps, lead, still)
 
 
 def _lead(opening: Floats, past: Floats, tolerance: float) -> tuple[int | None, bool]:
-    """Compare one body's first positions in a clip with those of the context, which are given latest first."""
+    """A timing's `lead` and `still`, from one body's first positions in a clip and the context's, latest first."""
     gaps = np.linalg.norm(opening[:, None] - past, axis=-1)
     for lead in range(min(gaps.shape), 0, -1):
-        along = gaps[np.arange(lead), np.arange(lead)[::-1]]
-        if along[-1] < tolerance and (along < tolerance).sum() >= AGREEMENT * np.isfinite(along).sum():
+        matched = gaps[np.arange(lead), np.arange(lead)[::-1]]
+        near = matched < tolerance
+        if near[-1] and near.sum() >= AGREEMENT * np.isfinite(matched).sum():
             return lead, bool(lead < len(opening) and gaps[lead, 0] < tolerance)
-    return (0 if np.isfinite(gaps[0, 0]) else None), False
+    readable = np.isfinite(gaps[0, 0])
+    return (0 if readable else None), False
 
 
-def infer_alignment(timings: Sequence[ClipTiming], fps: float | None, skip: int | None) -> Alignment:
+def infer_alignment(timings: Sequence[ClipTiming], scene_fps: float, fps: float | None, skip: int | None) -> Alignment:
     """Work out whatever the user did not state, or say which flag is needed."""
-    rate = _rate(timings, skip) if fps is None else fps
-    return Alignment(rate, _skip(timings, rate) if skip is None else skip)
+    if fps is None:
+        fps = _infer_fps(timings, scene_fps, skip)
+    if skip is None:
+        skip = _infer_skip(timings, Alignment(scene_fps, fps))
+    return Alignment(scene_fps, fps, skip)
 
 
-def _rate(timings: Sequence[ClipTiming], skip: int | None) -> float:
-    labels = Counter(round(timing.fps or FPS, 1) for timing in timings if timing.count > 1)
-    label, longest = labels.most_common(1)[0][0] if labels else FPS, max(timings, key=lambda timing: timing.horizon)
+def _infer_fps(timings: Sequence[ClipTiming], scene_fps: float, skip: int | None) -> float:
+    def in_proportion(clips: Sequence[ClipTiming], fps: float) -> bool:
+        return all(abs(clip.count - clip.horizon * fps / scene_fps) <= ROUNDING for clip in clips)
+
+    label = _usual_label(timings, scene_fps)
+    labelled_faster = label > scene_fps
+    several_horizons = len({timing.horizon for timing in timings}) > 1
+    longest = max(timings, key=lambda timing: timing.horizon)
     lead = max(timing.lead or 0 for timing in timings) if skip is None else skip
-    if longest.count - lead < longest.horizon + SLACK and (label <= FPS or not _in_proportion([longest], label)):
-        return FPS  # about as many frames as were asked for
-    several = len({timing.horizon for timing in timings}) > 1
-    if label > FPS and several and _in_proportion(timings, label):
+    future = longest.count - lead
+    if future < longest.horizon + SLACK and not (labelled_faster and in_proportion([longest], label)):
+        return scene_fps  # about as many frames as were asked for
+    if labelled_faster and several_horizons and in_proportion(timings, label):
         return label
-    if label > FPS and longest.count - lead < longest.horizon * label / FPS - SLACK:
-        return FPS  # at its label's rate it would not last the horizon
-    implied = FPS * longest.count / longest.horizon
-    if label == FPS and not (several and _in_proportion(timings, implied)):
-        return FPS  # with extra frames at the end
+    if labelled_faster and future < longest.horizon * label / scene_fps - SLACK:
+        return scene_fps  # at its label's rate it would not last the horizon
+    implied = scene_fps * longest.count / longest.horizon
+    if label == scene_fps and not (several_horizons and in_proportion(timings, implied)):
+        return scene_fps  # with extra frames at the end
+    labelled = "" if label == scene_fps else f", labelled {label:g} a second"
     raise InputError(
-        f"{longest.name} has {longest.count} frames{f', labelled {label:g} a second' * (label != FPS)}, and "
-        f"{longest.horizon} at {FPS:g} a second are needed. Pass --fps {FPS:g} to take them one for one and drop the "
-        f"rest, or --fps {label if label > FPS else implied:.4g} if they were really made at that rate."
+        f"{longest.name} has {longest.count} frames{labelled}, and {longest.horizon} at {scene_fps:g} a second are "
+        f"needed. Pass --fps {scene_fps:g} to take them one for one and drop the rest, or "
+        f"--fps {label if labelled_faster else implied:.4g} if they were really made at that rate."
     )
 
 
-def _in_proportion(timings: Sequence[ClipTiming], fps: float) -> bool:
-    return all(abs(timing.count - timing.horizon * fps / FPS) <= 1.5 for timing in timings)
+def _usual_label(timings: Sequence[ClipTiming], scene_fps: float) -> float:
+    """The commonest frame rate that the files state, to a tenth. A file that states none has the scene's."""
+    labels = Counter(round(timing.fps or scene_fps, 1) for timing in timings if timing.count > 1)
+    label = max(labels, key=labels.__getitem__, default=scene_fps)
+    return scene_fps if label == round(scene_fps, 1) else label
 
 
-def _skip(timings: Sequence[ClipTiming], fps: float) -> int:
-    spare = [timing for timing in timings if timing.count > Alignment(fps).picks(timing.horizon)[-1] + 1]
-    if not math.isclose(fps, FPS):
-        if spare:
-            raise InputError(f"{spare[0].name} is longer than the horizon at {fps:g} frames a second. {ASK_FOR_SKIP}")
-        return 0
-    if not spare:
-        # A model that stands still is scored as it is. One that repeats the context and then moves is a frame short.
-        telling = [timing for timing in timings if timing.lead is not None and timing.horizon > 1]
-        short = [timing for timing in telling if timing.lead and not timing.still]
-        if short and len(short) >= AGREEMENT * len(telling):
+def _infer_skip(timings: Sequence[ClipTiming], unskipped: Alignment) -> int:
+    longer = [timing for timing in timings if timing.count > unskipped.picks(timing.horizon)[-1] + 1]
+    if not unskipped.one_for_one:
+        if longer:
             raise InputError(
-                f"{short[0].name} starts by repeating the context, and has no frame to spare. {ASK_FOR_SKIP}"
+                f"{longer[0].name} is longer than the horizon at {unskipped.fps:g} frames a second. {ASK_FOR_SKIP}"
             )
         return 0
+    if not longer:
+        _refuse_repeated_context(timings)
+        return 0
     votes = Counter(timing.lead for timing in timings if timing.lead is not None)
-    if votes and votes.most_common(1)[0][1] >= AGREEMENT * votes.total():
-        return min(votes.most_common(1)[0][0], max(timing.count - timing.horizon for timing in spare))
+    for lead, count in votes.most_common(1):
+        if count >= AGREEMENT * votes.total():
+            return min(lead, max(timing.count - timing.horizon for timing in longer))
     raise InputError(
-        f"{spare[0].name} has {spare[0].count} frames where {spare[0].horizon} are needed, and the clips do not show "
-        f"whether the rest come first or last. {ASK_FOR_SKIP}"
+        f"{longer[0].name} has {longer[0].count} frames where {longer[0].horizon} are needed, and the clips do not "
+        f"show whether the rest come first or last. {ASK_FOR_SKIP}"
     )
+
+
+def _refuse_repeated_context(timings: Sequence[ClipTiming]) -> None:
+    """A model that stands still is scored as it is. One that repeats the context and then moves is a frame short."""
+    readable = [timing for timing in timings if timing.lead is not None and timing.horizon > 1]
+    short = [timing for timing in readable if timing.lead and not timing.still]
+    if short and len(short) >= AGREEMENT * len(readable):
+        raise InputError(f"{short[0].name} starts by repeating the context, and has no frame to spare. {ASK_FOR_SKIP}")

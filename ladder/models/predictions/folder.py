@@ -1,219 +1,246 @@
-"""Answer requests from a folder of predictions."""
+"""A folder of predictions as a predictor."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wmladder.envs.core.arrays import Array, Frames
-from wmladder.envs.core.errors import InputError, require_known
-from wmladder.envs.tabletop.scene import FRAME_DT
-from wmladder.envs.tasks.scene import OutsideScene
-from wmladder.ladder.core.exchange import PROBE, Answer, Request
-from wmladder.ladder.core.probe_report import ProbeReport, decode_probe_report
+from wmladder.envs.core.errors import InputError
+from wmladder.ladder.core.exchange import PROBE, Answer
 from wmladder.ladder.core.resize import resize
+from wmladder.ladder.models.fitting import fitted_spec
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.predictions import layout
-from wmladder.ladder.models.predictions.alignment import FPS, Alignment, ClipTiming, infer_alignment
-from wmladder.ladder.models.predictions.decode import Clip, Unusable, decode, read_array
+from wmladder.ladder.models.predictions.about import FolderAbout, read_about
+from wmladder.ladder.models.predictions.alignment import Alignment, ClipTiming, infer_alignment
+from wmladder.ladder.models.predictions.arrays import read_array
+from wmladder.ladder.models.predictions.clip import Unusable
+from wmladder.ladder.models.predictions.decode import decode
 from wmladder.ladder.models.predictions.framing import crop_bars
-from wmladder.ladder.readout.filmed import Reference
-from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.ladder.models.predictor import FolderOptions, Predictor, Target
+from wmladder.ladder.models.question import Question
 from wmladder.scenarios.core import limits
-from wmladder.scenarios.runtime.files import read_json
 from wmladder.scenarios.store.archive import DAMAGE
 
-GLANCES = 24  # clips, at least, from which a folder's conventions are worked out
-ABOUT_KEYS = ("format", "name", "privileged", "spec", "fps", "skip_frames", "probe", "identity")
+SURVEYED_CLIPS = 24  # at least, from which a folder's conventions are worked out
+SKIP_FRAMES = (0, 1000)
+MAX_FPS = 1000
 
 
-@dataclass(frozen=True)
-class FolderOptions:
-    """What a user may state about a folder of predictions."""
+class PredictionFolder(Predictor):
+    """Its answers are on disk, and are read inside the workers."""
 
-    fps: float | None = None
-    skip_frames: int | None = None
-    allow_missing: bool = False
+    live = False
 
-    def __post_init__(self) -> None:
-        if self.skip_frames is not None:
-            limits.whole_number("skip_frames", self.skip_frames, (0, 1000))
-        if self.fps is not None and not (isinstance(self.fps, int | float) and FPS <= self.fps <= 1000):
-            raise InputError(f"fps must be from {FPS:g} to 1,000, since no frame is made up; got {self.fps!r}.")
-
-
-@dataclass(frozen=True)
-class PredictionFolder:
-    """A model whose answers are on disk. They are read inside the workers."""
-
-    folder: Path
-    name: str
-    spec: ModelSpec
-    privileged: bool = False
-    allow_missing: bool = False
-    first_sample: int = 0
-    has_frames: bool = True
-    tracks: tuple[str, ...] = ()  # that it has beside frames
-    probe_report: ProbeReport | None = None
-    alignment: Alignment = field(default_factory=Alignment)
-    skip_stated: bool = False
+    def __init__(self, target: Target) -> None:
+        self.folder = target.path.absolute()
+        about = read_about(self.folder)
+        options = _stated_options(target, about)
+        contents = _list_contents(self.folder)
+        self.name = self.folder.resolve().name if about.name is None else about.name
+        self.privileged = about.privileged
+        self.probe_report = about.probe
+        self.allows_problems = options.allow_missing
+        self.spec = fitted_spec(ModelSpec.of_dict(about.spec), target.family)
+        if "stochastic" not in (about.spec or {}):
+            self.spec = replace(self.spec, stochastic=contents.samples > 1)
+        self._contents = contents
+        self._skip_is_stated = options.skip_frames is not None
+        self._reads_labels = target.family.takes_other_frame_rates
+        scene_fps = 1 / target.family.world.dt
+        self._alignment = Alignment(scene_fps, scene_fps)
+        if contents.has_frames:
+            self._survey(target, options)
 
     @classmethod
-    def open(cls, folder: Path, plan: Plan, options: FolderOptions) -> Self:
-        about, plan = _read_about(folder), replace(plan, live=False)
-        options = replace(
-            options, **{k: about[k] for k in ("fps", "skip_frames") if k in about and vars(options)[k] is None}
-        )
-        if plan.outside:  # its frames are always taken one for one
-            if options.fps is not None:
-                raise InputError(f"Clips of {plan.outside.rig.label} need one frame a step. Leave --fps out.")
-            options = replace(options, fps=FPS)
-        queries = [path for path in layout.visible_entries(folder) if path.is_dir()]
-        numbers = {number for query in queries for number in layout.sample_files(query)}
-        others = {
-            track: {path.name for query in queries for path in query.glob(f"*{ending}")}
-            for track, ending in layout.TRACK_ENDINGS.items()
-        }
-        positions = max(others.values(), key=len)
-        if not numbers and not positions:
-            raise InputError(f"{folder} holds no predictions. Lay them out as <query id>/<sample number>.mp4 or .npy.")
-        stated = about.get("spec", {})
-        spec = ModelSpec.of_dict(stated)
-        spec = spec if "stochastic" in stated else replace(spec, stochastic=max(len(numbers), len(positions)) > 1)
-        model = cls(
-            folder=folder,
-            name=str(about.get("name", folder.resolve().name)),
-            spec=spec,
-            privileged=bool(about.get("privileged")),
-            allow_missing=options.allow_missing,
-            first_sample=int(min(numbers, default=0) == 1),
-            has_frames=bool(numbers),
-            tracks=tuple(track for track, names in others.items() if names),
-            probe_report=decode_probe_report(about.get("probe")),
-            skip_stated=options.skip_frames is not None,
-        )
-        return model._surveyed(plan, options) if numbers else model
+    def claims(cls, target: Target) -> bool:
+        return bool(target.text) and target.path.is_dir()
 
-    def _surveyed(self, plan: Plan, options: FolderOptions) -> Self:
-        """Look at some clips from every scenario, to learn their size and how they line up."""
-        clips = list(self._some_clips(plan))
-        if not clips:
-            return self  # every problem is then listed, file by file
-        sizes = Counter((clip.frames.shape[1], clip.frames.shape[2]) for _, clip, _, _ in clips)
-        height, width = sizes.most_common(1)[0][0]
-        size = (min(height, plan.size), min(width, plan.size))
-        stated = self.spec.size and (min(self.spec.size[0], plan.size), min(self.spec.size[1], plan.size)) == size
-        spec = self.spec if stated else replace(self.spec, size=None if size == (plan.size,) * 2 else size)
-        timings = [
-            ClipTiming.at(name, clip, Reference(reference.case, plan.size, size, reference.stored), branch)
-            for name, clip, reference, branch in clips
-        ]
-        return replace(self, spec=spec, alignment=infer_alignment(timings, options.fps, options.skip_frames))
-
-    def _some_clips(self, plan: Plan) -> Iterator[tuple[str, Clip, Reference, str]]:
-        ids = plan.all_case_ids(self.spec)
-        each = -(-GLANCES // max(len({case_id.scenario for case_id in ids}), 1))
-        for case_id in (case_id for case_id in ids if case_id.index - plan.first < each):
-            reference = plan.reference(case_id, self.spec)
-            for request in RUNGS[reference.case.rung].requests(reference.case, plan.setting(self.spec))[:1]:
-                try:
-                    path = self._path(reference, request, 0)
-                    clip = self._clip(path, reference, request)
-                except Unusable:
-                    continue
-                small = (min(clip.frames.shape[1], plan.size), min(clip.frames.shape[2], plan.size))
-                yield str(path), replace(clip, frames=resize(clip.frames, small)), reference, request.branch
-
-    def answer(self, reference: Reference, request: Request) -> Answer:
-        """Whatever cannot be used is blank, and so costs the cap, and is named in the answer's problems."""
-        truth, query = reference.case.branches[request.branch], self._query(reference, request)
-        frames = np.zeros((request.samples * self.has_frames, truth.horizon, *reference.read_size, 3), np.uint8)
-        notes: list[str] = []
-        problems: list[str] = []
-        for sample in range(len(frames)):
-            path = query / str(sample + self.first_sample)
-            try:
-                path = self._path(reference, request, sample)
-                notes += self._fill(frames[sample], self._clip(path, reference, request), reference, request)
-            except Unusable as cause:
-                problems.append(f"{path} {cause}")
-        found: dict[str, Any] = {"frames": frames} if self.has_frames else {}
-        for track in self.tracks:
-            paths = (query / f"{sample}{layout.TRACK_ENDINGS[track]}" for sample in range(request.samples))
-            found[track] = np.stack([_numbers(path, truth.positions.shape[1:], problems) for path in paths])
-        if PROBE in self.tracks:
-            shape = (self.spec.context, *truth.positions.shape[2:])
-            found["probe_past"] = _numbers(query / layout.SHARED_FILES["probe_past"], shape, problems)
-        if request.outcomes and (path := query / layout.SHARED_FILES["log_prob"]).exists():
-            found["log_prob"] = _numbers(path, (request.outcomes,), problems)
-        return Answer(**found, notes=tuple(notes), problems=tuple(problems))
+    @classmethod
+    def open(cls, target: Target, stack: ExitStack) -> Predictor:
+        return cls(target)
 
     @property
     def identity(self) -> str:
         return str(self.folder.resolve())
 
-    def _query(self, reference: Reference, request: Request) -> Path:
-        return self.folder / layout.query_id(reference.case.id, request.name)
+    @property
+    def paths(self) -> list[Path]:
+        return [self.folder]
 
-    def _path(self, reference: Reference, request: Request, sample: int) -> Path:
-        paths = layout.sample_files(self._query(reference, request)).get(sample + self.first_sample, [])
-        if len(paths) != 1:
-            raise Unusable(f"is there twice, as {paths[0].name} and {paths[1].name}" if paths else "is missing")
+    def answer(self, questions: Sequence[Question]) -> list[Answer]:
+        """Whatever cannot be used is blank, and so costs the cap, and is named in its answer's problems."""
+        return [self._answer(question) for question in questions]
+
+    def _survey(self, target: Target, options: FolderOptions) -> None:
+        """Look at some clips from every scenario, to learn their size and how they line up."""
+        found = []
+        for question in target.first_questions(self.spec, SURVEYED_CLIPS):
+            with suppress(Unusable):  # every problem is listed later, file by file
+                path = self._clip_path(question, 0)
+                clip = self._read_clip(path, question)
+                small = resize(clip.frames, _at_most(clip.frames.shape[1:3], target.size))
+                found.append((path, replace(clip, frames=small), question))
+        if not found:
+            return
+        sizes = Counter(_at_most(clip.frames.shape[1:3], target.size) for _, clip, _ in found)
+        size = max(sizes, key=sizes.__getitem__)
+        if not self.spec.size or _at_most(self.spec.size, target.size) != size:
+            self.spec = replace(self.spec, size=None if size == (target.size, target.size) else size)
+        timings = []
+        for path, clip, question in found:
+            at_size = replace(question, filmed=replace(question.filmed, model_size=size))
+            timings.append(ClipTiming.of(str(path), clip, at_size))
+        self._alignment = infer_alignment(timings, self._alignment.scene_fps, options.fps, options.skip_frames)
+
+    def _answer(self, question: Question) -> Answer:
+        request = question.request
+        folder = self._query_folder(question)
+        bodies = len(question.branch.scene.bodies)
+        notes: list[str] = []
+        problems: list[str] = []
+        arrays: dict[str, Any] = {}
+        if self._contents.has_frames:
+            arrays["frames"] = self._frames(question, notes, problems)
+        for track in self._contents.tracks:
+            paths = [folder / f"{sample}{layout.TRACK_ENDINGS[track]}" for sample in range(request.samples)]
+            arrays[track] = np.stack([_numbers(path, (question.branch.horizon, bodies, 3), problems) for path in paths])
+        if PROBE in self._contents.tracks:
+            path = folder / layout.SHARED_FILES["probe_past"]
+            arrays["probe_past"] = _numbers(path, (self.spec.context, bodies, 3), problems)
+        path = folder / layout.SHARED_FILES["log_prob"]
+        if request.outcomes and path.exists():
+            arrays["log_prob"] = _numbers(path, (request.outcomes,), problems)
+        return Answer(**arrays, notes=tuple(notes), problems=tuple(problems))
+
+    def _frames(self, question: Question, notes: list[str], problems: list[str]) -> Frames:
+        """Every sample's future [S, K, H, W, 3]. What was done to them, or is wrong, is added to the lists."""
+        shape = (question.request.samples, question.branch.horizon, *question.filmed.read_size, 3)
+        frames = np.zeros(shape, np.uint8)
+        for sample, future in enumerate(frames):
+            path = self._query_folder(question) / str(sample + self._contents.first_sample)
+            try:
+                path = self._clip_path(question, sample)
+                clip = self._read_clip(path, question)
+                self._fill(future, clip, question)
+                notes += self._notes(clip, question)
+            except Unusable as cause:
+                problems.append(f"{path} {cause}")
+        return frames
+
+    def _query_folder(self, question: Question) -> Path:
+        return self.folder / layout.query_id(question.case.id, question.request.name)
+
+    def _clip_path(self, question: Question, sample: int) -> Path:
+        paths = layout.sample_files(self._query_folder(question)).get(sample + self._contents.first_sample, [])
+        if not paths:
+            raise Unusable("is missing")
+        if len(paths) > 1:
+            raise Unusable(f"is there twice, as {paths[0].name} and {paths[1].name}")
         return paths[0]
 
-    def _clip(self, path: Path, reference: Reference, request: Request) -> Clip:
-        clip = decode(path, reference.case.branches[request.branch].horizon, FRAME_DT)
-        frames = crop_bars(clip.frames, reference.past(request.branch).frames[-1])
-        return replace(
-            clip, frames=frames, notes=clip.notes + ("bars were cropped",) * (frames.shape != clip.frames.shape)
-        )
+    def _read_clip(self, path: Path, question: Question) -> Clip:
+        clip = decode(path, question.branch.horizon, question.branch.scene.dt)
+        frames = crop_bars(clip.frames, question.filmed.past(question.request.branch).frames[-1])
+        if frames.shape == clip.frames.shape:
+            return clip
+        return replace(clip, frames=frames, notes=(*clip.notes, "bars were cropped"))
 
-    def _fill(self, out: Frames, clip: Clip, reference: Reference, request: Request) -> list[str]:
-        """Put a clip's future into `out`, as far as it goes, and say what was done to it."""
-        picks, count, size = self.alignment.picks(len(out)), len(clip.frames), clip.frames.shape[1:3]
-        skip, fps = self.alignment.skip, self.alignment.fps
-        if size[0] < out.shape[1] or size[1] < out.shape[2]:
-            raise Unusable(f"is {size[0]}x{size[1]}, smaller than the other clips; save them all at one size")
-        if count > picks[-1] + 1 and fps == FPS and not self.skip_stated:
-            own = ClipTiming.at("", clip, reference, request.branch)
-            if (
-                own.lead
-                and not own.still
-                and skip < own.lead <= count - len(out)
-                and (own.lead > 1 or count == len(out) + 1)
-            ):
-                raise Unusable(f"starts with {own.lead} frames of the context, and the other clips with {skip}")
-        if count > picks[0]:
-            out[: (picks < count).sum()] = resize(clip.frames[picks[picks < count]], reference.read_size)
-        if count <= picks[-1]:
-            raise Unusable(
-                f"has {count} frames, and {picks[-1] + 1} are needed" + f" ({skip} precede the future)" * bool(skip)
-            )
-        done = {
-            f"frames were resized from {size[0]}x{size[1]}": size != reference.read_size,
-            f"the first {skip} frames were skipped as context": skip,
-            f"frames were picked from {fps:g} a second": fps != FPS,
-            f"frames labelled {clip.fps or 0:.3g} a second were taken one for one": fps == FPS
-            and count > 1
-            and not isinstance(reference.case.first.scene, OutsideScene)
-            and round(clip.fps or FPS) != FPS,
-            "frames past the horizon were dropped": count > picks[-1] + 1,
-        }
-        return [*clip.notes, *(note for note, applies in done.items() if applies)]
+    def _fill(self, future: Frames, clip: Clip, question: Question) -> None:
+        """Put a clip's future into [K, H, W, 3], as far as it goes."""
+        count, height, width, _ = clip.frames.shape
+        if height < future.shape[1] or width < future.shape[2]:
+            raise Unusable(f"is {height}x{width}, smaller than the other clips; save them all at one size")
+        picks = self._alignment.picks(len(future))
+        needed = picks[-1] + 1
+        if count > needed and self._alignment.one_for_one and not self._skip_is_stated:
+            self._refuse_other_lead(clip, question)
+        present = picks[picks < count]
+        if len(present):
+            future[: len(present)] = resize(clip.frames[present], question.filmed.read_size)
+        if count < needed:
+            skip = self._alignment.skip
+            leading = f" ({skip} precede the future)" if skip else ""
+            raise Unusable(f"has {count} frames, and {needed} are needed{leading}")
+
+    def _refuse_other_lead(self, clip: Clip, question: Question) -> None:
+        """Refuse a clip that starts with more of the context than the folder's others do."""
+        timing = ClipTiming.of("", clip, question)
+        if not timing.lead or timing.still:
+            return
+        skip = self._alignment.skip
+        spare = timing.count - timing.horizon
+        if skip < timing.lead <= spare and (timing.lead > 1 or spare == 1):
+            raise Unusable(f"starts with {timing.lead} frames of the context, and the other clips with {skip}")
+
+    def _notes(self, clip: Clip, question: Question) -> list[str]:
+        """What was done to a clip, each completing "In 3 clips, ..."."""
+        alignment = self._alignment
+        count, height, width, _ = clip.frames.shape
+        notes = list(clip.notes)
+        if (height, width) != question.filmed.read_size:
+            notes.append(f"frames were resized from {height}x{width}")
+        if alignment.skip:
+            notes.append(f"the first {alignment.skip} frames were skipped as context")
+        if not alignment.one_for_one:
+            notes.append(f"frames were picked from {alignment.fps:g} a second")
+        elif self._reads_labels and count > 1 and clip.fps and round(clip.fps) != round(alignment.scene_fps):
+            notes.append(f"frames labelled {clip.fps:.3g} a second were taken one for one")
+        if count > alignment.picks(question.branch.horizon)[-1] + 1:
+            notes.append("frames past the horizon were dropped")
+        return notes
 
 
-def _read_about(folder: Path) -> Mapping[str, Any]:
-    path = folder / layout.ABOUT_FILE
-    about = read_json(path, layout.FORMAT, by_hand=True) if path.exists() else {}
-    require_known(f"key in {path},", about, ABOUT_KEYS)
-    return about
+class _Contents(NamedTuple):
+    """Which files a folder's queries have, taken together."""
+
+    has_frames: bool
+    tracks: tuple[str, ...]  # beside frames
+    samples: int
+    first_sample: int  # 0 or 1
+
+
+def _list_contents(folder: Path) -> _Contents:
+    queries = [path for path in layout.visible_entries(folder) if path.is_dir()]
+    numbers = {number for query in queries for number in layout.sample_files(query)}
+    counts = {}
+    for track, ending in layout.TRACK_ENDINGS.items():
+        counts[track] = len({path.name for query in queries for path in query.glob(f"*{ending}")})
+    samples = max(len(numbers), *counts.values())
+    if not samples:
+        raise InputError(f"{folder} holds no predictions. Lay them out as <query id>/<sample number>.mp4 or .npy.")
+    tracks = tuple(track for track, count in counts.items() if count)
+    return _Contents(bool(numbers), tracks, samples, 1 if min(numbers, default=0) == 1 else 0)
+
+
+def _stated_options(target: Target, about: FolderAbout) -> FolderOptions:
+    """The user's options, or else those of model.json, checked."""
+    given = target.options
+    fps = about.fps if given.fps is None else given.fps
+    skip_frames = about.skip_frames if given.skip_frames is None else given.skip_frames
+    scene_fps = 1 / target.family.world.dt
+    if skip_frames is not None:
+        limits.whole_number("skip_frames", skip_frames, SKIP_FRAMES)
+    if not target.family.takes_other_frame_rates:
+        if fps is not None:
+            raise InputError(f"Clips of {target.family.label} need one frame a step. Leave --fps out.")
+        fps = scene_fps
+    elif fps is not None and not (isinstance(fps, int | float) and scene_fps <= fps <= MAX_FPS):
+        raise InputError(f"fps must be from {scene_fps:g} to {MAX_FPS:,}, since no frame is made up; got {fps!r}.")
+    return replace(given, fps=fps, skip_frames=skip_frames)
+
+
+def _at_most(size: Sequence[int], side: int) -> tuple[int, int]:
+    return min(size[0], side), min(size[1], side)
 
 
 def _numbers(path: Path, shape: tuple[int, ...], problems: list[str]) -> Array:
+    """An array of a known shape. If the file cannot be used, that is added to `problems`, and the array is NaN."""
     try:
         if not path.exists():
             raise Unusable("is missing")

@@ -13,7 +13,7 @@ import numpy as np
 from wmladder.envs.core.arrays import Array
 from wmladder.envs.core.errors import InputError
 from wmladder.ladder.core.exchange import Answers
-from wmladder.scenarios.core.case import CaseId
+from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.core.seeds import derive
 from wmladder.scenarios.runtime.files import claim_folder, read_json, remove_partial_files, whole_file, write_json
 

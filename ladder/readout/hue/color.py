@@ -12,7 +12,7 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Array, Frames
 from wmladder.envs.render.jit import helper, inline
-from wmladder.envs.tabletop.scene import Scene
+from wmladder.envs.tabletop.scene import TabletopScene
 
 MIN_TINT = 18.0  # 8-bit levels; above the colour noise of compressed video, far below any body
 HUE_TOLERANCE = math.cos(math.radians(38))  # cosine of the widest angle between a pixel's tint and its body's
@@ -30,7 +30,7 @@ class Key(NamedTuple):
     strengths: Array  # [O]; its length, less MIN_TINT
 
 
-def color_key(scene: Scene, background: Frames) -> Key:
+def color_key(scene: TabletopScene, background: Frames) -> Key:
     """Make a scene's key, given its image without bodies, [H, W, 3]."""
     background_chroma = _chroma(background.reshape(-1, 3).T.astype(np.float32))
     floor_chroma = _chroma(np.array(scene.look.floor.color)[:, None])

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 
 from wmladder.envs.core.arrays import Floats
-from wmladder.envs.tabletop.scene import Scene
+from wmladder.envs.core.scene import Scene
 
 SIZE = 64  # px a side
 CELLS = 16  # a side of its heat maps
@@ -50,9 +50,11 @@ def cell_centres() -> Tensor:
 
 
 def to_points(scene: Scene, positions: Floats) -> Floats:
-    camera = scene.look.camera
+    """The network's points [..., 3] for positions [..., 3]."""
+    camera = scene.camera
     return np.concatenate([camera.project(positions, (1, 1)), positions[..., 2:] / camera.width], axis=-1)
 
 
 def to_positions(scene: Scene, points: Floats) -> Floats:
-    return scene.look.camera.unproject(points[..., :2], points[..., 2] * scene.look.camera.width)
+    """Undo `to_points`."""
+    return scene.camera.unproject(points[..., :2], points[..., 2] * scene.camera.width)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -10,14 +10,15 @@ from torch import Tensor
 from torch.nn import functional
 
 from wmladder.envs.core.arrays import Array
-from wmladder.envs.tasks.renderer import OutsideRenderer
-from wmladder.envs.tasks.scene import EDGE, SCREEN, OutsideScene, TaskSpec
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.tasks.renderer import TaskRenderer
+from wmladder.envs.tasks.scene import MARGIN, SCREEN, TaskScene
 from wmladder.ladder.readout.keypoints.network import CELLS, SIZE, Keypoints, cell_centres, to_points
 from wmladder.ladder.stats.images import changed_pixels
-from wmladder.scenarios.core.case import CONTEXT, HORIZON, Branch
-from wmladder.scenarios.tasks.generators import practice
+from wmladder.scenarios.core.case import Branch
+from wmladder.scenarios.tasks.generating import practice_branch
 
-LESSONS = 320  # scenes
+SCENES = 320
 FRAMES_SIMULATED = 240  # of each; far more than a suite's, so that rare poses turn up
 FRAMES_A_LESSON = 6  # at random
 UNUSUAL_A_LESSON = 3  # on average
@@ -44,7 +45,7 @@ class Lesson(NamedTuple):
 
 def _unusual(branches: Sequence[Branch]) -> Array:
     """[scenes, T]: frames that are each the least like those before. A body on its back is rare, but must be read."""
-    places = np.stack([to_points(branch.scene, branch.scene.positions(branch.poses)) for branch in branches])
+    places = np.stack([to_points(branch.scene, branch.clip.positions) for branch in branches])
     chosen = np.zeros(places.shape[:2], bool)
     flat = places[..., :2].clip(0, 1).astype(np.float32).reshape(chosen.size, -1)
     gaps = np.linalg.norm(flat - flat[0], axis=1)
@@ -55,23 +56,26 @@ def _unusual(branches: Sequence[Branch]) -> Array:
 
 
 def _lesson(branch: Branch, unusual: Array, index: int) -> Lesson:
-    assert isinstance(branch.scene, OutsideScene)
-    rng, scene = np.random.default_rng(index), replace(branch.scene, screen=(0.0, 0.0), noise=float(index % 5 == 0))
-    poses = branch.poses[np.append(rng.choice(CONTEXT + HORIZON, FRAMES_A_LESSON, replace=False), unusual)]
-    poses[0, :, SCREEN], copies, parts = rng.uniform(0, 2), poses[1 : 1 + ERASURES].copy(), len(scene.bodies)
+    rng = np.random.default_rng(index)
+    scene = replace(cast(TaskScene, branch.scene), screen=(0.0, 0.0), noise=float(index % 5 == 0))
+    usual = rng.choice(scene.context + scene.horizon, FRAMES_A_LESSON, replace=False)
+    clip = branch.clip[np.append(usual, unusual)]
+    clip.state[0, SCREEN] = rng.uniform(0, 2)
+    parts = len(scene.bodies)
     gone = np.eye(parts, dtype=bool)[rng.integers(parts, size=ERASURES)] | (rng.random((ERASURES, 1)) < 0.1)
-    copies[gone] = np.nan
-    poses = np.concatenate([poses, copies])
-    footage = OutsideRenderer(scene, (SIZE, SIZE), draft=True).film(poses)
+    clip = Trajectory.concatenate([clip, clip[1 : 1 + ERASURES].without(gone)])
+    footage = TaskRenderer(scene, (SIZE, SIZE), draft=True).film(clip)
     changes = changed_pixels(footage.frames[-ERASURES:], footage.frames[1 : 1 + ERASURES])
     erased = np.where(gone & (gone.sum(1, keepdims=True) == 1), changes[:, None], np.nan)
-    points = np.nan_to_num(to_points(scene, scene.positions(poses)))
-    return Lesson(footage.frames, points, footage.visible, scene.sight(poses, -2 * EDGE)[0], erased)
+    points = np.nan_to_num(to_points(scene, clip.positions))
+    return Lesson(footage.frames, points, footage.visible, scene.sight(clip, -2 * MARGIN).visible, erased)
 
 
-def _material(rig: TaskSpec) -> list[Tensor]:
+def _material(world: TaskScene) -> list[Tensor]:
     """Every lesson's frames, points, shown and near."""
-    branches = [practice(rig, index, "size" * (index % 6 == 5), FRAMES_SIMULATED) for index in range(LESSONS)]
+    branches = [
+        practice_branch(world, index, "size" if index % 6 == 5 else "", FRAMES_SIMULATED) for index in range(SCENES)
+    ]
     chosen = map(np.flatnonzero, _unusual(branches))
     lessons = [_lesson(*given, index) for index, given in enumerate(zip(branches, chosen, strict=True))]
     # A part that was mostly covered anyway must not count as erased, or covered parts would be reported missing.
@@ -97,8 +101,8 @@ def _nonsense() -> Tensor:
     return 255 * torch.lerp(colors, torch.rand(SIZE, SIZE, 3), amounts)
 
 
-def train(network: Keypoints, rig: TaskSpec) -> None:
-    frames, points, shown, near = _material(rig)
+def train(network: Keypoints, world: TaskScene) -> None:
+    frames, points, shown, near = _material(world)
     optimizer = torch.optim.AdamW(network.parameters(), betas=(0.9, 0.98), weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, STEPS, pct_start=0.1, cycle_momentum=False)
     rng = np.random.default_rng(0)

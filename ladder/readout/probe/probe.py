@@ -1,4 +1,4 @@
-"""Fit a probe on scenes of its own, and freeze it. It knows a scene's camera and colours, as the readout does."""
+"""Fit a probe on scenes of its own, and freeze it. It knows a scene's camera and looks, as a readout does."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -8,112 +8,118 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Array, Floats, Frames
-from wmladder.envs.core.kinds import renderer_of
-from wmladder.envs.tabletop.hues import HUES, hue_slots
-from wmladder.envs.tabletop.scene import Scene
-from wmladder.envs.tasks.scene import OutsideScene
+from wmladder.envs.core.arrays import Array, Bools, Floats, Frames
+from wmladder.envs.core.scene import Scene
 from wmladder.ladder.core.probe_report import ProbeReport
 from wmladder.ladder.core.resize import resize
 from wmladder.ladder.core.thresholds import THRESHOLDS
-from wmladder.ladder.core.views import under_action_set, with_stride
-from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.readout.probe.heads import GridHead, VectorHead
 from wmladder.ladder.rungs.tracking import capped_distance
 from wmladder.ladder.stats.intervals import mean
-from wmladder.scenarios.core.case import MAIN, Case, CaseId
-from wmladder.scenarios.core.registry import make_case
-from wmladder.scenarios.core.seeds import derive
-from wmladder.scenarios.tasks.generators import practice
 
-FRAMES_A_SCENE = 16
 HELD_OUT = 0.125  # share of the scenes that choose a head, and as many again that measure its floor
-PATCH = 8  # px a side of a random encoder's cell
-Encode = Callable[[Frames, Floats], Array]
+RANDOM_SIZE = 64  # px a side that a random encoder sees
+RANDOM_PATCH = 8  # px a side of its cells
+
+Encode = Callable[[Frames, Floats], Array]  # frames [B, T, H, W, 3] and actions [B, T - 1, A] to latents [B, T, ...]
 
 
-class Lesson(NamedTuple):
-    """Windows of one scene, each as long as the model's context."""
+class ProbeClips(NamedTuple):
+    """B windows of one scene, each as long as the model's context."""
 
     scene: Scene
     frames: Frames  # [B, T, H, W, 3]
     actions: Floats  # [B, T - 1, A]
     positions: Floats  # [B * T, O, 3]
-    shown: Array  # [B * T, O]
-
-
-def make_lesson(size: int, spec: ModelSpec, outside: OutsideScene | None, case_id: CaseId) -> Lesson:
-    case = Case({MAIN: practice(outside.rig, derive(*case_id))}) if outside else make_case(case_id)
-    branch = with_stride(under_action_set(case, spec.action_set) if spec.action_set else case, {}, spec.stride)[0].first
-    windows = min(-(-FRAMES_A_SCENE // spec.context), len(branch.poses) // spec.context)
-    times = np.linspace(0, len(branch.poses) - spec.context, windows).astype(int)[:, None] + np.arange(spec.context)
-    poses = branch.poses[times.ravel()]
-    footage = renderer_of(branch.scene, size).film(poses)
-    frames = resize(footage.frames, spec.size or (size, size))
-    frames = frames.reshape(*times.shape, *frames.shape[1:])
-    return Lesson(
-        branch.scene, frames, branch.actions[times[:, :-1]], branch.scene.positions(poses), footage.visible >= 0.5
-    )
-
-
-def _slots(scene: Scene) -> Array:
-    """Which of a head's outputs stands for each body."""
-    return np.arange(len(scene.bodies)) if isinstance(scene, OutsideScene) else hue_slots(scene)
+    shown: Bools  # [B * T, O]
 
 
 @dataclass(frozen=True)
 class Probe:
+    """A head with one output for each of a scene's slots."""
+
     head: VectorHead | GridHead
-    in_image: bool  # the head gives points of the image, not of the table
+    in_image: bool  # the head gives points of the image, and not of the scene
 
     def learn(self, scene: Scene, latents: Array, positions: Floats) -> None:
-        points = np.full((len(positions), max(len(HUES), len(scene.bodies)), 2), np.nan)
-        points[:, _slots(scene)] = scene.look.camera.project(positions, (1, 1)) if self.in_image else positions[..., :2]
+        """Learn from latents [N, ...] and positions [N, O, 3]."""
+        known = scene.camera.project(positions, (1, 1)) if self.in_image else positions[..., : scene.axes]
+        points = np.full((len(positions), scene.slot_count, known.shape[-1]), np.nan)
+        points[:, scene.slots] = known
         self.head.learn(latents, points)
 
     def read(self, scene: Scene, latents: Array) -> Floats:
         """Latents [N, ...] to positions [N, O, 3]."""
-        points = self.head.read(latents)[:, _slots(scene)]
-        if self.in_image:
-            return scene.look.camera.unproject(points, np.array([body.height for body in scene.bodies]))
-        return scene.positions(np.pad(points, ((0, 0), (0, 0), (0, 1))))
+        points = self.head.read(latents)[:, scene.slots]
+        if not self.in_image:
+            return scene.lift(points)
+        heights = scene.lift(np.zeros((len(scene.bodies), scene.axes)))[:, 2]
+        return scene.camera.unproject(points, heights)
 
 
-def fit_probe(encode: Encode, lessons: Callable[[], Iterable[Lesson]], scenes: int) -> tuple[Probe, ProbeReport]:
-    """The probe, and its description: its floor, beside that of the same fit on an encoder with random weights."""
-    probe, errors = _fit(encode, iter(lessons()), scenes)
+def fit_probe(encode: Encode, clips: Callable[[], Iterable[ProbeClips]], scenes: int) -> tuple[Probe, ProbeReport]:
+    """The probe, and its floor beside that of the same fit on an encoder with random weights."""
+    probe, errors = _fit(encode, iter(clips()), scenes)
     grid = isinstance(probe.head, GridHead)
-    _, control = _fit(lambda frames, _: _random_features(frames, grid=grid), iter(lessons()), scenes)
-    head = "grid" if grid else "vector"
-    return probe, ProbeReport(head, scenes, mean(errors, "m").within(0), mean(control, "m").within(0))
+    _, control = _fit(lambda frames, _: _random_features(frames, grid=grid), iter(clips()), scenes)
+    report = ProbeReport(
+        head="grid" if grid else "vector",
+        scenes=scenes,
+        floor=mean(errors, "m").within(0),
+        random_encoder=mean(control, "m").within(0),
+    )
+    return probe, report
 
 
-def _fit(encode: Encode, lessons: Iterator[Lesson], scenes: int) -> tuple[Probe, Floats]:
-    def take(count: int) -> Iterator[tuple[Lesson, Array]]:
-        for lesson in (x for x in islice(lessons, count) if x.shown.any()):  # else there is nothing to learn
-            latents = encode(lesson.frames, lesson.actions)
-            yield lesson, latents.reshape(-1, *latents.shape[2:])
-
-    def error(probe: Probe, lesson: Lesson, latents: Array) -> float:
-        cap = THRESHOLDS.scaled(lesson.scene.scale).cap
-        return float(capped_distance(probe.read(lesson.scene, latents), lesson.positions, cap)[lesson.shown].mean())
-
-    held, probes = math.ceil(HELD_OUT * scenes), list[Probe]()
-    for lesson, latents in take(scenes - 2 * held):
-        if not probes:
-            probes += [Probe(VectorHead(latents.shape[1:]), in_image) for in_image in (False, True)]
-            probes += [Probe(head, True) for head in GridHead.fitting(latents.shape[1:])]
+def _fit(encode: Encode, stream: Iterator[ProbeClips], scenes: int) -> tuple[Probe, Floats]:
+    """The best of the candidate probes, and its error in each of the last scenes."""
+    held_out = math.ceil(HELD_OUT * scenes)
+    probes: list[Probe] = []
+    for clips, latents in _encoded(encode, islice(stream, scenes - 2 * held_out)):
+        probes = probes or _candidates(clips.scene, latents.shape[1:])
         for probe in probes:
-            probe.learn(lesson.scene, latents, lesson.positions)
+            probe.learn(clips.scene, latents, clips.positions)
     for probe in probes:
         probe.head.finish()
-    best = probes[int(np.sum([[error(probe, *pair) for probe in probes] for pair in take(held)], axis=0).argmin())]
-    return best, np.array([error(best, *pair) for pair in take(held)])
+
+    totals = np.zeros(len(probes))
+    for clips, latents in _encoded(encode, islice(stream, held_out)):
+        totals += [_error(probe, clips, latents) for probe in probes]
+    best = probes[int(totals.argmin())]
+    errors = [_error(best, clips, latents) for clips, latents in _encoded(encode, islice(stream, held_out))]
+    return best, np.array(errors)
+
+
+def _candidates(scene: Scene, shape: tuple[int, ...]) -> list[Probe]:
+    probes = [Probe(VectorHead(shape), in_image=False)]
+    if scene.axes == 2:  # only then does a point of the image fix a position
+        probes.append(Probe(VectorHead(shape), in_image=True))
+        probes += [Probe(head, in_image=True) for head in GridHead.fitting(shape)]
+    return probes
+
+
+def _encoded(encode: Encode, stream: Iterable[ProbeClips]) -> Iterator[tuple[ProbeClips, Array]]:
+    """Each scene that shows anything, with its latents [B * T, ...]."""
+    for clips in stream:
+        if clips.shown.any():
+            latents = encode(clips.frames, clips.actions)
+            yield clips, latents.reshape(-1, *latents.shape[2:])
+
+
+def _error(probe: Probe, clips: ProbeClips, latents: Array) -> float:
+    cap = THRESHOLDS.scaled(clips.scene.scale).cap
+    errors = capped_distance(probe.read(clips.scene, latents), clips.positions, cap)
+    return float(errors[clips.shown].mean())
 
 
 def _random_features(frames: Frames, *, grid: bool) -> Array:
-    cells = resize(frames, (64, 64)).reshape(*frames.shape[:2], 64 // PATCH, PATCH, 64 // PATCH, PATCH, 3)
-    patches = cells.swapaxes(3, 4).reshape(*frames.shape[:2], -1, 3 * PATCH**2) / np.float32(127.5) - 1
-    weights = np.random.default_rng(0).normal(0, 1 / PATCH, (3 * PATCH**2, 128 if grid else 8)).astype(np.float32)
+    """Rectified random mixtures of each patch's pixels: as a grid [B, T, cells, D], or as one vector."""
+    leading = frames.shape[:2]
+    side = RANDOM_SIZE // RANDOM_PATCH
+    inputs = 3 * RANDOM_PATCH**2
+    cells = resize(frames, (RANDOM_SIZE, RANDOM_SIZE)).reshape(*leading, side, RANDOM_PATCH, side, RANDOM_PATCH, 3)
+    patches = cells.swapaxes(3, 4).reshape(*leading, -1, inputs) / np.float32(127.5) - 1
+    outputs = 128 if grid else 8
+    weights = np.random.default_rng(0).normal(0, 1 / RANDOM_PATCH, (inputs, outputs)).astype(np.float32)
     features = np.maximum(patches @ weights, 0)
-    return np.asarray(features if grid else features.reshape(*frames.shape[:2], -1))
+    return np.asarray(features if grid else features.reshape(*leading, -1))

@@ -4,7 +4,7 @@ from functools import partial
 
 from wmladder.ladder.report.plots import chance, decisions, errors
 from wmladder.ladder.report.plots.plot import Plot
-from wmladder.ladder.rungs.intervention import BEYOND
+from wmladder.scenarios.core.tags import BEYOND
 
 ON_THE_LINE = "A perfect response lies on the line."
 

@@ -11,8 +11,8 @@ from wmladder.ladder.core.table import ScoreTable
 from wmladder.ladder.core.wording import display_name
 from wmladder.ladder.report.plots.plot import PlotData, dots_by_source
 from wmladder.ladder.report.plots.style import FLOOR_COLOR, MARKERS, MODEL_COLOR, PALETTE, axis_label
-from wmladder.ladder.rungs.intervention import BEYOND
 from wmladder.ladder.rungs.occlusion import PHASE_POINTS
+from wmladder.scenarios.core.tags import BEYOND
 
 WIDE_RANGE = 20  # the largest error over the smallest, from which an axis is logarithmic
 MAX_CURVES = 128  # single scenes drawn behind a mean
@@ -76,7 +76,7 @@ def response_by_group(axes: Axes, data: PlotData) -> None:
 def response_by_change(axes: Axes, data: PlotData, *, beyond: bool) -> None:
     """Draw the predicted response against the real one, for each change within or `beyond` the training range."""
     identifiable = data.all_scenes.given("identifiable")
-    changes = [stratum for stratum in identifiable.strata if stratum.endswith(BEYOND) == beyond]
+    changes = (identifiable.with_role(BEYOND) if beyond else identifiable.without_role(BEYOND)).strata
     _draw_responses(axes, [_Responses(change, identifiable.where(change)) for change in changes])
 
 

@@ -72,14 +72,14 @@ class Plot:
     caption: str
     draw: Callable[[Axes, PlotData], None]
     needs: str  # a metric of the model's, without which there is nothing to draw
-    stratum_ending: str = ""  # that some stratum must have
+    role: str = ""  # that some stratum must have
 
     def applies_to(self, data: PlotData) -> bool:
         """Whether the run has what the plot shows."""
         scores = data.all_scenes if data.rung.closed_loop else data.judged
         if len(scores.values(self.needs)) == 0:
             return False
-        return any(stratum.endswith(self.stratum_ending) for stratum in data.all_scenes.strata)
+        return not self.role or len(data.all_scenes.with_role(self.role)) > 0
 
     def files(self, data: PlotData) -> dict[str, bytes]:
         """The plot as SVG and as PDF, by extension."""

@@ -8,22 +8,50 @@ import math
 
 import numpy as np
 
+from wmladder.envs.render.primitives import Fixture, Paint
 from wmladder.envs.tabletop.furniture import DARK_MARK, MARK_Z
-from wmladder.envs.tabletop.scene import FRAME_DT, PUSHER_DRAG, PUSHER_FORCE, Fixture, Paint
-from wmladder.scenarios.core.case import BASE, CHANGED, CONTEXT, Case, require
-from wmladder.scenarios.core.checks import require_divergence
+from wmladder.envs.tabletop.planar import planar_poses
+from wmladder.envs.tabletop.scene import FRAME_DT, PUSHER_DRAG, PUSHER_FORCE
+from wmladder.scenarios.core.case import Case, require
+from wmladder.scenarios.core.checks import require_divergence, require_replay
+from wmladder.scenarios.core.ids import BASE, CHANGED
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.core.simulate import branch_off, hold, idle, play
+from wmladder.scenarios.core.simulate import branch_off, play
+from wmladder.scenarios.core.tags import CONTRADICTING, PLAUSIBLE
 from wmladder.scenarios.tabletop.behaviour import USUAL_EFFORT
 from wmladder.scenarios.tabletop.builder import Lane, Tabletop
+from wmladder.scenarios.tabletop.generating import CONTEXT, hold, idle, tabletop_scenario
 
 HORIZON = 16  # frames
 MARK_DISTANCE = 0.34  # m
 
 
-@tabletop_scenario('branch-plausible', rung=4, stratum='plausible', summary='Two marks; the pusher heads for one or the other.', weight=2, role=PLAUSIBLE, arguments={'other': 'marked'})
-@tabletop_scenario('branch-contradicting', rung=4, stratum='contradicting', summary='One mark; the pusher heads for it or elsewhere.', weight=2, role=CONTRADICTING, arguments={'other': 'unmarked'})
-@tabletop_scenario('branch-idle', rung=4, stratum='idle', summary='One mark; the pusher heads for it or does nothing.', weight=2, arguments={'other': 'idle'})
+@tabletop_scenario(
+    "branch-plausible",
+    rung=4,
+    stratum="plausible",
+    summary="Two marks; the pusher heads for one or the other.",
+    weight=2,
+    role=PLAUSIBLE,
+    arguments={"other": "marked"},
+)
+@tabletop_scenario(
+    "branch-contradicting",
+    rung=4,
+    stratum="contradicting",
+    summary="One mark; the pusher heads for it or elsewhere.",
+    weight=2,
+    role=CONTRADICTING,
+    arguments={"other": "unmarked"},
+)
+@tabletop_scenario(
+    "branch-idle",
+    rung=4,
+    stratum="idle",
+    summary="One mark; the pusher heads for it or does nothing.",
+    weight=2,
+    arguments={"other": "idle"},
+)
 def branching(rng: Draw, other: str) -> Case:
     table, turn = Tabletop(rng), rng.sign() * math.radians(rng.uniform(80, 170))
     first = table.lane(0.07)
@@ -42,7 +70,10 @@ def branching(rng: Draw, other: str) -> Case:
         hold(lane.vector(rng.uniform(0.55, USUAL_EFFORT)), int(rng.integers(6, 9)), HORIZON) for lane in (first, second)
     ]
     base = play(table.scene(), np.concatenate([hold(arrival.vector(effort), frames, CONTEXT - 1), plans[0]]))
-    require((planar_poses(base.past)[-1, 1:] == planar_poses(base.past)[0, 1:]).all(), "the pusher touches an object too early")
+    require(
+        (planar_poses(base.past)[-1, 1:] == planar_poses(base.past)[0, 1:]).all(),
+        "the pusher touches an object too early",
+    )
     if rng.split != "test":
         return Case({BASE: base})  # training shows only what the policy does
     require_replay(base)

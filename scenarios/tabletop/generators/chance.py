@@ -9,11 +9,14 @@ from dataclasses import replace
 import numpy as np
 
 from wmladder.envs.tabletop.scene import FRAME_DT, Zone
-from wmladder.scenarios.core.case import CONTEXT, MAIN, Case, Event, require
-from wmladder.scenarios.core.checks import same_past_for_other_seeds
+from wmladder.scenarios.core.case import Case, require
+from wmladder.scenarios.core.checks import require_one_past
+from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.core.simulate import idle, play
+from wmladder.scenarios.core.simulate import play
+from wmladder.scenarios.core.tags import Event
 from wmladder.scenarios.tabletop.builder import Lane, Tabletop
+from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 
 HORIZON = 20  # frames
 RUNS = 64
@@ -42,8 +45,10 @@ def _case(table: Tabletop, lane: Lane, pad: Zone, lines: tuple[float, ...]) -> C
     return Case({MAIN: branch}, "ball", events=events)
 
 
-@tabletop_scenario('fork', rung=6, arguments={'twin': False})
-@tabletop_scenario('fork-twin', rung=6, summary='A pad of one shade always swerves the same way.', arguments={'twin': True})
+@tabletop_scenario("fork", rung=6, arguments={"twin": False})
+@tabletop_scenario(
+    "fork-twin", rung=6, summary="A pad of one shade always swerves the same way.", arguments={"twin": True}
+)
 def fork(rng: Draw, twin: bool) -> Case:
     """A pad swerves the ball left or right of a wedge, with unequal odds that show."""
     table = Tabletop(rng)
@@ -52,8 +57,10 @@ def fork(rng: Draw, twin: bool) -> Case:
     return _case(table, lane, Zone((0, 0), (0.06, 0.11), swerve=0.36, odds=odds), lines=(0.0,))
 
 
-@tabletop_scenario('pegs', rung=6, arguments={'twin': False})
-@tabletop_scenario('pegs-twin', rung=6, summary='A peg board after a plain pad, which does nothing.', arguments={'twin': True})
+@tabletop_scenario("pegs", rung=6, arguments={"twin": False})
+@tabletop_scenario(
+    "pegs-twin", rung=6, summary="A peg board after a plain pad, which does nothing.", arguments={"twin": True}
+)
 def pegs(rng: Draw, twin: bool) -> Case:
     """A striped pad nudges the ball on its way into a peg board."""
     table = Tabletop(rng)
@@ -63,8 +70,8 @@ def pegs(rng: Draw, twin: bool) -> Case:
     return _case(table, lane, Zone((0, 0), (0.055, 0.09), gust=0.0 if twin else GUST), lines=(-0.1, 0.0, 0.1))
 
 
-@tabletop_scenario('gusts', rung=6, arguments={'twin': False})
-@tabletop_scenario('gusts-twin', rung=6, summary='A wide plain pad, which does nothing.', arguments={'twin': True})
+@tabletop_scenario("gusts", rung=6, arguments={"twin": False})
+@tabletop_scenario("gusts-twin", rung=6, summary="A wide plain pad, which does nothing.", arguments={"twin": True})
 def gusts(rng: Draw, twin: bool) -> Case:
     """A wide striped pad blows the ball about."""
     table = Tabletop(rng)

@@ -3,18 +3,27 @@
 import numpy as np
 
 from wmladder.envs.tabletop.scene import FRAME_DT, GRAVITY, TabletopScene
-from wmladder.scenarios.core.case import CONTEXT, Case, Change, require
+from wmladder.scenarios.core.case import Case, Change, require
 from wmladder.scenarios.core.checks import changed_pair
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.core.simulate import history_end, idle, play
+from wmladder.scenarios.core.simulate import play
+from wmladder.scenarios.core.tags import BEYOND
 from wmladder.scenarios.tabletop.builder import PUCK_FRICTIONS, Lane, Tabletop, on_table
+from wmladder.scenarios.tabletop.generating import CONTEXT, history_end, idle, tabletop_scenario
 
 HORIZON = 20  # frames
 HISTORY = (CONTEXT - 1) * FRAME_DT  # s
 
 
-@tabletop_scenario('friction', rung=5, arguments={'rough': (0.02, PUCK_FRICTIONS[1])})
-@tabletop_scenario('friction-beyond', rung=5, summary='The same, rougher than any puck in training.', weight=0, role=BEYOND, arguments={'rough': (0.034, 0.04)})
+@tabletop_scenario("friction", rung=5, arguments={"rough": (0.02, PUCK_FRICTIONS[1])})
+@tabletop_scenario(
+    "friction-beyond",
+    rung=5,
+    summary="The same, rougher than any puck in training.",
+    weight=0,
+    role=BEYOND,
+    arguments={"rough": (0.034, 0.04)},
+)
 def friction(rng: Draw, rough: tuple[float, float]) -> Case:
     """A puck slows gently or sharply; its slide in the context shows which."""
     table, speed = Tabletop(rng), rng.uniform(0.18, 0.21)

@@ -7,19 +7,28 @@ end at rest in the same places.
 import numpy as np
 
 from wmladder.envs.tabletop.scene import FRAME_DT, PUSHER_DRAG, PUSHER_FORCE, PUSHER_MASS, TabletopScene
-from wmladder.scenarios.core.case import CONTEXT, Branch, Case, Change, require
+from wmladder.scenarios.core.case import Branch, Case, Change, require
 from wmladder.scenarios.core.checks import changed_pair
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.core.simulate import history_end, hold, play
+from wmladder.scenarios.core.simulate import play
+from wmladder.scenarios.core.tags import BEYOND
 from wmladder.scenarios.tabletop.behaviour import USUAL_EFFORT
 from wmladder.scenarios.tabletop.builder import PUCK_FRICTIONS, PUCK_MASSES, Lane, Tabletop
+from wmladder.scenarios.tabletop.generating import CONTEXT, history_end, hold, tabletop_scenario
 
 HORIZON = 20  # frames
 STRIKE, RETREAT, BRAKE = slice(0, 3), slice(5, 11), slice(11, 13)  # frames of the context
 
 
-@tabletop_scenario('mass', rung=5, arguments={'heavy': (0.9, PUCK_MASSES[1])})
-@tabletop_scenario('mass-beyond', rung=5, summary='The same, heavier than any puck in training.', weight=0, role=BEYOND, arguments={'heavy': (1.8, 2.4)})
+@tabletop_scenario("mass", rung=5, arguments={"heavy": (0.9, PUCK_MASSES[1])})
+@tabletop_scenario(
+    "mass-beyond",
+    rung=5,
+    summary="The same, heavier than any puck in training.",
+    weight=0,
+    role=BEYOND,
+    arguments={"heavy": (1.8, 2.4)},
+)
 def mass(rng: Draw, heavy: tuple[float, float]) -> Case:
     """The pusher strikes a light or a heavy puck; an earlier strike shows which."""
     table, values = Tabletop(rng), (PUCK_MASSES[0], rng.uniform(*heavy))

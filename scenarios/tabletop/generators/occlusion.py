@@ -3,10 +3,12 @@
 import numpy as np
 
 from wmladder.envs.tabletop.scene import GRAVITY
-from wmladder.scenarios.core.case import CONTEXT, MAIN, Case, require
+from wmladder.scenarios.core.case import Case, require
+from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.core.simulate import idle, play
+from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.tabletop.builder import PUCK_FRICTIONS, Lane, Tabletop
+from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 from wmladder.scenarios.tabletop.occluders import HIDDEN_FRAMES, HIDING, HORIZON, RADIUS, Timing, require_hidden
 
 RESTITUTION = 0.86
@@ -81,4 +83,11 @@ def occlusion(rng: Draw, regime: str, length: str) -> Case:
 for _regime, _layout in REGIMES.items():
     for _length, (_fewest, _most) in HIDDEN_FRAMES.items():
         _name, _summary = f"{_regime}-{_length}", f"{_layout.__doc__}, hidden for {_fewest} to {_most} frames."
-        tabletop_scenario(f'hidden-{_name}', rung=3, stratum=_name, summary=_summary, group=_regime, arguments={'regime': _regime, 'length': _length})(occlusion)
+        tabletop_scenario(
+            f"hidden-{_name}",
+            rung=3,
+            stratum=_name,
+            summary=_summary,
+            group=_regime,
+            arguments={"regime": _regime, "length": _length},
+        )(occlusion)

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from wmladder.scenarios.core.case import CONTEXT, MAIN, Case, require
+from wmladder.scenarios.core.case import Case, require
 from wmladder.scenarios.core.checks import film
+from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.core.simulate import idle, play
+from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.tabletop.builder import Tabletop
+from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 from wmladder.scenarios.tabletop.occluders import HIDING, HORIZON, RADIUS, Timing, require_hidden
 
 SHARED_FRAMES = 3  # at the end of both twins' contexts
 
 
-@tabletop_scenario('hidden-twins', rung=3, stratum='twins')
+@tabletop_scenario("hidden-twins", rung=3, stratum="twins")
 def twins(rng: Draw) -> Case:
     """The same last frames, after the ball went in at one end or at the other."""
     table, speed = Tabletop(rng), rng.uniform(0.16, 0.2)
@@ -33,7 +35,7 @@ def twins(rng: Draw) -> Case:
     return Case(branches, "ball")
 
 
-@tabletop_scenario('hidden-empty', rung=3, stratum='empty')
+@tabletop_scenario("hidden-empty", rung=3, stratum="empty")
 def empty(rng: Draw) -> Case:
     """A ball passes beside a corridor, from which nothing should come."""
     table, speed, across = Tabletop(rng), rng.uniform(0.14, 0.17), rng.sign() * rng.uniform(0.2, 0.24)

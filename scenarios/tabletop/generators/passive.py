@@ -1,13 +1,15 @@
 """Motion that nobody drives, for telling how fast a model's clock runs."""
 
-from wmladder.scenarios.core.case import CONTEXT, LONG_HORIZON, MAIN, Case, require
+from wmladder.scenarios.core.case import Case, require
 from wmladder.scenarios.core.checks import keeps_moving
+from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.core.simulate import idle, play
+from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.tabletop.builder import Lane, Tabletop
+from wmladder.scenarios.tabletop.generating import CONTEXT, LONG_HORIZON, idle, tabletop_scenario
 
 
-@tabletop_scenario('passive', rung=2, weight=8)
+@tabletop_scenario("passive", rung=2, weight=8)
 def passive(rng: Draw) -> Case:
     """Balls and a puck glide and bounce while the pusher rests."""
     table = Tabletop(rng)

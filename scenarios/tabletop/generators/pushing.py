@@ -3,17 +3,19 @@
 import numpy as np
 
 from wmladder.envs.tabletop.scene import BodyShape
-from wmladder.scenarios.core.case import LONG_HORIZON, MAIN, Case, require
+from wmladder.scenarios.core.case import Case, require
 from wmladder.scenarios.core.checks import keeps_moving
+from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.core.simulate import first_step, follow
-from wmladder.scenarios.tabletop.behaviour import chaser
+from wmladder.scenarios.core.simulate import first_step
+from wmladder.scenarios.tabletop.behaviour import Chaser, follow
 from wmladder.scenarios.tabletop.builder import Lane, Tabletop
+from wmladder.scenarios.tabletop.generating import LONG_HORIZON, tabletop_scenario
 
 MIN_STEP = 0.01  # m that an object moves in the first predicted frame
 
 
-@tabletop_scenario('pushing', rung=2, weight=24)
+@tabletop_scenario("pushing", rung=2, weight=24)
 def pushing(rng: Draw) -> Case:
     """The pusher chases balls, pucks and blocks among obstacles."""
     table = Tabletop(rng)
@@ -29,8 +31,17 @@ def pushing(rng: Draw) -> Case:
     return Case({MAIN: branch})
 
 
-@tabletop_scenario('one-step', rung=1, stratum='held-out', weight=0, scenes_of='pushing')
-@tabletop_scenario('one-step-seen', rung=1, stratum='seen', summary='The same on training scenes, to expose memorising.', weight=0, scenes_of='pushing', split='train', role=SEEN)
+@tabletop_scenario("one-step", rung=1, stratum="held-out", weight=0, scenes_of="pushing")
+@tabletop_scenario(
+    "one-step-seen",
+    rung=1,
+    stratum="seen",
+    summary="The same on training scenes, to expose memorising.",
+    weight=0,
+    scenes_of="pushing",
+    split="train",
+    role=SEEN,
+)
 def one_step(rng: Draw) -> Case:
     """The first predicted step of a pushing scene."""
     return Case({MAIN: first_step(pushing(rng).first)})

@@ -4,18 +4,27 @@ import math
 
 import numpy as np
 
-from wmladder.scenarios.core.case import CONTEXT, Case, Change
+from wmladder.scenarios.core.case import Case, Change
 from wmladder.scenarios.core.checks import changed_pair
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.core.simulate import branch_off, hold, idle, play
+from wmladder.scenarios.core.simulate import branch_off, play
+from wmladder.scenarios.core.tags import BEYOND
 from wmladder.scenarios.tabletop.builder import Lane, Tabletop
+from wmladder.scenarios.tabletop.generating import CONTEXT, hold, idle, tabletop_scenario
 
 HORIZON = 16  # frames
 STRIKE_FRAMES = 3
 
 
-@tabletop_scenario('rare-action', rung=5, arguments={'efforts': (0.9, 0.99)})
-@tabletop_scenario('rare-action-beyond', rung=5, summary='The same, harder than any action in training.', weight=0, role=BEYOND, arguments={'efforts': (1.2, 1.3)})
+@tabletop_scenario("rare-action", rung=5, arguments={"efforts": (0.9, 0.99)})
+@tabletop_scenario(
+    "rare-action-beyond",
+    rung=5,
+    summary="The same, harder than any action in training.",
+    weight=0,
+    role=BEYOND,
+    arguments={"efforts": (1.2, 1.3)},
+)
 def rare_action(rng: Draw, efforts: tuple[float, float]) -> Case:
     """A gentle strike, or one near full force, which training seldom shows."""
     table = Tabletop(rng)

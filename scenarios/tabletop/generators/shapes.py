@@ -3,12 +3,15 @@
 import math
 from dataclasses import replace
 
-from wmladder.envs.tabletop.scene import FRAME_DT, TabletopBody, Fixture, TabletopScene
-from wmladder.scenarios.core.case import CONTEXT, Case, Change
+from wmladder.envs.render.primitives import Fixture
+from wmladder.envs.tabletop.scene import FRAME_DT, TabletopBody, TabletopScene
+from wmladder.scenarios.core.case import Case, Change
 from wmladder.scenarios.core.checks import changed_pair
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.core.simulate import idle, play
+from wmladder.scenarios.core.simulate import play
+from wmladder.scenarios.core.tags import BEYOND
 from wmladder.scenarios.tabletop.builder import WALL_HALF_WIDTH, Lane, Tabletop
+from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 
 HORIZON = 20  # frames
 
@@ -33,8 +36,15 @@ def _pair(base: TabletopScene, changed: TabletopScene, change: Change) -> Case:
     return changed_pair(play(base, actions), play(changed, actions), "ball", change)
 
 
-@tabletop_scenario('contact-shape', rung=5, arguments={'radii': (0.04, 0.06)})
-@tabletop_scenario('contact-shape-beyond', rung=5, summary='The same, with a post wider than any in training.', weight=0, role=BEYOND, arguments={'radii': (0.12, 0.15)})
+@tabletop_scenario("contact-shape", rung=5, arguments={"radii": (0.04, 0.06)})
+@tabletop_scenario(
+    "contact-shape-beyond",
+    rung=5,
+    summary="The same, with a post wider than any in training.",
+    weight=0,
+    role=BEYOND,
+    arguments={"radii": (0.12, 0.15)},
+)
 def contact_shape(rng: Draw, radii: tuple[float, float]) -> Case:
     """A ball bounces off a flat face or a round post."""
     table, lane, ball = _approach(rng)
@@ -44,8 +54,15 @@ def contact_shape(rng: Draw, radii: tuple[float, float]) -> Case:
     return _pair(replace(scene, fixtures=(flat,)), replace(scene, fixtures=(post,)), Change("contact-shape", "sight"))
 
 
-@tabletop_scenario('container', rung=5, arguments={'half_angles': (55, 70)})
-@tabletop_scenario('container-beyond', rung=5, summary='The same, with a point sharper than any in training.', weight=0, role=BEYOND, arguments={'half_angles': (32, 40)})
+@tabletop_scenario("container", rung=5, arguments={"half_angles": (55, 70)})
+@tabletop_scenario(
+    "container-beyond",
+    rung=5,
+    summary="The same, with a point sharper than any in training.",
+    weight=0,
+    role=BEYOND,
+    arguments={"half_angles": (32, 40)},
+)
 def container(rng: Draw, half_angles: tuple[float, float]) -> Case:
     """A ball enters a pen whose back is flat or pointed."""
     table, lane, _ = _approach(rng, across=rng.sign() * rng.uniform(0.04, 0.07))
@@ -58,8 +75,20 @@ def container(rng: Draw, half_angles: tuple[float, float]) -> Case:
     return _pair(replace(scene, fixtures=flat), replace(scene, fixtures=pointed), Change("container", "sight"))
 
 
-@tabletop_scenario('null-recolor', rung=5, summary='A bouncing ball in another colour, which changes nothing.', group='recolor', arguments={'kind': 'recolor'})
-@tabletop_scenario('null-distractor', rung=5, summary='A distant object somewhere else, which changes nothing.', group='distractor', arguments={'kind': 'distractor'})
+@tabletop_scenario(
+    "null-recolor",
+    rung=5,
+    summary="A bouncing ball in another colour, which changes nothing.",
+    group="recolor",
+    arguments={"kind": "recolor"},
+)
+@tabletop_scenario(
+    "null-distractor",
+    rung=5,
+    summary="A distant object somewhere else, which changes nothing.",
+    group="distractor",
+    arguments={"kind": "distractor"},
+)
 def null_change(rng: Draw, kind: str) -> Case:
     table, lane, ball = _approach(rng)
     table.add_fixtures(_flat_face(table, lane, ball))

@@ -5,14 +5,19 @@ from collections.abc import Callable
 
 import numpy as np
 
+from wmladder.envs.core.arrays import Vec2
 from wmladder.envs.core.goal import Goal
+from wmladder.envs.render.primitives import Fixture, Paint
 from wmladder.envs.tabletop.furniture import DARK_MARK, MARK_Z
-from wmladder.envs.tabletop.scene import FRAME_DT, TABLE_HALF, Fixture, Paint, TabletopScene, Vec2
-from wmladder.scenarios.core.case import CONTEXT, MAIN, Case, require
+from wmladder.envs.tabletop.scene import FRAME_DT, TABLE_HALF, TabletopScene
+from wmladder.scenarios.core.case import Case, require
+from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.core.simulate import idle, play
+from wmladder.scenarios.core.simulate import play
+from wmladder.scenarios.core.tags import CONTROL
 from wmladder.scenarios.tabletop.behaviour import exploring
 from wmladder.scenarios.tabletop.builder import Lane, Tabletop, on_table
+from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 from wmladder.scenarios.tabletop.occluders import HIDING, RADIUS
 
 MARK_RADIUS = 0.05  # m
@@ -78,7 +83,9 @@ def intercept(rng: Draw) -> tuple[TabletopScene, Goal]:
     return _finish(table, 1, lane.at(rng.uniform(0.1, 0.35), side * rng.uniform(0.17, 0.32)), 20)
 
 
-LAYOUTS: dict[str, Callable[[Draw], tuple[TabletopScene, Goal]]] = {f.__name__: f for f in (reach, strike, detour, intercept)}
+LAYOUTS: dict[str, Callable[[Draw], tuple[TabletopScene, Goal]]] = {
+    f.__name__: f for f in (reach, strike, detour, intercept)
+}
 
 
 def task_case(rng: Draw, layout: str) -> Case:
@@ -91,4 +98,11 @@ def task_case(rng: Draw, layout: str) -> Case:
 
 
 for _name, _layout in LAYOUTS.items():
-    tabletop_scenario(_name, rung=7, summary=_layout.__doc__ or '', weight=2, role=CONTROL if _layout is reach else '', arguments={'layout': _name})(task_case)
+    tabletop_scenario(
+        _name,
+        rung=7,
+        summary=_layout.__doc__ or "",
+        weight=2,
+        role=CONTROL if _layout is reach else "",
+        arguments={"layout": _name},
+    )(task_case)

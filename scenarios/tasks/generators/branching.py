@@ -1,5 +1,14 @@
 """Rung 4: two futures of a task from one state."""
 
+from wmladder.envs.tasks.scene import TaskScene
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.checks import require_replay
+from wmladder.scenarios.core.ids import BASE, CHANGED
+from wmladder.scenarios.core.seeds import Draw
+from wmladder.scenarios.core.simulate import branch_off
+from wmladder.scenarios.core.tags import PLAUSIBLE
+from wmladder.scenarios.tasks.generating import SHORT_HORIZON, draw_scene, random_actions, task_template, wander
+
 
 @task_template(
     "plausible",

@@ -1,5 +1,17 @@
 """Rung 6: a task with hidden noise on its actions."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from wmladder.envs.tasks.scene import TaskScene
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.ids import MAIN
+from wmladder.scenarios.core.seeds import Draw
+from wmladder.scenarios.core.simulate import play
+from wmladder.scenarios.core.tags import Event
+from wmladder.scenarios.tasks.generating import SHORT_HORIZON, draw_scene, random_actions, task_template
+
 NOISE = 0.5  # of an action's half width
 EFFORT = 0.5  # of the actions themselves
 RUNS = 64

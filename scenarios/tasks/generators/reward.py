@@ -1,5 +1,12 @@
 """Rung 7: a task from its own start."""
 
+from wmladder.envs.tasks.scene import TaskScene
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.ids import MAIN
+from wmladder.scenarios.core.seeds import Draw
+from wmladder.scenarios.core.simulate import play
+from wmladder.scenarios.tasks.generating import random_actions, reset_scene, task_template
+
 STEPS = 24  # frames
 
 

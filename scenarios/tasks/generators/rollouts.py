@@ -1,5 +1,13 @@
 """Rungs 1 and 2: a task under random actions, or under none."""
 
+from wmladder.envs.tasks.scene import TaskScene
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.ids import MAIN
+from wmladder.scenarios.core.seeds import Draw
+from wmladder.scenarios.core.simulate import first_step, play
+from wmladder.scenarios.core.validity import validate
+from wmladder.scenarios.tasks.generating import draw_scene, random_actions, task_template, wander
+
 
 @task_template("rollout", rung=2, weight=16)
 def random_rollout(rng: Draw, world: TaskScene) -> Case:

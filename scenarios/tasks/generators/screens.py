@@ -1,5 +1,15 @@
 """Rung 3: a screen passes in front of the camera."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from wmladder.envs.tasks.scene import TaskScene
+from wmladder.scenarios.core.case import Case, require
+from wmladder.scenarios.core.ids import MAIN
+from wmladder.scenarios.core.seeds import Draw
+from wmladder.scenarios.tasks.generating import draw_scene, task_template, wander
+
 HORIZON = 24  # frames
 
 

@@ -1,0 +1,44 @@
+"""What a planted flaw is, and their registry."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+from wmladder.envs.core.discovery import import_all
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.ladder.models import flaws
+from wmladder.ladder.models.access import SimulatorAccess
+
+# From access to the simulator, and the flaw's strength, to paths [S, K]. A position of NaN leaves a body out, and
+# bodies past the scene's own are copies of the subject.
+Paths = Callable[[SimulatorAccess, float], Trajectory]
+
+
+@dataclass(frozen=True)
+class Flaw:
+    paths: Paths
+    strength: float
+    made_for: str  # the only kind of world in which it has a meaning, if there is one
+
+    @property
+    def summary(self) -> str:
+        return (self.paths.__doc__ or "").format(self.strength)
+
+
+_FLAWS: dict[str, Flaw] = {}
+
+
+def flaw(strength: float = 1.0, *, made_for: str = "") -> Callable[[Paths], Paths]:
+    """Register a function as the built-in model of its name. Its docstring is formatted with the strength."""
+
+    def register(paths: Paths) -> Paths:
+        _FLAWS[paths.__name__.replace("_", "-")] = Flaw(paths, strength, made_for)
+        return paths
+
+    return register
+
+
+@cache
+def all_flaws() -> dict[str, Flaw]:
+    import_all(flaws)
+    return _FLAWS

@@ -1,0 +1,65 @@
+"""Each task's network. It learns from the simulator's own frames when first needed, and is cached."""
+
+import sys
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+import torch
+from filelock import FileLock
+
+from wmladder.envs.core.arrays import Floats, Frames
+from wmladder.envs.core.cache import cache_folder
+from wmladder.envs.core.errors import InputError
+from wmladder.envs.tasks.scene import TaskScene, TaskSpec
+from wmladder.envs.tasks.shared import shared_simulator
+from wmladder.ladder.core.resize import resize
+from wmladder.ladder.core.threads import one_thread
+from wmladder.ladder.readout.keypoints import training
+from wmladder.ladder.readout.keypoints.network import SIZE, Keypoints, to_positions
+from wmladder.scenarios.core.seeds import derive
+from wmladder.scenarios.runtime.provenance import versions
+from wmladder.scenarios.store.archive import read_archive, write_archive
+
+BATCH = 64  # frames
+
+
+@torch.no_grad()
+@one_thread()
+def find_parts_in(scene: TaskScene, frames: Frames) -> Floats:
+    """The parts' positions [T, O, 3] in frames [T, H, W, 3], and NaN for a part that is not there."""
+    network = _network(replace(scene.spec, draft=False))
+    small = torch.tensor(np.ascontiguousarray(resize(frames, (SIZE, SIZE))))
+    points = []
+    logits = []
+    for batch in torch.split(small, BATCH):
+        batch_points, batch_logits, _ = network(batch.float())
+        points.append(batch_points)
+        logits.append(batch_logits)
+    positions = to_positions(scene, torch.cat(points).numpy().astype(float))
+    present = torch.cat(logits).numpy() > 0
+    return np.where(present[..., None], positions, np.nan)
+
+
+@lru_cache(maxsize=4)
+def _network(spec: TaskSpec) -> Keypoints:
+    world = shared_simulator(spec).blank
+    key = derive(world, training.SCENES, training.STEPS, versions())
+    path = cache_folder([__name__]) / f"keypoints-{key:x}.npz"
+    with ExitStack() as stack, torch.random.fork_rng([]):
+        with suppress(OSError):  # without a cache it is only slower
+            path.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(path.with_suffix(".lock")))  # one process learns, and the others wait
+        torch.manual_seed(0)
+        network = Keypoints(len(world.bodies))
+        with suppress(InputError), read_archive(path) as archive:
+            network.load_state_dict({name: torch.from_numpy(archive[name]) for name in archive})
+            return network.eval()
+        print(f"Training a readout for {spec.label}, which takes a few minutes the first time.", file=sys.stderr)
+        with torch.enable_grad():
+            training.train(network, world)
+        with suppress(InputError), write_archive(path) as add:
+            for name, tensor in network.state_dict().items():
+                add(name, tensor.numpy())
+    return network.eval()

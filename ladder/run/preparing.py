@@ -1,0 +1,108 @@
+"""Prepare a case: all that does not depend on a model's answers, so that models with one spec can share it."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from wmladder.envs.core.renderer import Footage
+from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.table import Column, Row, Value
+from wmladder.ladder.core.truth import Outline, Truth
+from wmladder.ladder.models.interface import ModelSpec
+from wmladder.ladder.models.predictor import Target
+from wmladder.ladder.models.question import Question
+from wmladder.ladder.readout.filmed import FilmedCase
+from wmladder.ladder.run.plan import Plan
+from wmladder.ladder.run.truths import make_truth
+from wmladder.ladder.rungs.rung import Rung, Setting
+from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.core.drawing import make_case
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.views import strided_frames, under_action_set, with_stride
+from wmladder.scenarios.store.cases import read_case
+from wmladder.scenarios.store.frozen import case_file
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A case at a model's pace, with what its rung asks.
+
+    Its truth and its baselines' measures depend on the track, which only an answer shows. They are worked out when
+    first needed, and kept.
+    """
+
+    filmed: FilmedCase
+    setting: Setting
+    digest: str  # of the truth, before it was adapted to the model's stride
+    perceptual: bool  # whether frames also get the perceptual score
+
+    @property
+    def case(self) -> Case:
+        return self.filmed.case
+
+    @property
+    def rung(self) -> Rung:
+        return RUNGS[self.case.rung]
+
+    @property
+    def requests(self) -> list[Request]:
+        return self.rung.requests(Outline(tuple(self.case.branches), self.case.first.run_count), self.setting)
+
+    @property
+    def questions(self) -> list[Question]:
+        return [Question(self.filmed, request) for request in self.requests]
+
+    def truth(self, track: str) -> Truth:
+        key = ("truth", track, self.setting)
+        return self.filmed.remember(key, lambda: make_truth(self.filmed, self.rung, self.setting, track))
+
+    def row(self, values: Mapping[Column, Value]) -> Row:
+        case = self.case
+        return Row(case.id, case.stratum, values, case.rejected, self.digest, case.tags)
+
+
+def prepare(plan: Plan, spec: ModelSpec, case_id: CaseId) -> Prepared:
+    """Make or load a case, and adapt it to a model's actions, stride and size."""
+    case, footage = _load(plan, case_id)
+    if spec.action_set is not None:
+        case = under_action_set(case, spec.action_set)
+        footage = {}
+    digest = case.digest()
+    rung = RUNGS[case.rung]
+    if not rung.closed_loop:
+        steps = rung.steps(plan.horizon // spec.stride)
+        frames = strided_frames(case, spec.stride, steps)
+        footage = {name: clip[frames] for name, clip in footage.items()}
+        case = with_stride(case, spec.stride, steps)
+    filmed = FilmedCase(case, plan.size, spec.size or (plan.size, plan.size), plan.readout, footage)
+    return Prepared(filmed, plan.setting(spec), digest, plan.perceptual and rung.perceptual)
+
+
+def _load(plan: Plan, case_id: CaseId) -> tuple[Case, dict[str, Footage]]:
+    if plan.store is not None and case_id.split not in plan.fresh_splits:
+        return read_case(plan.store / case_file(case_id))
+    return make_case(case_id), {}
+
+
+def first_cases(plan: Plan) -> list[Prepared]:
+    """Each stratum's first scene, whatever the model."""
+    ids = replace(plan, scenes=1, live=True).all_case_ids()
+    return [prepare(plan, plan.default_spec, case_id) for case_id in ids]
+
+
+def first_questions(plan: Plan, spec: ModelSpec, count: int) -> Iterator[Question]:
+    """The first question of each stratum's first few scenes: at least `count` in all, if there are as many."""
+    plan = replace(plan, live=False)
+    ids = plan.all_case_ids(spec)
+    scenarios = max(len({case_id.scenario for case_id in ids}), 1)
+    each = math.ceil(count / scenarios)
+    for case_id in ids:
+        if case_id.index - plan.first < each:
+            yield prepare(plan, spec, case_id).questions[0]
+
+
+def target_for(model: Any, plan: Plan, **options: Any) -> Target:
+    """What a user gave as MODEL, for opening it in this plan's world. The options are `Target`'s other fields."""
+    return Target(model, plan.family, plan.size, partial(first_questions, plan), **options)

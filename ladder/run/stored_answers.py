@@ -1,0 +1,74 @@
+"""Read all of a folder's answers, and list every problem at once."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from wmladder.envs.core.errors import InputError
+from wmladder.ladder.core.wording import counted
+from wmladder.ladder.models.predictions import layout
+from wmladder.ladder.models.predictor import Predictor
+from wmladder.ladder.run.plan import Plan
+from wmladder.ladder.run.preparing import prepare
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.runtime.progress import progress_bars
+from wmladder.scenarios.runtime.workers import Workers
+
+LABEL = "Scenes checked"
+
+
+class _Checked(NamedTuple):
+    """What one case's files gave."""
+
+    samples: dict[str, int]  # that were wanted, by query id
+    notes: list[str]
+    problems: list[str]
+
+
+def check_answers(predictor: Predictor, plan: Plan, workers: Workers, *, progress: bool = True) -> list[str]:
+    """Say what would be adapted, or raise `InputError` with a line for each file that cannot be scored."""
+    ids = replace(plan, live=False).all_case_ids(predictor.spec)
+    wanted = Counter[str]()
+    notes = Counter[str]()
+    problems: list[str] = []
+    with progress_bars({LABEL: len(ids)}, show=progress) as advance:
+        for checked in workers.map(partial(_check_case, predictor, plan), ids):
+            wanted.update(checked.samples)
+            notes.update(checked.notes)
+            problems += checked.problems
+            advance(LABEL, 1)
+    folder = predictor.paths[0]
+    found = {path.name for path in layout.visible_entries(folder) if path.is_dir()}
+    if not found & wanted.keys():
+        raise InputError(
+            f"None of the {len(wanted):,} queries of this suite is in {folder}. Give the --suite, --seed and "
+            "--rungs that the predictions were made for."
+        )
+    if problems:
+        listed = "".join(f"  {problem}\n" for problem in problems)
+        raise InputError(
+            f"{len(problems):,} of {wanted.total():,} predictions cannot be scored:\n{listed}"
+            f"Fix those {len(problems):,} files, or pass --allow-missing to score them at the cap. If the predictions "
+            "cover part of the suite, say which with --rungs and --scenes."
+        )
+    lines = [f"All {wanted.total():,} predictions can be scored.", *describe_notes(notes)]
+    unused = found - wanted.keys()
+    if unused:
+        lines.append(f"{len(unused):,} folders answer no query of this suite.")
+    return lines
+
+
+def describe_notes(notes: Counter[str]) -> list[str]:
+    """A sentence for each thing that was done to stored clips."""
+    return [f"In {counted(count, 'clip')}, {note}." for note, count in sorted(notes.items())]
+
+
+def _check_case(predictor: Predictor, plan: Plan, case_id: CaseId) -> _Checked:
+    prepared = prepare(plan, predictor.spec, case_id)
+    answers = predictor.answer(prepared.questions)
+    return _Checked(
+        samples={layout.query_id(case_id, request.name): request.samples for request in prepared.requests},
+        notes=[note for answer in answers for note in answer.notes],
+        problems=[problem for answer in answers for problem in answer.problems],
+    )

@@ -1,0 +1,76 @@
+"""Reduce a case to the `Truth` that its rung may see."""
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Frames
+from wmladder.envs.core.renderer import Sight
+from wmladder.ladder.core.exchange import PIXELS
+from wmladder.ladder.core.truth import BranchTruth, Truth
+from wmladder.ladder.readout.filmed import FilmedCase
+from wmladder.ladder.rungs.rung import Rung, Setting
+from wmladder.ladder.stats.images import changed_pixels
+from wmladder.scenarios.core.family import ModelView, family_of
+from wmladder.scenarios.core.ids import BASE, CHANGED
+from wmladder.scenarios.core.seeds import derive
+
+
+def make_truth(filmed: FilmedCase, rung: Rung, setting: Setting, track: str) -> Truth:
+    case = filmed.case
+    scene = case.first.scene
+    real_change = case.change is not None and not case.change.null
+    return Truth(
+        branches={name: _branch_truth(filmed, name, rung, track) for name in case.branches},
+        thresholds=filmed.thresholds,
+        dt=case.first.dt,
+        stride=case.first.stride,
+        axes=scene.axes,
+        names=scene.names,
+        radii=scene.radii,
+        groups=scene.groups,
+        coasting=scene.coasting,
+        landmark=scene.landmark,
+        subject=case.subject_index,
+        has_subject=bool(case.subject),
+        events=case.events,
+        real_change=real_change,
+        identifiable=real_change and is_identifiable(filmed, setting, track),
+        tie_seed=derive(*case.id, "ties"),
+    )
+
+
+def _branch_truth(filmed: FilmedCase, name: str, rung: Rung, track: str) -> BranchTruth:
+    branch = filmed.case.branches[name]
+    no_frames = (0, len(branch.scene.bodies))
+    sight = filmed.sight(name) if rung.uses_sight else Sight(np.zeros(no_frames), np.zeros(no_frames, bool))
+    frames = None
+    if rung.compares_frames and track == PIXELS:
+        frames = filmed.through_model(filmed.future(name).frames)
+    return BranchTruth(
+        past=branch.past.positions,
+        runs=branch.positions,
+        onward=branch.future.positions[0],
+        velocities=branch.past.velocities[-1],
+        resting=branch.scene.action_space.is_resting(branch.future_actions),
+        scored=filmed.scored(name, track),
+        visible=sight.visible,
+        hidden=sight.hidden,
+        frames=frames,
+    )
+
+
+def is_identifiable(filmed: FilmedCase, setting: Setting, track: str) -> bool:
+    """Whether the case's family finds its change in what a model with this setting gets."""
+
+    def last_frame(name: str) -> Frames:
+        return filmed.through_model(filmed.past(name).frames[-1])
+
+    view = ModelView(
+        context=setting.context,
+        uses_actions=setting.uses_actions,
+        exact_actions=setting.exact_actions,
+        pixel=filmed.pixel,
+        changed_pixels=lambda: int(changed_pixels(last_frame(BASE), last_frame(CHANGED))),
+        read_positions=lambda name: filmed.history(name, PIXELS).positions,
+        known_positions=lambda name: filmed.history(name, track).positions,
+    )
+    return family_of(filmed.case.first.scene).identifiable(filmed.case, view)
