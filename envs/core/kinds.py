@@ -55,7 +55,7 @@ class WorldKind(ABC, Generic[SceneT]):
         """Turn a model's joint positions [B, K, nq] into positions [B, K, O, 3], or refuse them."""
         raise InputError(f"qpos is for outside tasks and MJCF files. On the {self.name}, return positions.")
 
-    def check_positions(self, coordinates: Array) -> None:  # noqa: B027 (by default bodies may be anywhere)
+    def check_positions(self, coordinates: Array) -> None:
         """Refuse a model's coordinates [N] if they cannot be metres."""
 
     def episode_arrays(self, scene: SceneT, clip: Trajectory, actions: Floats) -> dict[str, Array]:

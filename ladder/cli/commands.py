@@ -9,7 +9,6 @@ from typer import Argument, Option
 
 import wmladder
 from wmladder.envs.core.errors import InputError, need_extra
-from wmladder.ladder.run.choosing import make_plan
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 check = typer.Typer(no_args_is_help=True, help="Find mistakes before they cost a run.", rich_markup_mode=None)
@@ -192,7 +191,8 @@ def evaluate(
     )
     print_results(from_public(results))
     print(f"Report: {out / 'report.html'}")
-    if found := shortfalls(out.expanduser(), require_pass=require_pass, earlier=no_worse_than):
+    found = shortfalls(out.expanduser(), require_pass=require_pass, earlier=no_worse_than)
+    if found:
         print(*found, sep="\n", file=sys.stderr)
         raise typer.Exit(3)
 
@@ -213,7 +213,8 @@ def compare(
     from wmladder.ladder.compare.tables import wide_table
 
     named: dict[str, Any] = name_runs(runs or ())
-    for name, _, folders in (text.partition("=") for text in group or ()):
+    for text in group or ():
+        name, _, folders = text.partition("=")
         if not name or not folders or name in named:
             raise InputError("Give each --group a name of its own and its runs, as in --group mine=runs/a,runs/b.")
         named[name] = folders.split(",")
@@ -276,12 +277,17 @@ def check_scenario(scenario: ScenarioName) -> None:
     from wmladder.ladder.cli.tables import print_findings
     from wmladder.scenarios.loading import plugins
 
-    choices, failed = plugins.expand_tasks([plugins.Choice(scenario)]), list[str]()
-    for entry in (choice.load() for choice in choices):
+    choices = plugins.expand_tasks([plugins.Choice(scenario)])
+    failed: list[str] = []
+    for choice in choices:
+        loaded = choice.load()
         if len(choices) > 1:
-            print(entry.name)
-        print_findings(findings := checker.check_scenario(entry))
-        failed += [finding.topic for finding in findings if not finding.ok and finding.topic not in failed]
+            print(loaded.name)
+        findings = checker.check_scenario(loaded)
+        print_findings(findings)
+        for finding in findings:
+            if not finding.ok and finding.topic not in failed:
+                failed.append(finding.topic)
     if failed:
         raise InputError(f"{scenario} fails on {', '.join(failed)}. The table gives each fix.")
 
@@ -311,8 +317,8 @@ def check_predictions(
     """List everything that would keep a folder of predictions from being scored."""
     from wmladder.ladder.checks.predictions import check_folder
     from wmladder.ladder.models.predictor import FolderOptions
+    from wmladder.ladder.run.choosing import make_plan
 
-    lines = check_folder(
-        folder, make_plan(suite, rungs, scenes, size, seed, scenarios), FolderOptions(fps, skip_frames), workers
-    )
+    plan = make_plan(suite, rungs, scenes, size, seed, scenarios)
+    lines = check_folder(folder, plan, FolderOptions(fps, skip_frames), workers)
     print(*lines, sep="\n")

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from wmladder.ladder.core.table import FLOOR
 from wmladder.ladder.core.wording import counted, format_estimate
-from wmladder.ladder.models.learned import LATENT
+from wmladder.ladder.models.registry import built_in_models
 from wmladder.ladder.results.records import Conditions, RungResult, RunResult
 from wmladder.ladder.results.worlds import floor_is_headline, rungs_of
 from wmladder.ladder.rungs.catalog import RUNGS
@@ -70,9 +70,7 @@ def print_catalog() -> None:
 
     print_table(("Outside task", "Is"), TASKS.items())
 
-    models = [(LATENT, LATENT_SUMMARY)]
-    models += [(name, flaw.summary) for name, flaw in FLAWS.items()]
-    print_table(("Built-in model", "Does"), models)
+    print_table(("Built-in model", "Does"), built_in_models().items())
 
 
 def print_results(run: RunResult) -> None:

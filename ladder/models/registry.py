@@ -31,7 +31,10 @@ def all_predictors() -> list[type[Predictor]]:
 
 def built_in_models() -> dict[str, str]:
     """Every built-in model's name, with a sentence on what it does."""
-    return {name: text for predictor in _PREDICTORS for name, text in predictor.built_in_names().items()}
+    models: dict[str, str] = {}
+    for predictor in reversed(_PREDICTORS):
+        models.update(predictor.built_in_names())
+    return models
 
 
 def predictor_class(target: Target) -> type[Predictor]:

@@ -19,6 +19,7 @@ from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.scoring import Scored
 from wmladder.ladder.run.stored_answers import check_answers
 from wmladder.ladder.run.workload import planning_workload
+from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.scenarios.runtime.progress import progress_bars
 from wmladder.scenarios.runtime.workers import Workers
 

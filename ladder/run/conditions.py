@@ -15,6 +15,7 @@ from wmladder.ladder.run.collect import MISSING_NOTE
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.preparing import Prepared
 from wmladder.ladder.run.stored_answers import describe_notes
+from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.scenarios.core.suites import suite_names
 from wmladder.scenarios.runtime.provenance import versions
 from wmladder.scenarios.store.settings import BUDGET_KEYS

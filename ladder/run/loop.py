@@ -21,6 +21,7 @@ from wmladder.ladder.planning.episodes import PreparedEpisode, prepare_episode
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.preparing import Prepared, prepare
 from wmladder.ladder.run.scoring import Scored, score, score_played
+from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.scenarios.core.case import Case
 from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.runtime.workers import Workers

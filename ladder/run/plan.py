@@ -7,7 +7,7 @@ from typing import Any
 from wmladder.envs.core.kinds import kind_of
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.readout.base import Readout
-from wmladder.ladder.rungs.catalog import rungs_for
+from wmladder.ladder.rungs.catalog import RUNGS, rungs_for
 from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.scenarios.core import limits
 from wmladder.scenarios.core.family import Family, family_of

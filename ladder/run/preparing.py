@@ -16,6 +16,7 @@ from wmladder.ladder.models.question import Question
 from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.truths import make_truth
+from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.scenarios.core.case import Case
 from wmladder.scenarios.core.drawing import make_case

@@ -86,7 +86,7 @@ def _by_body(trial: Trial, errors: Floats) -> Measures:
 
 
 def _contact_timing(trial: Trial) -> Measures:
-    """Seconds between each coasting body's first true and first predicted contact. Predicting none costs the horizon."""
+    """Seconds between each coasting body's first true and first predicted contact. A miss costs the horizon."""
     truth = trial.truth
     lead_in = truth.first.past[-2:]
     real = np.concatenate([lead_in, truth.first.future])

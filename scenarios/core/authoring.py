@@ -27,7 +27,7 @@ from wmladder.scenarios.core.tags import Event, tags_from_name
 G = TypeVar("G", bound=Callable[..., Any])
 
 RUNS = 64
-RUNGS = (1, 6)
+AUTHORED_RUNGS = (1, 6)
 WEIGHTS = (0, 1000)
 
 
@@ -40,7 +40,7 @@ def scenario(name: str, *, rung: int, weight: int = 1) -> Callable[[G], G]:
         rung: From 1 to 6.
         weight: Its share of a training set, among the scenarios that the set is asked to hold.
     """
-    number = limits.whole_number("A scenario's rung", rung, RUNGS)
+    number = limits.whole_number("A scenario's rung", rung, AUTHORED_RUNGS)
     share = limits.whole_number("weight", weight, WEIGHTS)
     require_scenario_name(name)
     tags = tags_from_name(name, number)

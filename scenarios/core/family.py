@@ -94,7 +94,7 @@ class Family(ABC, Generic[SceneT]):
         """A scene for a probe to learn from. No training split and no suite holds it."""
         return Case({MAIN: self.practice(derive("probe", seed, index))})
 
-    def validate(self, case: Case, branch: Branch, rung: int) -> None:  # noqa: B027 (by default the rung's rules do)
+    def validate(self, case: Case, branch: Branch, rung: int) -> None:
         """Refuse or reject a branch by the family's own rules, beside those of its rung."""
 
     def skip_reason(self, entry: Scenario) -> str:

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from wmladder.ladder.results.public import Results
     from wmladder.ladder.run.evaluate import evaluate
     from wmladder.scenarios.core.authoring import branch_pair, intervention, many_runs, rollout, scenario
-    from wmladder.scenarios.tasks.mjcf import mjcf
     from wmladder.scenarios.core.case import require
     from wmladder.scenarios.store.dataset import load
     from wmladder.scenarios.tabletop.builder import Tabletop
+    from wmladder.scenarios.tasks.mjcf import mjcf
 
 __version__ = "0.1.0"
 __all__ = [

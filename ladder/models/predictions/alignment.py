@@ -11,6 +11,7 @@ import numpy as np
 from wmladder.envs.core.arrays import Array, Floats
 from wmladder.envs.core.errors import InputError
 from wmladder.ladder.core.exchange import PIXELS
+from wmladder.ladder.models.predictions.clip import Clip
 from wmladder.ladder.models.question import Question
 
 CLEAR_STEP = 0.008  # m that a body must move in the context's last frame, to tell that frame from its neighbours

@@ -19,7 +19,7 @@ from wmladder.ladder.models.predictions import layout
 from wmladder.ladder.models.predictions.about import FolderAbout, read_about
 from wmladder.ladder.models.predictions.alignment import Alignment, ClipTiming, infer_alignment
 from wmladder.ladder.models.predictions.arrays import read_array
-from wmladder.ladder.models.predictions.clip import Unusable
+from wmladder.ladder.models.predictions.clip import Clip, Unusable
 from wmladder.ladder.models.predictions.decode import decode
 from wmladder.ladder.models.predictions.framing import crop_bars
 from wmladder.ladder.models.predictor import FolderOptions, Predictor, Target

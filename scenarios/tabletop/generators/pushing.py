@@ -8,6 +8,7 @@ from wmladder.scenarios.core.checks import keeps_moving
 from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import first_step
+from wmladder.scenarios.core.tags import SEEN
 from wmladder.scenarios.tabletop.behaviour import Chaser, follow
 from wmladder.scenarios.tabletop.builder import Lane, Tabletop
 from wmladder.scenarios.tabletop.generating import LONG_HORIZON, tabletop_scenario

@@ -5,6 +5,7 @@ from wmladder.scenarios.core.case import Case
 from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import first_step, play
+from wmladder.scenarios.core.tags import SEEN
 from wmladder.scenarios.core.validity import validate
 from wmladder.scenarios.tasks.generating import draw_scene, random_actions, task_template, wander
 
