@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from wmladder.envs.tabletop.scene import Body, Scene
+from wmladder.envs.tabletop.scene import TabletopBody, TabletopScene
 from wmladder.scenarios.core import registry
 from wmladder.scenarios.loading import plugins
 
@@ -11,7 +11,8 @@ from wmladder.scenarios.loading import plugins
 @pytest.fixture(autouse=True)
 def own_registry(monkeypatch):
     """No test sees the scenarios that another has loaded."""
-    monkeypatch.setattr(registry, "_SCENARIOS", {entry.name: entry for entry in registry.all_scenarios()})
+    registry.all_scenarios()
+    monkeypatch.setattr(registry, "_SCENARIOS", dict(registry._SCENARIOS))
     plugins._imported.cache_clear()
 
 
@@ -32,7 +33,9 @@ def table():
 
     def build(shape="ball", position=(0.0, 0.0), fixtures=(), zones=(), **fields):
         size = (0.06, 0.04, 0.02) if shape == "block" else (0.04, 0.04, 0.04)
-        pusher = Body("pusher", "pusher", (0.045, 0.045, 0.03), (0.1, 0.3, 0.9), (-0.4, -0.4), mass=1.0)
-        return Scene((pusher, Body("thing", shape, size, (0.9, 0.1, 0.1), position, **fields)), fixtures, zones)
+        pusher = TabletopBody("pusher", "pusher", (0.045, 0.045, 0.03), (0.1, 0.3, 0.9), (-0.4, -0.4), mass=1.0)
+        return TabletopScene(
+            (pusher, TabletopBody("thing", shape, size, (0.9, 0.1, 0.1), position, **fields)), fixtures, zones
+        )
 
     return build

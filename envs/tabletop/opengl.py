@@ -38,7 +38,9 @@ class TabletopOpenGL(Renderer):
         for frame, body in np.ndindex(*visible.shape):
             is_body = (np.arange(poses.shape[1]) == body)[:, None]
             outline, _ = self._surfaces(np.where(is_body, poses[frame], np.nan), static=False)
-            visible[frame, body] = np.count_nonzero(masks[frame] == body + 1) / max(np.count_nonzero(outline), 1)
+            shown = int(np.count_nonzero(masks[frame] == body + 1))
+            whole = int(np.count_nonzero(outline))
+            visible[frame, body] = shown / max(whole, 1)
             if not visible[frame, body]:
                 without = self._color(np.where(is_body, np.nan, poses[frame]))
                 hidden[frame, body] = np.array_equal(without, frames[frame])

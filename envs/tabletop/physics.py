@@ -14,6 +14,7 @@ import numpy as np
 
 from wmladder import assets
 from wmladder.envs.core.arrays import Array
+from wmladder.envs.core.mujoco_log import keep_no_log_file
 from wmladder.envs.render.primitives import Fixture
 from wmladder.envs.tabletop.scene import PUSHER_DRAG, PUSHER_FORCE, TABLE_HALF, TabletopBody, TabletopScene
 
@@ -23,13 +24,6 @@ FOOT_SINK = 0.000367  # m that MuJoCo's soft contact gives under any weight; bod
 FIRST_BODY_BIT = 4  # of a contact type; tabletop.xml uses the two below it
 SPIN_FRICTION_ARM = 0.55  # share of a body's reach; resists spin as if the weight were spread over the footprint
 AXES = {"x": (1, 0, 0), "y": (0, 1, 0), "z": (0, 0, 1), "yaw": (0, 0, 1)}
-
-
-def keep_no_log_file() -> None:
-    """Stop MuJoCo from writing its warnings to MUJOCO_LOG.TXT in the working directory."""
-    config = mujoco.MjLogConfig.get()
-    config.logto_file = False
-    config.set()
 
 
 @cache

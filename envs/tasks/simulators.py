@@ -14,7 +14,7 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Floats
 from wmladder.envs.core.errors import InputError, SimulationError, need_extra, unknown
-from wmladder.envs.tabletop.physics import keep_no_log_file
+from wmladder.envs.core.mujoco_log import keep_no_log_file
 from wmladder.envs.tasks.scene import TaskSpec
 
 INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION

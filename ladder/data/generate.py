@@ -157,7 +157,7 @@ def _mix(family: Family[Any], entries: Sequence[Scenario], named: Collection[str
     """A scenario that is named gets a share even if it usually has none. Those that a task brings keep their own."""
     weights = {}
     for entry in entries:
-        weight = max(entry.weight, 1) if entry.name in named else entry.weight
+        weight = entry.weight or entry.name in named  # format 1 stores such a share as `true`, which counts as one
         if weight and not family.skip_reason(entry):
             weights[entry.name] = weight
     if not weights:

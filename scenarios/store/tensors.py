@@ -1,14 +1,23 @@
 """A training set's clips as torch tensors. No other module of the store imports torch."""
 
-import torch
+from typing import Any, Protocol
 
-from wmladder.scenarios.store.dataset import Clips
+import torch
+from numpy.typing import NDArray
+
+
+class ArrayClips(Protocol):
+    """Clips by number, each a dict of arrays."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> dict[str, NDArray[Any]]: ...
 
 
 class TorchClips(torch.utils.data.Dataset[dict[str, torch.Tensor]]):
     """A torch dataset whose items are those of `clips`, with each array as a tensor."""
 
-    def __init__(self, clips: Clips) -> None:
+    def __init__(self, clips: ArrayClips) -> None:
         self._clips = clips
 
     def __len__(self) -> int:

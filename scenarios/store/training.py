@@ -67,7 +67,9 @@ def _require_room(folder: Path, recipe: Recipe) -> None:
 def _card(recipe: Recipe, splits: Mapping[Split, Record], timing: Record) -> str:
     template = jinja2.Template(assets.read_text("card.md.jinja"), trim_blocks=True, keep_trailing_newline=True)
     summaries = {name: get_scenario(name).summary for name in recipe.mix.weights}
-    return template.render(recipe=recipe, family=family_of(recipe.world), splits=splits, summaries=summaries, **timing)
+    family = family_of(recipe.world)
+    card: str = template.render(recipe=recipe, family=family, splits=splits, summaries=summaries, **timing)
+    return card
 
 
 def _assemble(folder: Path, recipe: Recipe, split: Split, await_shard: Callable[[], None]) -> Record:
