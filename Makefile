@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: install demo test lint format wheel-check selftest sensitivity policies bench million outside
+.PHONY: install demo test lint format wheel-check selftest sensitivity policies bench against-release million outside
 
 install: $(READY)
 
@@ -50,6 +50,9 @@ bench: $(READY)
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/loading.py
 	$(BIN)/python benchmarks/latent_readout.py
+
+against-release: $(READY)
+	$(BIN)/python benchmarks/against_release.py
 
 million: $(READY)
 	$(BIN)/python benchmarks/million.py
