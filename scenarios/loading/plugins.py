@@ -45,13 +45,23 @@ class Choice(NamedTuple):
     def from_folder(self, folder: Path) -> "Choice":
         """The same choice, with any file that it names as an absolute path."""
         if self.target.startswith(MJCF_PREFIX):
-            path = folder.resolve() / Path(self.target.removeprefix(MJCF_PREFIX)).expanduser()
+            path = folder.resolve() / _expanded(self.target.removeprefix(MJCF_PREFIX))
             return self._replace(target=f"{MJCF_PREFIX}{path}")
         source, _, name = self.target.rpartition(":")
         if source.lower().endswith(".py"):
-            path = (folder / Path(source).expanduser()).resolve()
+            path = (folder / _expanded(source)).resolve()
             return self._replace(target=f"{path}:{name}")
         return self
+
+
+def _expanded(text: str) -> Path:
+    """A path that a user wrote, with a home folder in place of a leading `~`."""
+    if "\0" in text:
+        raise InputError(f"The path {text!r} holds a NUL character. Remove it.")
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:
+        raise InputError(f"The path {text!r} starts with a home folder that does not exist. Give it in full.") from None
 
 
 def expand_tasks(choices: Iterable[Choice]) -> list[Choice]:
@@ -80,7 +90,7 @@ def _example_scene(entry: Scenario) -> Scene:
 
 def _find_in_source(source: str, name: str) -> Scenario:
     """The scenario of a file or module, by its function's name or by its registered one."""
-    path = Path(source).expanduser()
+    path = _expanded(source)
     if path.suffix.lower() == ".py" and path.exists():
         module = _imported(str(path.resolve()), path.stat().st_mtime_ns)
     else:
