@@ -162,6 +162,8 @@ def test_task_options(task, options, rest):
 @given(st.binary() | st.builds(str.encode, st.text(), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"])))
 @example(f"scenes = {TOO_MANY_DIGITS}".encode())
 @example(b"scenes = " + b"[" * 5000)
+@example(f"scenes = 0x{TOO_MANY_DIGITS}".encode())
+@example(b"scenes" + b".a" * 2000 + b" = 1")
 def test_suite_files_of_any_bytes(suite_path, content):
     suite_path.write_bytes(content)
     with suppress(InputError):
@@ -178,6 +180,7 @@ def test_suite_files_with_values_of_any_type(suite_path, table):
 @QUICK
 @given(scenario_targets)
 @example("~no-such-user/mine.py:a")
+@example("mjcf:~no-such-user/mine.xml")
 @example("mine\0.py:a")
 def test_suite_files_that_name_any_scenario(suite_path, target):
     read_and_load(suite_path, {"scenarios": [target]})

@@ -47,20 +47,32 @@ def read_suite(path: Path) -> tuple[Suite, list[Choice]]:
     return suite, [_choice(path, entry) for entry in entries]
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def _read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is larger than {MAX_BYTES:,} bytes. Give a suite file.")
         raw = path.read_bytes()
         is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         text = raw.decode("utf-16" if is_utf16 else "utf-8-sig")
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    text = _read_text(path)
+    try:
+        data = tomllib.loads(text)
+        repr(data)  # messages quote values, and hex numbers and dotted keys can parse to what Python cannot print
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
+    except ValueError:
+        raise InputError(f"{path} holds a number with too many digits. Shorten it.") from None
+    except RecursionError:
+        raise InputError(f"{path} nests its lists or tables too deeply. Flatten them.") from None
+    return data
 
 
 def _require_keys(path: Path, table: Any, keys: Collection[str]) -> None:
