@@ -10,9 +10,9 @@ import numpy as np
 
 import wmladder
 from wmladder.envs.tabletop.physics import compile_scene
-from wmladder.envs.tabletop.world import World
-from wmladder.ladder.planning.episodes import workload
-from wmladder.ladder.run.plan import Plan
+from wmladder.envs.tabletop.world import TabletopWorld
+from wmladder.ladder.run.choosing import make_plan
+from wmladder.ladder.run.workload import planning_workload
 
 SAMPLED = 0.05  # share of the runs' frames that are stepped again
 
@@ -28,7 +28,9 @@ class BarePhysics:
     def __init__(self):
         self.seconds = self.overhead = 0.0
         self.steps = self.sampled = 0
-        self._rng, self._data, advance = np.random.default_rng(0), (None, None), World._advance
+        self._rng = np.random.default_rng(0)
+        self._data = (None, None)
+        advance = TabletopWorld._advance
 
         def watched(world, action):
             runs = len(world.seeds)
@@ -37,7 +39,7 @@ class BarePhysics:
                 self._again(world, np.broadcast_to(action, (runs, 2)))
             advance(world, action)
 
-        World._advance = watched
+        TabletopWorld._advance = watched
 
     def _again(self, world, actions):
         began, model = time.process_time(), compile_scene(world.scene)
@@ -76,7 +78,7 @@ def main():
         }
     for name, (ours, bare) in (parts | {"all seven": sum(parts.values())}).items():
         print(f"{name}: {ours:.0f} CPU-s, of which bare physics would be {bare:.0f}: {ours / bare:.2f} times")
-    rollouts = 2 * workload(Plan.make(scenes=scenes), wmladder.ModelSpec())[1]
+    rollouts = 2 * planning_workload(make_plan(scenes=scenes), wmladder.ModelSpec()).rollouts
     print(f"planning: {rollouts / parts['rung 7'][0]:.0f} plans per CPU-second, half of them the true dynamics'")
 
 

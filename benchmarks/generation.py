@@ -13,6 +13,10 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from wmladder.envs.core.kinds import decode_scene
+from wmladder.envs.tabletop.furniture import as_primitives
+from wmladder.envs.tabletop.planar import from_planar
+
 os.environ.setdefault("MUJOCO_GL", "egl" if sys.platform == "linux" else "")
 
 import gymnasium
@@ -23,7 +27,7 @@ import psutil
 import wmladder
 from wmladder.envs.render.raycast import RayCaster
 from wmladder.envs.tabletop.physics import compile_scene, joint_ids
-from wmladder.envs.tabletop.scene import FRAME_DT, Scene
+from wmladder.envs.tabletop.scene import FRAME_DT
 from wmladder.envs.tabletop.visual import pose_bodies, visual_spec
 
 SIZE = (128, 128)
@@ -55,7 +59,8 @@ class Stepper:
     """One episode in plain MuJoCo. It has no random zones, whose forces would cost it more."""
 
     def __init__(self, episode):
-        self.scene, self.actions = Scene.from_dict(episode.scene), episode.actions
+        self.scene = decode_scene(episode.scene)
+        self.actions = episode.actions
         self.model = compile_scene(self.scene)
         self.data, self.joints = mujoco.MjData(self.model), joint_ids(self.model, self.scene)
         there, self.steps = self.joints >= 0, round(FRAME_DT / self.model.opt.timestep)
@@ -146,14 +151,14 @@ class Replay(gymnasium.Env):
         return np.zeros(2, np.float32), 0.0, False, self.frame == len(self.stepper.actions), {}
 
     def render(self):
-        return self.caster.frames(self.stepper.poses()[None])[0]
+        return self.caster.frames(from_planar(self.stepper.scene, self.stepper.poses()[None]))[0]
 
 
 def collection(steppers, clock):
     """stable-worldmodel's, into its HDF5 format."""
     import stable_worldmodel as swm
 
-    Replay.ready = [(stepper, RayCaster(stepper.scene, SIZE)) for stepper in steppers]
+    Replay.ready = [(stepper, RayCaster(as_primitives(stepper.scene), SIZE)) for stepper in steppers]
     gymnasium.register("Replay-v0", Replay)
     world = swm.World("Replay-v0", 1, SIZE, goal_conditioned=False)
     world.set_policy(swm.policy.RandomPolicy())

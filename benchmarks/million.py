@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import wmladder
-from wmladder.envs.render.raycast import RayCaster
-from wmladder.envs.tabletop.scene import Scene
+from wmladder.envs.core.kinds import decode_scene, shared_renderer
+from wmladder.envs.tabletop.planar import from_planar
 from wmladder.scenarios.runtime.resources import amount, bytes_in
 from wmladder.scenarios.store.manifest import check_dataset
 
@@ -30,7 +30,8 @@ def main():
             for index, episode in enumerate(wmladder.load(folder, split)):
                 frames += len(episode.pixels)
                 if index % 100 == 0:  # these are also drawn again from their stored states
-                    again = RayCaster(Scene.from_dict(episode.scene), (128, 128)).frames(episode.poses)
+                    scene = decode_scene(episode.scene)
+                    again = shared_renderer(scene, (128, 128)).frames(from_planar(scene, episode.poses))
                     assert np.array_equal(again, episode.pixels)
         times.append(time.perf_counter())
         assert frames == sum(split["frames"] for split in wmladder.load(folder).manifest["splits"].values())

@@ -11,15 +11,14 @@ import gymnasium
 import numpy as np
 from dm_control import suite
 
-from wmladder.envs.core.kinds import renderer_of
+from wmladder.envs.core.kinds import shared_renderer
 from wmladder.ladder.models.builtin import BuiltinModel
-from wmladder.ladder.readout import read
-from wmladder.ladder.run.plan import Plan
+from wmladder.ladder.run.choosing import make_plan
 from wmladder.ladder.selftest.run import score_models
 from wmladder.scenarios.core.registry import get_scenario
 from wmladder.scenarios.loading.plugins import workers_for
 from wmladder.scenarios.runtime.workers import worker_count
-from wmladder.scenarios.tasks.generators import practice
+from wmladder.scenarios.tasks.generating import practice_branch
 
 SIZE = 64
 MODELS = {
@@ -39,26 +38,35 @@ def survey():
     gym = [name for name, spec in gymnasium.registry.items() if "mujoco" in str(spec.entry_point) and "-v5" in name]
     tasks = [*(f"dmc:{domain}-{task}" for domain, task in sorted(domains.items())), *(f"gym:{name}" for name in gym)]
     for task in tasks:
-        missing = [get_scenario(x.scenario).stratum for x in Plan.make(scenarios=task).strata if x.obstacle]
+        missing = [get_scenario(x.scenario).stratum for x in make_plan(scenarios=task).strata if x.skip_reason]
         print(f"{task}: left out: {', '.join(missing) or 'nothing'}", flush=True)
 
 
 def readout(task):
     """On scenes that the readout has not learned from, as they are and with one part erased."""
-    rig, errors, noticed = Plan.make(scenarios=f"{task},only=rollout").outside.rig, [], []
+    plan = make_plan(scenarios=f"{task},only=rollout")
+    errors = []
+    noticed = []
     for index in range(5000, 5100):
-        branch = practice(rig, index)
-        scene, poses, part = branch.scene, branch.poses[::8].copy(), index % len(branch.scene.bodies)
-        shown, poses[0, part] = scene.sight(poses)[0] > 0, np.nan
-        found = read(scene, renderer_of(scene, SIZE).frames(poses)).positions
-        errors += np.linalg.norm(found - scene.positions(poses), axis=-1)[1:][shown[1:]].tolist()
-        noticed += [np.isnan(found[0, part, 0])] * bool(shown[0, part])
-    pixels, read_share = np.array(errors) * SIZE / scene.look.camera.width, np.isfinite(errors).mean()
+        branch = practice_branch(plan.world, index)
+        scene = branch.scene
+        clip = branch.clip[::8]
+        shown = scene.sight(clip).visible > 0
+        part = index % len(scene.bodies)
+        erased = np.zeros(shown.shape, bool)
+        erased[0, part] = True
+        frames = shared_renderer(scene, (SIZE, SIZE)).frames(clip.without(erased))
+        found = plan.readout.read(scene, frames).positions
+        errors += np.linalg.norm(found - clip.positions, axis=-1)[1:][shown[1:]].tolist()
+        if shown[0, part]:
+            noticed.append(np.isnan(found[0, part, 0]))
+    pixels = np.array(errors) * SIZE / scene.camera.width
+    read_share = np.isfinite(errors).mean()
     print(f"{task}: median {np.nanmedian(pixels):.2f} px, {read_share:.2%} found, {np.mean(noticed):.0%} of erasures")
 
 
 def verdicts(task, rungs):
-    plan = Plan.make(rungs=rungs, scenarios=task)
+    plan = make_plan(rungs=rungs, scenarios=task)
     with workers_for(plan.choices, worker_count(None, 64)) as workers:
         for rung in (number for number in plan.rungs if plan.case_ids(number)):
             start, models = time.monotonic(), [BuiltinModel(name) for name in MODELS[rung]]

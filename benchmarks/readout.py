@@ -11,14 +11,19 @@ import imageio_ffmpeg
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from wmladder.envs.render.raycast import RayCaster, ray_caster
+from wmladder.envs.core.kinds import shared_renderer
+from wmladder.envs.render.raycast import RayCaster
+from wmladder.envs.tabletop.furniture import as_primitives
+from wmladder.envs.tabletop.planar import from_planar, planar_poses
 from wmladder.ladder.core.reading import DOUBLED, FOUND, MISSING
-from wmladder.ladder.readout import read
-from wmladder.scenarios.core.case import CaseId
-from wmladder.scenarios.core.registry import all_scenarios, make_case
+from wmladder.ladder.readout.base import get_readout
+from wmladder.scenarios.core.drawing import make_case
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.mix import DEFAULT_MIX
 from wmladder.scenarios.tabletop.looks import palettes
 
 SIZE = (128, 128)
+READOUT = get_readout("hue")
 
 
 def h264(frames):
@@ -48,53 +53,56 @@ DAMAGE = {
 
 def tampering(branch, rng):
     """Whether an erased and a doubled body are reported, in frames that show it at least by half."""
-
-    scene, poses = branch.scene, branch.poses
+    scene = branch.scene
+    clip = branch.clip
+    poses = planar_poses(clip)
+    caster = shared_renderer(scene, SIZE)
     erased, doubled = [], []
     for index, body in enumerate(scene.bodies):
-        shown = ray_caster(scene, SIZE).film(poses).visible[:, index] >= 0.5
-        without = poses.copy()
-        without[:, index] = np.nan
-        erased += list(read(scene, ray_caster(scene, SIZE).frames(without)).status[shown, index] == MISSING)
+        shown = caster.film(clip).visible[:, index] >= 0.5
+        without = clip.without(np.arange(len(scene.bodies)) == index)
+        erased += list(READOUT.read(scene, caster.frames(without)).status[shown, index] == MISSING)
         # The copy lands anywhere that it does not overlap the body, touching included.
         copy = poses[:, index].copy()
         copy[:, :2] = rng.uniform(-0.43, 0.43, (len(poses), 2))
         twin = replace(body, name="copy", shape="puck" if body.shape == "pusher" else body.shape)
         crowded = replace(scene, bodies=(*scene.bodies, twin))
-        footage = RayCaster(crowded, SIZE).film(np.concatenate([poses, copy[:, None]], axis=1))
+        with_copy = from_planar(crowded, np.concatenate([poses, copy[:, None]], axis=1))
+        footage = RayCaster(as_primitives(crowded), SIZE).film(with_copy)
         apart = np.linalg.norm(copy[:, :2] - poses[:, index, :2], axis=-1) >= 2 * body.reach
         both = apart & (footage.visible[:, [index, -1]] >= 0.5).all(axis=1)
-        doubled += list(read(scene, footage.frames).status[both, index] == DOUBLED)
+        doubled += list(READOUT.read(scene, footage.frames).status[both, index] == DOUBLED)
     return erased, doubled
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenes", type=int, default=160)
-    names = [entry.name for entry in all_scenarios() for _ in range(entry.weight)]
+    names = [name for name, weight in DEFAULT_MIX.weights.items() for _ in range(weight)]
     rng = np.random.default_rng(0)
     errors, yaws, tampered, seconds = defaultdict(list), defaultdict(list), ([], []), np.zeros(2)
     for index in range(parser.parse_args().scenes):
         branch = make_case(CaseId(names[index % len(names)], index)).first
-        scene, poses = branch.scene, branch.poses
+        scene = branch.scene
+        clip = branch.clip
         palette = next(name for name, entry in palettes().items() if entry.pusher == scene.bodies[0].color)
-        caster = ray_caster(scene, SIZE)
-        read(scene, caster.frames(poses[:1]))
+        caster = shared_renderer(scene, SIZE)
+        READOUT.read(scene, caster.frames(clip[:1]))
         start = time.process_time()
-        footage = caster.film(poses)
+        footage = caster.film(clip)
         middle = time.process_time()
-        read(scene, footage.frames)
+        READOUT.read(scene, footage.frames)
         seconds += (middle - start, time.process_time() - middle)
         shown = footage.visible >= 0.5
-        truth = scene.look.camera.project(scene.positions(poses), SIZE)
+        truth = scene.camera.project(clip.positions, SIZE)
         for name, damage in DAMAGE.items():
-            reading = read(scene, damage(footage.frames))
-            miss = np.linalg.norm(scene.look.camera.project(reading.positions, SIZE) - truth, axis=-1)
+            reading = READOUT.read(scene, damage(footage.frames))
+            miss = np.linalg.norm(scene.camera.project(reading.positions, SIZE) - truth, axis=-1)
             errors[name, palette] += list(np.where(reading.status == FOUND, miss, np.inf)[shown])
             errors[name, "covered"] += list(
                 np.where(reading.status == FOUND, miss, np.inf)[shown & (footage.visible < 0.9)]
             )
-            turn = (reading.yaw - poses[..., 2] + np.pi / 2) % np.pi - np.pi / 2
+            turn = (reading.orientations[..., 2] - clip.orientations[..., 2] + np.pi / 2) % np.pi - np.pi / 2
             yaws[name] += list(np.degrees(np.abs(turn[shown & np.isfinite(turn)])))
         for results, more in zip(tampered, tampering(branch, rng), strict=True):
             results += more

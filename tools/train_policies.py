@@ -11,15 +11,16 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import VecNormalize
 
 from wmladder.scenarios.tabletop.generators.tasks import LAYOUTS
-from wmladder.scenarios.tabletop.trained_policy import features
+from wmladder.scenarios.tabletop.trained_policy import policy_features
 
 CURVE_POINTS = 25
 
 
 def make_env(task):
     env = gymnasium.make(f"wmladder/{task.capitalize()}-v1", obs_type="positions")
-    shape = features(env.reset()[0]).shape
-    return gymnasium.wrappers.TransformObservation(env, features, gymnasium.spaces.Box(-np.inf, np.inf, shape))
+    shape = policy_features(env.reset()[0]).shape
+    space = gymnasium.spaces.Box(-np.inf, np.inf, shape)
+    return gymnasium.wrappers.TransformObservation(env, policy_features, space)
 
 
 def train(task, steps):

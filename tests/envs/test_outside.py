@@ -13,13 +13,15 @@ import numpy as np
 import pytest
 from dm_control import suite
 
+from wmladder.envs.core.kinds import decode_scene, encode_scene
+from wmladder.envs.core.trajectory import Trajectory
 from wmladder.envs.tasks import changes
-from wmladder.envs.tasks.scene import REWARD, STATE, read_scene
+from wmladder.envs.tasks.scene import joint_state
 from wmladder.envs.tasks.shared import shared_simulator
-from wmladder.envs.tasks.simulators import make_rig
-from wmladder.envs.tasks.world import OutsideWorld
+from wmladder.envs.tasks.simulators import make_task_spec
+from wmladder.envs.tasks.world import TaskWorld
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.tasks.generators import random_actions
+from wmladder.scenarios.tasks.generating import random_actions
 
 CRANE = Path(__file__).parents[2] / "examples/crane/crane.xml"
 GYM = [name for name, spec in gymnasium.registry.items() if "mujoco" in str(spec.entry_point) and name.endswith("-v5")]
@@ -27,7 +29,7 @@ TASKS = [("dmc", f"{domain}-{task}") for domain, task in suite.BENCHMARKING] + [
 
 
 def scene_of(source, name, seed=3, repeat=None, **fields):
-    return replace(shared_simulator(make_rig(source, str(name), repeat, "", False)).blank, seed=seed, **fields)
+    return replace(shared_simulator(make_task_spec(source, str(name), repeat, "", False)).blank, seed=seed, **fields)
 
 
 def own_steps(source, name, seed, actions):
@@ -45,20 +47,22 @@ def own_steps(source, name, seed, actions):
 @pytest.mark.parametrize(("source", "name"), TASKS)
 def test_branches_replay_bit_for_bit_and_agree_with_the_tasks_own_environment(source, name):
     scene = scene_of(source, name, repeat=2)
-    actions, world = random_actions(Draw(0), scene, 40), OutsideWorld(scene)
-    past, snapshot = world.run(actions[:25]), world.snapshot()
-    future = world.run(actions[25:]).poses
+    actions = random_actions(Draw(0), scene, 40)
+    world = TaskWorld(scene)
+    past = world.run(actions[:25])[0]
+    snapshot = world.snapshot()
+    future = world.run(actions[25:])[0]
     own = np.array(own_steps(source, name, scene.seed, actions.repeat(2, axis=0)))
-    ours = np.concatenate([past.poses, future], axis=1)[0, :, 0]
-    np.testing.assert_array_equal(ours[:, STATE : STATE + scene.build.nq], own[1::2, 1:])
-    np.testing.assert_array_equal(ours[:, REWARD], own[::2, 0] + own[1::2, 0])
+    ours = Trajectory.concatenate([past, future])
+    np.testing.assert_array_equal(joint_state(ours)[:, : scene.info.nq], own[1::2, 1:])
+    np.testing.assert_array_equal(ours.rewards, own[::2, 0] + own[1::2, 0])
 
-    OutsideWorld(replace(scene, seed=4, change="mass")).run(-actions)  # another scene takes its turn
-    again = OutsideWorld(read_scene(json.loads(json.dumps(scene.to_dict()))), [0, 0])
+    TaskWorld(replace(scene, seed=4, change="mass")).run(-actions)  # another scene takes its turn
+    again = TaskWorld(decode_scene(json.loads(json.dumps(encode_scene(scene)))), [0, 0])
     again.restore(snapshot)
-    branches = again.run(np.stack([-actions[25:], actions[25:]])).poses
-    np.testing.assert_array_equal(branches[1], future[0])
-    assert not np.array_equal(branches[0], future[0])
+    branches = again.run(np.stack([-actions[25:], actions[25:]]))
+    assert branches[1].same_as(future)
+    assert not np.array_equal(branches[0].state, future.state)
 
 
 def test_frames_are_the_tasks_own_and_points_lie_on_their_parts():
@@ -66,8 +70,8 @@ def test_frames_are_the_tasks_own_and_points_lie_on_their_parts():
     script = """
 import gymnasium, numpy as np
 from dm_control import suite
-from test_outside import OutsideWorld, scene_of
-from wmladder.envs.core.kinds import renderer_of
+from test_outside import TaskWorld, Trajectory, scene_of
+from wmladder.envs.core.kinds import shared_renderer
 
 env = suite.load("reacher", "easy", task_kwargs={"random": 0})
 env.reset()
@@ -76,12 +80,14 @@ gym.reset(seed=0)
 own = {"dmc": env.physics.render(84, 84, 0), "gym": gym.render()}
 for source, name in (("dmc", "reacher-easy"), ("gym", "Reacher-v5")):
     scene = scene_of(source, name, seed=0)
-    poses = OutsideWorld(scene).poses
-    ours = renderer_of(scene, 84).frames(poses)[0]
+    clip = TaskWorld(scene).now()[0]
+    ours = shared_renderer(scene, (84, 84)).frames(clip)[0]
     assert np.abs(ours.astype(int) - own[source]).mean() < (1e-9 if source == "dmc" else 0.5), source
-    for index, (x, y) in enumerate(scene.look.camera.project(scene.positions(poses)[0], (168, 168)).astype(int)):
-        alone = np.where(np.arange(len(scene.bodies))[:, None] == index, poses, np.nan)
-        drawn, empty = renderer_of(scene, 168).frames(np.concatenate([alone, poses * np.nan]))[:, y, x].astype(int)
+    nothing = clip.without(np.ones(len(scene.bodies), bool))
+    for index, (x, y) in enumerate(scene.camera.project(clip.positions[0], (168, 168)).astype(int)):
+        alone = clip.without(np.arange(len(scene.bodies)) != index)
+        frames = shared_renderer(scene, (168, 168)).frames(Trajectory.concatenate([alone, nothing]))
+        drawn, empty = frames[:, y, x].astype(int)
         assert np.abs(drawn - empty).max() > 20, (source, index)
 print("same")
 """
@@ -106,15 +112,16 @@ def test_a_change_in_place_moves_as_the_recompiled_model_does(kind, tmp_path):
     other = pendulum("other.xml", *((1, changes.HEAVIER) if kind == "mass" else (changes.LARGER, 1)))
     data = mujoco.MjData(model := mujoco.MjModel.from_xml_path(str(other)))
     data.qpos, data.ctrl = 1.0, 1.0
-    mujoco.mj_step(model, data, 20 * scene.rig.action_repeat)
-    changed, base = (
-        OutsideWorld(x).run(np.ones((20, 1))).poses[0, -1, 0, STATE] for x in (scene, replace(scene, change=""))
-    )
+    mujoco.mj_step(model, data, 20 * scene.spec.action_repeat)
+    changed = joint_state(TaskWorld(scene).run(np.ones((20, 1))))[0, -1, 0]
+    base = joint_state(TaskWorld(replace(scene, change="")).run(np.ones((20, 1))))[0, -1, 0]
     assert changed == pytest.approx(data.qpos[0], abs=1e-9) and abs(changed - base) > 0.02
 
 
 def test_noise_starts_on_time_and_follows_the_seed():
     scene = scene_of("mjcf", CRANE, noise=0.5, noise_from=5)
-    poses = OutsideWorld(scene, [1, 2, 1]).run(np.zeros((12, 1))).poses
-    assert np.array_equal(poses[0], poses[2])
-    assert (poses[0] != poses[1]).any(axis=(1, 2)).tolist() == [False] * 5 + [True] * 7
+    runs = TaskWorld(scene, [1, 2, 1]).run(np.zeros((12, 1)))
+    assert runs[0].same_as(runs[2])
+    differs = [not runs[0, frame].same_as(runs[1, frame]) for frame in range(12)]
+    assert differs == [False] * 5 + [True] * 7
+    assert (runs.state[0, 5:] != runs.state[1, 5:]).any(axis=1).all()

@@ -4,15 +4,20 @@ import numpy as np
 import pytest
 
 from wmladder.envs.core.errors import InputError
-from wmladder.envs.render.raycast import RayCaster
-from wmladder.envs.tabletop.world import World
+from wmladder.envs.core.kinds import shared_renderer
+from wmladder.envs.tabletop.planar import planar_poses
+from wmladder.envs.tabletop.world import TabletopWorld
 from wmladder.ladder.checks.scenario import check_scenario
-from wmladder.ladder.readout import read
+from wmladder.ladder.readout.base import get_readout
 from wmladder.scenarios.core import registry
-from wmladder.scenarios.core.case import CONTEXT, CaseId, require
-from wmladder.scenarios.core.registry import all_scenarios, get_scenario, make_case
+from wmladder.scenarios.core.case import require
+from wmladder.scenarios.core.drawing import make_case
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.mix import DEFAULT_MIX
+from wmladder.scenarios.core.registry import all_scenarios, get_scenario
 from wmladder.scenarios.core.seeds import derive
 from wmladder.scenarios.core.simulate import resume
+from wmladder.scenarios.tabletop.generating import CONTEXT
 from wmladder.scenarios.tabletop.looks import FLOORS, palettes, styles
 
 every_scenario = pytest.mark.parametrize("name", [entry.name for entry in all_scenarios() if entry.built_in])
@@ -28,8 +33,9 @@ def test_another_seed_gives_another_scene_and_hidden_bodies_are_not_read(name):
     branch, other = (make_case(CaseId(name, 3, seed)).first for seed in (0, 1))
     assert branch.scene.bodies != other.scene.bodies and branch.scene.look != other.scene.look
     assert branch.context == CONTEXT and branch.actions.dtype == np.float32
-    footage = RayCaster(branch.scene, (128, 128)).film(branch.poses)
-    assert np.isnan(read(branch.scene, footage.frames).positions[footage.hidden]).all()
+    footage = shared_renderer(branch.scene, (128, 128)).film(branch.clip)
+    reading = get_readout("hue").read(branch.scene, footage.frames)
+    assert np.isnan(reading.positions[footage.hidden]).all()
 
 
 def test_held_out_looks_are_never_trained_on_though_their_parts_are():
@@ -44,7 +50,8 @@ def test_pushing_scenes_vary_and_the_pusher_touches_things():
     assert len({len(branch.scene.fixtures) for branch in branches}) > 2
     touched = 0
     for branch in branches:
-        gaps = np.linalg.norm(branch.poses[:, 1:, :2] - branch.poses[:, :1, :2], axis=-1)
+        places = branch.clip.positions[..., :2]
+        gaps = np.linalg.norm(places[:, 1:] - places[:, :1], axis=-1)
         touched += (gaps < [0.05 + body.reach for body in branch.scene.bodies[1:]]).any()
     assert touched >= 20
 
@@ -55,13 +62,13 @@ def test_seeds_are_stable():
 
 
 def test_a_generator_that_never_succeeds_stops_with_its_reason():
-    registry.scenario("hopeless", rung=2, stratum="x")(lambda rng: require(False, "the ball is square"))
+    registry.register_generator("hopeless", rung=2, stratum="x")(lambda rng: require(False, "the ball is square"))
     with pytest.raises(InputError, match=r"no valid case in 300 draws: the ball is square \(300\)"):
         make_case(CaseId("hopeless", 0))
 
 
 def test_training_holds_every_generator_and_no_value_beyond_its_range():
-    trained = [entry for entry in all_scenarios() if entry.weight and entry.built_in]
+    trained = [get_scenario(name) for name in DEFAULT_MIX.weights]
     assert {entry.rung for entry in trained} >= {2, 3, 4, 5, 6}
     assert not any(entry.stratum.endswith("-beyond") for entry in trained)
 
@@ -85,17 +92,17 @@ def test_training_holds_every_generator_and_no_value_beyond_its_range():
 )
 def test_a_hidden_body_changes_no_pixel(name):
     case = make_case(CaseId(name, 1))
-    caster, poses = RayCaster(case.first.scene, (128, 128)), case.first.poses
-    without = poses.copy()
-    without[:, case.subject_index] = np.nan
-    same = (caster.frames(poses) == caster.frames(without)).all(axis=(1, 2, 3))
+    renderer = shared_renderer(case.first.scene, (128, 128))
+    clip = case.first.clip
+    without = clip.without(np.arange(len(case.first.scene.bodies)) == case.subject_index)
+    same = (renderer.frames(clip) == renderer.frames(without)).all(axis=(1, 2, 3))
     assert same.sum() >= 4 and not same[0] and not same[-1]
 
 
 def test_a_forks_shared_futures_are_those_of_each_seed_run_alone():
     branch, seeds = make_case(CaseId("fork", 0)).first, list(range(12))
-    world = World(branch.scene, seeds)
+    world = TabletopWorld(branch.scene, seeds)
     world.restore(branch.snapshot, keep_seeds=True)
     shared = resume(branch.scene, branch.snapshot, branch.future_actions, seeds)
-    np.testing.assert_array_equal(shared.poses, world.run(branch.future_actions).poses)
-    assert len(np.unique(shared.poses, axis=0)) == 2
+    assert shared.same_as(world.run(branch.future_actions))
+    assert len(np.unique(planar_poses(shared), axis=0)) == 2

@@ -18,14 +18,15 @@ import pytest
 
 import wmladder
 from wmladder import InputError
-from wmladder.envs.render.raycast import RayCaster
+from wmladder.envs.core.kinds import decode_scene, shared_renderer
 from wmladder.envs.tabletop.contacts import find_contacts
 from wmladder.envs.tabletop.physics import compile_scene, joint_ids
-from wmladder.envs.tabletop.scene import Scene
-from wmladder.envs.tabletop.world import World
+from wmladder.envs.tabletop.planar import from_planar, planar_poses, planar_rates
+from wmladder.envs.tabletop.world import TabletopWorld
 from wmladder.ladder.data.export import export
-from wmladder.scenarios.core.case import CaseId
-from wmladder.scenarios.core.registry import make_case, training_mix
+from wmladder.scenarios.core.drawing import make_case
+from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.mix import DEFAULT_MIX
 from wmladder.scenarios.runtime.files import claim_folder
 from wmladder.scenarios.store.layout import staged_file
 from wmladder.scenarios.store.manifest import check_dataset
@@ -59,17 +60,19 @@ def test_episodes_replay_in_the_simulator_and_match_the_flat_file(data):
             rows = slice(start, start + file["ep_len"][index])
             np.testing.assert_array_equal(file["pixels"][rows], episode.pixels)
             np.testing.assert_array_equal(file["action"][rows], [*episode.actions, [np.nan] * 2])
-            scene = Scene.from_dict(episode.scene)
-            np.testing.assert_array_equal(RayCaster(scene, (45, 45)).frames(episode.poses), episode.pixels)
+            scene = decode_scene(episode.scene)
+            clip = from_planar(scene, episode.poses)
+            np.testing.assert_array_equal(shared_renderer(scene, (45, 45)).frames(clip), episode.pixels)
             if not scene.random:
-                np.testing.assert_array_equal(World(scene).run(episode.actions).poses[0], episode.poses[1:])
+                replayed = TabletopWorld(scene).run(episode.actions)[0]
+                np.testing.assert_array_equal(planar_poses(replayed), episode.poses[1:])
         statistics = dataset.manifest["splits"]["train"]
         np.testing.assert_allclose(statistics["action_std"], np.nanstd(file["action"], axis=0), rtol=1e-4)
 
 
 def test_the_mix_has_every_generator_and_validation_has_other_scenes(data):
     train, validation = wmladder.load(data), wmladder.load(data, "validation")
-    assert {episode.scenario for episode in train} == set(training_mix())
+    assert {episode.scenario for episode in train} == set(DEFAULT_MIX.weights)
     assert len(validation) == 5 and not any(a.scene == b.scene for a in validation for b in train[:5])
     assert "| train | `episodes.h5` | 100 |" in (data / "README.md").read_text()
 
@@ -87,11 +90,11 @@ def test_contacts_agree_with_mujocos_at_every_step(name):
     branch = make_case(CaseId(name, 0)).first
     scene, model = branch.scene, compile_scene(branch.scene)
     state, joints = mujoco.MjData(model), joint_ids(model, scene)
-    velocities = np.concatenate([branch.past.velocities[0], branch.future.velocities[0, : branch.horizon]])
-    state.qpos[joints[joints >= 0]], state.qvel[joints[joints >= 0]] = (
-        branch.poses[0][joints >= 0],
-        velocities[0][joints >= 0],
-    )
+    poses = planar_poses(branch.clip)
+    rates = planar_rates(branch.clip)
+    has_joint = joints >= 0
+    state.qpos[joints[has_joint]] = poses[0][has_joint]
+    state.qvel[joints[has_joint]] = rates[0][has_joint]
     expected = np.zeros((len(branch.actions), *[len(scene.bodies)] * 2), bool)
     for t, state.ctrl[:] in enumerate(branch.actions):
         for _ in range(50):
@@ -101,12 +104,13 @@ def test_contacts_agree_with_mujocos_at_every_step(name):
                     low, high = sorted(model.geom_bodyid[geoms] - 1)
                     expected[t, high, low if low >= 0 else high] = expected[t, low if low >= 0 else high, high] = True
     assert expected.any()
-    np.testing.assert_array_equal(find_contacts(scene, branch.poses, velocities, branch.actions), expected)
+    np.testing.assert_array_equal(find_contacts(scene, poses, rates, branch.actions), expected)
 
 
 def test_masks_and_depth_are_stored_on_request(data, small):
     episode = wmladder.load(small)[0]
-    surfaces = RayCaster(Scene.from_dict(episode.scene), (45, 45)).surfaces(episode.poses)
+    scene = decode_scene(episode.scene)
+    surfaces = shared_renderer(scene, (45, 45)).surfaces(from_planar(scene, episode.poses))
     np.testing.assert_array_equal(episode.masks, surfaces.masks)
     np.testing.assert_array_equal(episode.depth, surfaces.depth)
     assert wmladder.load(data)[0].masks is None
