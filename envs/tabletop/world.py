@@ -91,7 +91,7 @@ class TabletopWorld(World):
 
     def _require_no_warning(self) -> None:
         if np.count_nonzero(self._batch.warning):
-            _, numbers = np.nonzero(self._batch.warning)
+            _, numbers, _ = np.nonzero(self._batch.warning)  # [runs, kinds of warning, 2]
             names = sorted({mujoco.mjtWarning(int(number)).name for number in numbers})
             raise SimulationError(
                 f"MuJoCo warned by frame {self.frame} ({', '.join(names)}). "
