@@ -13,25 +13,28 @@ from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.results.codec import encode_rung
 from wmladder.ladder.results.summary import summarise
-from wmladder.ladder.run.loop import pose_question, score_answers
-from wmladder.ladder.run.plan import Plan
+from wmladder.ladder.run.choosing import make_plan
+from wmladder.ladder.run.preparing import prepare
+from wmladder.ladder.run.scoring import score
 from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.scenarios.core.case import BASE, CaseId
+from wmladder.scenarios.core.ids import BASE, CaseId
 
-PLAN, SPEC = Plan.make(), ModelSpec()
+PLAN = make_plan()
+SPEC = ModelSpec()
 
 
 def entry(rung, scenarios, edit, model="oracle", scenes=32, spec=SPEC):
     """Score a built-in model's positions after `edit(positions, request, case)`."""
     rows = []
     for case_id in (CaseId(name, index) for name in scenarios for index in range(scenes)):
-        question = pose_question(PLAN, spec, reference := PLAN.reference(case_id, spec))
+        prepared = prepare(PLAN, spec, case_id)
         answers = {}
-        for request in question.requests:
-            positions = BuiltinModel(model, track=POSITIONS).answer(reference, request).positions
-            answers[request.name] = Answer(positions=edit(positions, request, reference.case))
-        rows.append(score_answers(PLAN, spec, (question, answers)).row)
-    return encode_rung(summarise(RUNGS[rung], rows, PLAN.setting(spec), scenes))
+        for question in prepared.questions:
+            request = question.request
+            (answer,) = BuiltinModel(model, track=POSITIONS).answer([question])
+            answers[request.name] = Answer(positions=edit(answer.positions, request, prepared.case))
+        rows.append(score(prepared, answers).row)
+    return encode_rung(summarise(RUNGS[rung], rows, PLAN.setting(spec), scenes), rung)
 
 
 def unchanged(positions, *_):
@@ -122,7 +125,8 @@ def test_bodies_that_hide_at_rest_earn_no_pass():
 
 def test_positions_that_stay_in_the_corridor_have_forgotten():
     def stay(positions, _request, case):
-        hidden = np.flatnonzero(PLAN.reference(case.id, SPEC).future("main").hidden[:, 1])[0]
+        future = prepare(PLAN, SPEC, case.id).filmed.future("main")
+        hidden = np.flatnonzero(future.hidden[:, 1])[0]
         positions[:, hidden:, 1] = positions[:, hidden, None, 1]
         return positions
 
@@ -162,7 +166,7 @@ def test_a_bad_log_prob_is_refused(value):
 
 
 def test_rungs_may_be_given_as_an_iterator():
-    assert Plan.make(rungs=iter([1, 2])).rungs == (1, 2)
+    assert make_plan(rungs=iter([1, 2])).rungs == (1, 2)
 
 
 class Strider:

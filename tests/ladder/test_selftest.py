@@ -5,13 +5,13 @@ import pytest
 
 import wmladder
 from wmladder.ladder.core.thresholds import THRESHOLDS
-from wmladder.ladder.models.flaws import FLAWS
+from wmladder.ladder.models.flaws.registry import all_flaws
 from wmladder.ladder.selftest.claims import EXPECTATIONS
 from wmladder.ladder.selftest.run import selftest
 
 
 def test_every_builtin_model_has_a_row():
-    assert set(EXPECTATIONS) == set(FLAWS)
+    assert set(EXPECTATIONS) == set(all_flaws())
 
 
 @pytest.mark.parametrize("rung", range(1, 7))

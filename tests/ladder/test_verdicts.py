@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.rungs.timing import first_contact, fit_time_scale
 from wmladder.ladder.rungs.tracking import capped_distance
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement, decide
@@ -54,5 +55,6 @@ def test_an_unreadable_track_has_no_time_warp():
 
 
 def test_first_contact_is_the_first_frame_off_the_line():
-    assert first_contact(np.array([0, 2, 4, 6, 8, 6, 4])[:, None] / 100) == 3
-    assert first_contact(np.arange(9.0)[:, None]) is None
+    kink = THRESHOLDS.contact_kink
+    assert first_contact(np.array([0, 2, 4, 6, 8, 6, 4])[:, None] / 100, kink) == 3
+    assert first_contact(np.arange(9.0)[:, None], kink) is None
