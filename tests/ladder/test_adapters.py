@@ -11,15 +11,14 @@ import torch
 
 import wmladder
 from wmladder import InputError, ModelError
-from wmladder.envs.render.raycast import RayCaster
+from wmladder.envs.core.kinds import open_world, shared_renderer
 from wmladder.envs.tabletop.hues import hue_slots
-from wmladder.envs.tabletop.world import World
 from wmladder.ladder.checks.model import check_model
 from wmladder.ladder.readout.probe.heads import GridHead, VectorHead
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement, decide
 from wmladder.ladder.stats.intervals import Estimate
-from wmladder.scenarios.core.case import CaseId
-from wmladder.scenarios.core.registry import make_case
+from wmladder.scenarios.core.drawing import make_case
+from wmladder.scenarios.core.ids import CaseId
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SMOKE = {"suite": "smoke", "scenes": 1, "size": 64, "workers": 1, "progress": False}
@@ -37,7 +36,7 @@ class Model:
 
 def test_a_stride_joins_actions_and_scores_the_frames_that_it_predicts():
     branch = make_case(CaseId("pushing", 0)).first
-    frames = RayCaster(branch.scene, (64, 64)).frames(branch.poses)
+    frames = shared_renderer(branch.scene, (64, 64)).frames(branch.clip)
     model = Model(lambda query: frames[None, 20::5], stride=5, context=3, max_batch=1)
     results = wmladder.evaluate(model, rungs=2, **SMOKE)
     query = model.queries[1]
@@ -94,8 +93,8 @@ def test_with_an_action_set_the_truth_follows_the_indices_that_the_model_gets():
 
     def simulate(query):
         indices = np.concatenate([query.past_actions, query.actions], axis=1)[0, :, 0]
-        poses = World(scene).run(np.array(MOVES)[indices]).poses[0, 15:]
-        return RayCaster(scene, (64, 64)).frames(poses)[None]
+        future = open_world(scene).run(np.array(MOVES)[indices])[0, 15:]
+        return shared_renderer(scene, (64, 64)).frames(future)[None]
 
     metrics = wmladder.evaluate(Model(simulate, action_set=MOVES, max_batch=1), rungs=2, **SMOKE).rungs["2"]["strata"][
         "pushing"

@@ -10,8 +10,10 @@ import pytest
 import wmladder
 from wmladder import InputError
 from wmladder.ladder.checks.scenario import check_scenario
-from wmladder.ladder.run.plan import Plan
+from wmladder.ladder.run.choosing import make_plan
+from wmladder.ladder.run.preparing import prepare
 from wmladder.scenarios.core import registry
+from wmladder.scenarios.core.mix import DEFAULT_MIX
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FEW = ("--scenes", 2, "--size", 64, "--workers", 2)
@@ -38,7 +40,8 @@ def test_an_installed_plug_in_is_found_in_workers_and_a_broken_one_is_only_named
     (site / "METADATA").write_text("Metadata-Version: 2.1\nName: mine\nVersion: 1.0\n")
     (site / "entry_points.txt").write_text("[wmladder.scenarios]\ngood = billiards\nbad = absent_module\n")
     shutil.copy(EXAMPLES / "billiards.py", site.parent)
-    env = os.environ | {"PYTHONPATH": str(site.parent)}
+    paths = filter(None, [str(site.parent), os.environ.get("PYTHONPATH")])
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     listed = cli("list", env=env)
     assert listed.returncode == 0 and "carom" in listed.stdout and "bad (absent_module) failed" in listed.stderr
     assert cli("eval", "oracle", "--scenario", "carom", "--out", "run", *FEW, env=env).returncode == 0
@@ -91,7 +94,7 @@ def test_each_helper_makes_cases_that_its_rung_scores(function, rung, metric, tm
     assert all(finding.ok for finding in check_scenario(registry.get_scenario("mine"), scenes=2))
     results = wmladder.evaluate("oracle", tmp_path, scenarios="mine", **QUIET)
     assert results.rungs[str(rung)]["metrics"][metric]["value"] == pytest.approx(1, abs=0.3)
-    assert "mine" not in {stratum.scenario for stratum in Plan.make().strata} | set(registry.training_mix())
+    assert "mine" not in {stratum.scenario for stratum in make_plan().strata} | set(DEFAULT_MIX.weights)
 
 
 @pytest.mark.parametrize(
@@ -174,8 +177,8 @@ def test_a_suite_file_gives_the_same_plan_however_it_was_saved(tmp_path, encodin
     text = (EXAMPLES / "suite.toml").read_text()
     (tmp_path / "clean.toml").write_text(text)
     (tmp_path / "Saved.TOML").write_text(text, encoding, newline="\r\n")
-    plan = Plan.make(tmp_path / "Saved.TOML")
-    assert plan == Plan.make(tmp_path / "clean.toml")
+    plan = make_plan(tmp_path / "Saved.TOML")
+    assert plan == make_plan(tmp_path / "clean.toml")
     assert ([s.scenario for s in plan.strata], plan.scenes, plan.suite.budget.candidates) == (
         ["passive", "gentle-carom"],
         48,
@@ -185,8 +188,9 @@ def test_a_suite_file_gives_the_same_plan_however_it_was_saved(tmp_path, encodin
 
 def test_a_suite_files_horizon_and_parameters_reach_the_scenes(tmp_path):
     shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
-    plan, spec = Plan.make(tmp_path / "suite.toml"), wmladder.ModelSpec()
-    passive, carom = (plan.reference(plan.case_ids(rung)[0], spec).case.first for rung in (2, 4))
+    plan = make_plan(tmp_path / "suite.toml")
+    spec = wmladder.ModelSpec()
+    passive, carom = (prepare(plan, spec, plan.case_ids(rung)[0]).case.first for rung in (2, 4))
     assert passive.horizon == 20 and (carom.future_actions[0] ** 2).sum() == pytest.approx(0.25)
 
 
@@ -208,4 +212,4 @@ def test_a_suite_files_horizon_and_parameters_reach_the_scenes(tmp_path):
 def test_a_bad_suite_file_names_its_fault(tmp_path, text, message):
     (tmp_path / "suite.toml").write_text(text)
     with pytest.raises(InputError, match=message):
-        Plan.make(tmp_path / "suite.toml")
+        make_plan(tmp_path / "suite.toml")

@@ -7,10 +7,10 @@ import pytest
 
 import wmladder
 from wmladder import InputError, ModelError, ModelSpec
-from wmladder.envs.render.raycast import RayCaster
+from wmladder.envs.core.kinds import shared_renderer
 from wmladder.ladder.checks.model import check_model
-from wmladder.scenarios.core.case import CaseId
-from wmladder.scenarios.core.registry import make_case
+from wmladder.scenarios.core.drawing import make_case
+from wmladder.scenarios.core.ids import CaseId
 
 
 class Model:
@@ -44,7 +44,8 @@ def test_a_query_has_the_declared_size_context_and_batch():
 def test_a_query_lines_frames_up_with_actions():
     (query,) = queries(context=4)
     branch = make_case(CaseId("pushing", 1)).first
-    np.testing.assert_array_equal(query.frames[3], RayCaster(branch.scene, (64, 64)).frames(branch.poses[12:16]))
+    frames = shared_renderer(branch.scene, (64, 64)).frames(branch.clip[12:16])
+    np.testing.assert_array_equal(query.frames[3], frames)
     np.testing.assert_array_equal(query.past_actions[3], branch.actions[12:15])
     np.testing.assert_array_equal(query.actions[3], branch.actions[15:])
 

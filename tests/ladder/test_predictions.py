@@ -15,7 +15,8 @@ from wmladder import InputError
 from wmladder.envs.tabletop.scene import FRAME_DT
 from wmladder.ladder.core.resize import resize
 from wmladder.ladder.data.export import export
-from wmladder.ladder.models.predictions.decode import Unusable, decode
+from wmladder.ladder.models.predictions.clip import Unusable
+from wmladder.ladder.models.predictions.decode import decode
 from wmladder.scenarios.store.video import write_mp4
 
 pytestmark = pytest.mark.xdist_group("predictions")
