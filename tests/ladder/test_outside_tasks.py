@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import minari
@@ -11,22 +10,20 @@ import pytest
 
 import wmladder
 from wmladder import InputError
-from wmladder.envs.core.kinds import renderer_of
-from wmladder.envs.tasks.scene import REWARD, STATE
+from wmladder.envs.core.kinds import open_world, shared_renderer
+from wmladder.envs.tasks.scene import joint_state
 from wmladder.envs.tasks.shared import shared_simulator
-from wmladder.envs.tasks.world import OutsideWorld
 from wmladder.ladder.checks.model import check_model
 from wmladder.ladder.checks.scenario import check_scenario
 from wmladder.ladder.data.export import export
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.planning.rewards import SPAN, reward_reader
-from wmladder.ladder.readout import read
+from wmladder.ladder.readout.base import get_readout
 from wmladder.ladder.readout.keypoints import training
-from wmladder.ladder.run.plan import Plan
-from wmladder.scenarios.core import registry
-from wmladder.scenarios.core.case import CaseId
+from wmladder.ladder.run.choosing import make_plan
+from wmladder.scenarios.core.drawing import make_case
+from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.loading.plugins import Choice
-from wmladder.scenarios.tasks.generators import practice
 
 pytestmark = pytest.mark.xdist_group("outside")
 CRANE = Path(__file__).parents[2] / "examples/crane"
@@ -37,7 +34,7 @@ QUIET = {"suite": "smoke", "workers": 1, "progress": False}
 
 @pytest.fixture(autouse=True)
 def brief_training(monkeypatch):
-    monkeypatch.setattr(training, "LESSONS", 80)
+    monkeypatch.setattr(training, "SCENES", 80)
     monkeypatch.setattr(training, "STEPS", 300)
 
 
@@ -62,13 +59,17 @@ def test_through_positions_the_oracle_is_exact_on_every_rung_and_flaws_show(tmp_
 
 
 def test_the_reward_is_still_read_from_positions_that_are_a_little_wrong():
-    rig, rng = Plan.make(scenarios=f"{REACHER},only=reward").outside.rig, np.random.default_rng(0)
-    ends, read_back, real = np.arange(SPAN, 49, SPAN), [], []
-    for branch in (practice(rig, index) for index in range(1000, 1040)):
-        positions = branch.scene.positions(branch.poses[None, ends])
+    family = make_plan(scenarios=f"{REACHER},only=reward").family
+    reader = reward_reader(family, SPAN)
+    rng = np.random.default_rng(0)
+    ends = np.arange(SPAN, 49, SPAN)
+    read_back = []
+    real = []
+    for branch in map(family.practice, range(1000, 1040)):
+        positions = branch.clip.positions[None, ends]
         positions += rng.normal(0, 0.002, positions.shape)  # about the keypoint readout's error
-        read_back += reward_reader(rig, SPAN).cost(branch.scene, positions, branch.actions[None, :48], ends).tolist()
-        real.append(-branch.poses[1:49, 0, REWARD].mean())
+        read_back += reader.cost(branch.scene, positions, branch.actions[None, :48], ends).tolist()
+        real.append(-branch.clip.rewards[1:49].mean())
     assert np.abs(np.subtract(read_back, real)).mean() < 0.08 and np.corrcoef(read_back, real)[0, 1] > 0.8
 
 
@@ -77,10 +78,10 @@ def test_a_users_own_mesh_is_drawn_and_read_and_nonsense_is_not():
     results = wmladder.evaluate("oracle", scenarios=SWING, **QUIET)
     assert results.conditions["renderer"] == "opengl" and value(results, 4, "floor") < 0.04
     assert [value(results, 4, f"{group}_gain") for group in ("driven", "passive")] == pytest.approx([1, 1], abs=0.1)
-    scene = registry.make_case(CaseId("swing", 0)).first.scene
+    scene = make_case(CaseId("swing", 0)).first.scene
     frames = np.random.default_rng(0).integers(0, 256, (5, 64, 64, 3), np.uint8)
     frames[1:] = np.uint8([(0, 0, 0), (128, 128, 128), (255, 255, 255), (230, 35, 35)])[:, None, None]
-    assert np.isnan(read(scene, frames).positions).all()
+    assert np.isnan(get_readout("keypoints").read(scene, frames).positions).all()
 
 
 class Simulating:
@@ -93,15 +94,17 @@ class Simulating:
 
     def predict(self, query):
         self.queries.append(query)
-        starts = (replace(self.scene, start=tuple(np.nan_to_num(row[-1]).tolist())) for row in query.proprio)
-        runs = [OutsideWorld(x).run(actions).poses[0] for x, actions in zip(starts, query.actions, strict=True)]
-        return {"qpos": np.stack(runs)[:, :, 0, STATE : STATE + self.scene.build.nq]}
+        runs = []
+        for proprio, actions in zip(query.proprio, query.actions, strict=True):
+            start = self.scene.starting_at(np.nan_to_num(proprio[-1]))
+            runs.append(joint_state(open_world(start).run(actions)[0]))
+        return {"qpos": np.stack(runs)[:, :, : self.scene.info.nq]}
 
 
 def test_a_model_of_states_needs_no_readout_and_gets_none_that_is_hidden(monkeypatch):
     monkeypatch.setattr(training, "train", None)
     target = "gym:Pusher-v5,quality=draft,action_repeat=2"
-    model = Simulating(Plan.make(scenarios=f"{target},only=rollout").outside)
+    model = Simulating(make_plan(scenarios=f"{target},only=rollout").world)
     results = wmladder.evaluate(model, scenarios=target, rungs="1,3", **QUIET)
     assert results.rungs["1"]["track"] == "positions" and value(results, 1, "error") < 1e-4
     first, last = model.queries[0], model.queries[-1]
@@ -113,7 +116,7 @@ def test_a_model_of_states_needs_no_readout_and_gets_none_that_is_hidden(monkeyp
 
 def test_a_change_is_judged_only_where_the_context_can_reveal_it():
     def identifiable(**spec):
-        model = Simulating(Plan.make(scenarios=target).outside)
+        model = Simulating(make_plan(scenarios=target).world)
         model.spec = model.spec | spec
         return wmladder.evaluate(model, scenarios=target, **QUIET).rungs["5"]["strata"]["mass"]["metrics"]
 
@@ -124,9 +127,8 @@ def test_a_change_is_judged_only_where_the_context_can_reveal_it():
 
 
 def test_a_hidden_frame_shows_nothing_of_any_body():
-    branch = registry.make_case(CaseId(Choice(f"{REACHER},only=screen-short").load().name, 0)).first
-    camera = renderer_of(branch.scene, 48)
-    footage = camera.film(branch.poses)
+    branch = make_case(CaseId(Choice(f"{REACHER},only=screen-short").load().name, 0)).first
+    footage = shared_renderer(branch.scene, (48, 48)).film(branch.clip)
     assert 4 <= footage.hidden[:, 0].sum() <= 6
     assert np.array_equal(footage.hidden[:, 0], np.ptp(footage.frames, axis=(1, 2, 3)) == 0)
 
@@ -199,4 +201,4 @@ def test_an_unstable_or_still_model_is_refused(tmp_path, monkeypatch, body, mess
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "dm_control", None)
     with pytest.raises(InputError, match=r"pip install '.\[dmc\]'"):
-        Plan.make(scenarios="dmc:acrobot-swingup,action_repeat=7")
+        make_plan(scenarios="dmc:acrobot-swingup,action_repeat=7")

@@ -9,23 +9,27 @@ from gymnasium.utils.env_checker import check_env
 from scipy import stats
 
 import wmladder
-from wmladder.envs.tabletop.world import Snapshot, World
+from wmladder.envs.core.kinds import open_world
+from wmladder.envs.core.world import Snapshot
+from wmladder.envs.tabletop.planar import from_planar, planar_poses, planar_rates
+from wmladder.envs.tabletop.world import TabletopWorld
 from wmladder.ladder.core.table import Column, Row
 from wmladder.ladder.models.user_model import UserModel
-from wmladder.ladder.planning.baselines import true_dynamics
 from wmladder.ladder.planning.control import EpisodeRunner
-from wmladder.ladder.planning.episodes import workload
-from wmladder.ladder.planning.imagination import ModelCost
+from wmladder.ladder.planning.model_cost import ModelCost
 from wmladder.ladder.planning.planners import REFITS, search
 from wmladder.ladder.results.summary import summarise
-from wmladder.ladder.run.plan import Plan
+from wmladder.ladder.run.choosing import make_plan, with_planning
+from wmladder.ladder.run.preparing import prepare
+from wmladder.ladder.run.workload import planning_workload
 from wmladder.ladder.rungs import planning
+from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.stats.intervals import paired_difference
-from wmladder.scenarios.core.case import MAIN, CaseId
-from wmladder.scenarios.core.registry import make_case
+from wmladder.scenarios.core.drawing import make_case
+from wmladder.scenarios.core.ids import MAIN, CaseId
 from wmladder.scenarios.core.suites import Budget
 from wmladder.scenarios.tabletop.generators.tasks import LAYOUTS
-from wmladder.scenarios.tabletop.trained_policy import Policy
+from wmladder.scenarios.tabletop.trained_policy import policy_network
 
 SMOKE = {"suite": "smoke", "rungs": 7, "size": 64, "workers": 1, "progress": False}
 BOUNDS = (np.array([-0.2, 1.0]), np.array([0.1, 5.0]))
@@ -71,18 +75,24 @@ def test_the_bar_stops_the_pusher_and_not_the_puck():
     scene = make_case(CaseId("strike", 0)).first.scene
     bar, pusher, puck = scene.fixtures[0], *scene.bodies
     forward = np.array([np.cos(bar.yaw), np.sin(bar.yaw)])
-    world = World(scene.with_body("puck", velocity=tuple(0.4 * forward)))
-    beyond = (world.run(np.tile(0.9 * forward, (20, 1))).poses[0, :, :, :2] - bar.center[:2]) @ forward
+    world = open_world(scene.with_body("puck", velocity=tuple(0.4 * forward)))
+    beyond = (world.run(np.tile(0.9 * forward, (20, 1))).positions[0, :, :, :2] - bar.center[:2]) @ forward
     assert beyond[:, 0].max() < -pusher.radius and beyond[:, 1].max() > puck.radius
+
+
+def real_costs(case, plans):
+    """What plans really cost, from the start of a case's episode."""
+    runner = EpisodeRunner(case, Budget())
+    return runner.true_dynamics(runner.begin())(plans)
 
 
 @pytest.mark.parametrize("task", LAYOUTS)
 def test_each_task_has_a_policy_of_a_million_steps_and_a_solution(task):
-    assert Policy.of(task).curve[-1, 0] >= 1_000_000
+    assert policy_network(task).curve[-1, 0] >= 1_000_000
     runner = EpisodeRunner(make_case(CaseId(task, 0)), Budget())
-    played = runner.plan(lambda episode: true_dynamics(runner, episode))
-    assert played.cost < runner.case.task.radius < runner.begin().cost
-    assert runner.real_costs(played.actions[None]) == pytest.approx(played.cost)
+    played = runner.plan(runner.true_dynamics)
+    assert played.cost < runner.case.goal.radius < runner.begin().cost
+    assert real_costs(runner.case, played.actions[None]) == pytest.approx(played.cost)
 
 
 class Recorder:
@@ -103,28 +113,29 @@ class Recorder:
 
 def test_state_that_no_frame_shows_changes_nothing_that_is_received():
     def received(case):
-        model, runner = UserModel(Recorder(), "", ""), EpisodeRunner(case, Budget())
-        reference = replace(Plan.make().reference(case.id, model.spec), case=case)
-        found = runner.rank(ModelCost(model.imagine, reference, 1))
+        model = UserModel(Recorder(), "", "")
+        runner = EpisodeRunner(case, Budget())
+        filmed = replace(prepare(make_plan(), model.spec, case.id).filmed, case=case)
+        found = runner.rank(ModelCost(model, filmed, runner.objective))
         return [found.candidates, found.costs, runner.begin().observe(), *map(vars, model.model.queries)]
 
     case = make_case(CaseId("intercept", 1))
-    branch, world = case.first, World(case.first.scene)
-    poses, velocities = branch.past.poses.copy(), branch.past.velocities.copy()
-    poses[0, -1, 1] = poses[0, -2, 1]  # the hidden ball stops, and is heavier
-    velocities[0, -1, 1] = 0
-    world.place(poses[0, -1], velocities[0, -1])
+    branch = case.first
+    poses = planar_poses(branch.past)
+    rates = planar_rates(branch.past)
+    poses[-1, 1] = poses[-2, 1]  # the hidden ball stops, and is heavier
+    rates[-1, 1] = 0
+    world = TabletopWorld(branch.scene)
+    world.place(poses[-1], rates[-1])
     other = replace(
         branch,
         scene=branch.scene.with_body("ball", mass=2.0),
-        past=replace(branch.past, poses=poses, velocities=velocities),
+        past=from_planar(branch.scene, poses, rates),
         snapshot=Snapshot(world.snapshot().state, branch.snapshot.frame, 5),
     )
     changed = replace(case, branches={MAIN: other})
     still = np.zeros((1, branch.horizon, 2))
-    assert (
-        abs(EpisodeRunner(case, Budget()).real_costs(still) - EpisodeRunner(changed, Budget()).real_costs(still)) > 0.02
-    )
+    assert abs(real_costs(case, still) - real_costs(changed, still)) > 0.02
     np.testing.assert_equal(received(case), received(changed))
 
 
@@ -133,8 +144,8 @@ def test_the_announced_calls_are_those_made_and_ranking_alone_is_cheaper():
         model = Recorder()
         results = wmladder.evaluate(model, episodes=episodes, **SMOKE)
         made = [(1, len(query.seeds), len(query.seeds) * query.horizon) for query in model.queries]
-        plan = Plan.make("smoke", 7).planning(None, episodes)
-        assert tuple(np.sum(made, axis=0)) == workload(plan, wmladder.ModelSpec.of(model))
+        plan = with_planning(make_plan("smoke", 7), None, episodes)
+        assert tuple(np.sum(made, axis=0)) == planning_workload(plan, wmladder.ModelSpec.of(model))
     metrics = results.rungs["7"]["metrics"]
     assert metrics["spearman"]["value"] == 0 and "success" not in metrics
 
@@ -212,7 +223,7 @@ def test_verdicts(model, policy, gap, verdict, flags):
                 CaseId("strike", index), "strike", values | {Column("pixels", "model", "exploitation_gap"): gap}, (), ""
             )
         )
-    entry = summarise(planning.RUNG, rows, Plan.make().setting(wmladder.ModelSpec()), 32)
+    entry = summarise(RUNGS[7], rows, make_plan().setting(wmladder.ModelSpec()), 32)
     assert (entry.decision.verdict, [flag.name for flag in entry.decision.flags]) == (verdict, flags)
 
 
