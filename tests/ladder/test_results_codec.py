@@ -18,10 +18,17 @@ from wmladder.ladder.results.folder import read_run
 from wmladder.ladder.results.scenes_csv import read_rows, write_rows
 from wmladder.ladder.rungs.verdict import FINDINGS, Check, Decision, Flag
 from wmladder.ladder.stats.intervals import Estimate
+from wmladder.scenarios.core.tags import GOAL, REWARD, Tags
 from wmladder.scenarios.runtime.files import write_json
 
 SAMPLES = sorted(path.parent for path in (Path(__file__).parents[1] / "formats").glob("*/results.json"))
 each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
+
+# The conditions that each sample leaves out, and that are stated when it is written.
+IMPLIED = {
+    "results-1": {"world": "tabletop", "objective": "goal", "readout": "hue", "readout_version": 1},
+    "results-1-outside": {"world": "task", "objective": "reward", "readout_version": 1},
+}
 
 texts = st.text('ab "é', max_size=3)
 counts = st.integers(0, 1000)
@@ -49,15 +56,24 @@ decisions = st.builds(
 )
 tracks = st.builds(records.TrackResult, texts, decisions, figures, by_name(figures), by_name(by_name(estimates)))
 examples = st.none() | tuples_of(st.builds(records.Example, texts, texts, numbers, counts, counts, texts))
-scored_rungs = st.builds(
-    records.RungResult,
-    title=texts,
-    main=tracks,
-    other_tracks=by_name(tracks),
-    draws=by_name(st.builds(records.Draws, counts, numbers, by_name(counts))),
-    truth=texts,
-    examples=examples,
-)
+draws = st.builds(records.Draws, counts, numbers, by_name(counts))
+tags = st.builds(Tags, texts, texts)
+
+
+def scored_rungs_with(strata):
+    return st.builds(
+        records.RungResult,
+        title=texts,
+        main=tracks,
+        other_tracks=by_name(tracks),
+        draws=st.fixed_dictionaries(dict.fromkeys(strata, draws)),
+        tags=st.fixed_dictionaries(dict.fromkeys(strata, tags)),
+        truth=texts,
+        examples=examples,
+    )
+
+
+scored_rungs = tuples_of(texts).flatmap(scored_rungs_with)
 skipped_rungs = st.builds(
     records.RungResult, title=texts, main=st.builds(records.TrackResult, st.none(), decisions), examples=examples
 )
@@ -66,8 +82,8 @@ tabletop_conditions = st.builds(
     rungs=tuples_of(counts),
     dt=numbers,
     planning=st.none() | st.builds(records.PlanningConditions, by_name(counts), counts),
-    world=st.just(records.TABLETOP),
-    objective=st.just(records.GOAL),
+    world=st.just("tabletop"),
+    objective=st.just(GOAL),
     world_details=by_name(texts | numbers),
     thresholds=by_name(numbers),
 )
@@ -75,7 +91,7 @@ tabletop_conditions = st.builds(
 
 def on_a_task(shared):
     details = {"task": "gym:Hopper-v5", **shared.world_details}
-    return replace(shared, world=records.TASK, objective=records.REWARD, world_details=details)
+    return replace(shared, world="task", objective=REWARD, world_details=details)
 
 
 conditions = st.builds(
@@ -109,9 +125,13 @@ def test_an_undefined_value_is_stored_as_null():
 
 
 @each_sample
-def test_a_stored_run_is_written_back_byte_for_byte(sample, tmp_path):
-    write_json(tmp_path / "results.json", encode_run(read_run(sample)))
-    write_rows(tmp_path / "scenes.csv", read_rows(sample / "scenes.csv"))
+def test_a_stored_run_is_written_back_byte_for_byte_but_for_its_implied_conditions(sample, tmp_path):
+    run = read_run(sample)
+    data = encode_run(run)
+    implied = IMPLIED[sample.name]
+    assert {key: data["conditions"].pop(key) for key in implied} == implied
+    write_json(tmp_path / "results.json", data)
+    write_rows(tmp_path / "scenes.csv", read_rows(sample / "scenes.csv", run))
     for name in ("results.json", "scenes.csv"):
         assert (tmp_path / name).read_bytes() == (sample / name).read_bytes()
 
@@ -128,7 +148,8 @@ def test_the_kind_of_world_is_inferred():
     task = shared["results-1-outside"]
     assert (tabletop.world, tabletop.objective, tabletop.scale) == ("tabletop", "goal", 1)
     assert (task.world, task.objective, task.scale) == ("task", "reward", 1.354)
-    assert list(task.world_details) == ["task", "action_repeat", "camera", "scale", "renderer", "readout"]
+    assert list(task.world_details) == ["task", "action_repeat", "camera", "scale", "renderer"]
+    assert (tabletop.readout, task.readout) == ("hue", "keypoints")
 
 
 @each_sample
