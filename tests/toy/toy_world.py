@@ -171,14 +171,14 @@ class GlowReadout(Readout):
     kind = SkyScene.kind
 
     def find_bodies(self, scene, frames):
-        light = frames[..., : len(BODIES)] / 255
+        light = (frames[..., : len(BODIES)] / 255) ** 2  # squared, so that rounding in the faint rim hardly counts
         by_row = light.mean(axis=2)
         by_column = light.mean(axis=1)
         total = by_row.mean(axis=1)
         total[total == 0] = np.nan
         rows = (by_row * pixel_centres(frames.shape[1])[:, None]).mean(axis=1) / total
         columns = (by_column * pixel_centres(frames.shape[2])[:, None]).mean(axis=1) / total
-        depths = FAR - (FAR - NEAR) * total / (2 * np.pi * BLUR**2)
+        depths = FAR - (FAR - NEAR) * np.sqrt(total / (np.pi * BLUR**2))
         rays = np.stack([columns, rows, np.ones_like(rows)], axis=-1) @ np.linalg.inv(CAMERA.unit_matrix[:, :3]).T
         return Reading.of_positions(CAMERA.origin() + rays * depths[..., None])
 
