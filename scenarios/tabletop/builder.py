@@ -25,6 +25,20 @@ CORRIDOR_RADIUS = 0.04  # m, of the largest body that fits
 ROOF_HEIGHT = 0.088  # m
 PAD_HALF_WIDTH = 0.18  # m
 FIXTURE_HEIGHT = 0.04  # m; low enough that a body behind one stays in view
+BODY_RADII = (0.04, 0.05)  # m
+PUSHER_RADIUS = 0.045  # m
+PUSHER_HALF_HEIGHT = 0.032  # m
+PUCK_HALF_HEIGHT = 0.015  # m
+BLOCK_HALF_HEIGHT = 0.024  # m
+CORRIDOR_CLEARANCE = 0.008  # m between the largest body and each of a corridor's walls
+ROOF_HALF_THICKNESS = 0.004  # m
+ROOF_COLOR = (0.66, 0.66, 0.68)
+ROOF_MARGIN = 0.06  # m kept clear beside a corridor, or its roof could hide a bystander
+END_WALL_HEIGHT = ROOF_HEIGHT + 0.035  # m; it shows above the roof
+END_WALL_COLOR = (0.2, 0.2, 0.2)
+PEG_SHAPES: tuple[FixtureShape, ...] = ("capsule", "cylinder", "ellipsoid")  # from the thinnest to the widest
+PEG_RADIUS_STEP = 0.015  # m from one of those shapes to the next
+PLACEMENT_TRIES = 60  # random points that are tried for one free spot
 
 
 @dataclass(frozen=True)
@@ -32,13 +46,16 @@ class Lane:
     """A frame on the table: `along` runs with the heading, `across` to its left."""
 
     origin: Vec2
-    heading: float
+    heading: float  # rad from the x axis
 
     def vector(self, along: float, across: float = 0.0) -> Vec2:
-        cos, sin = math.cos(self.heading), math.sin(self.heading)
+        """A vector of this frame, in the table's axes."""
+        cos = math.cos(self.heading)
+        sin = math.sin(self.heading)
         return (cos * along - sin * across, sin * along + cos * across)
 
     def at(self, along: float, across: float = 0.0) -> Vec2:
+        """A point of this frame, as a position on the table in metres."""
         x, y = self.vector(along, across)
         return (self.origin[0] + x, self.origin[1] + y)
 
@@ -61,13 +78,14 @@ class Tabletop:
         self._taken: list[tuple[Vec2, Vec2, float]] = []  # segments with a radius
 
     def lane(self, shift: float = 0.04) -> Lane:
-        """A random heading through a point near the centre."""
+        """A random heading through a point that is within `shift` metres of the centre on each axis."""
         x, y = self.rng.uniform(-shift, shift, 2).tolist()
         return Lane((x, y), self.rng.angle())
 
     def add_distractor(self) -> TabletopBody:
         """A resting puck or block that has no part in the case."""
-        return self.add("puck" if self.rng.random() < 0.5 else "block", name="distractor")
+        shape: BodyShape = "puck" if self.rng.random() < 0.5 else "block"
+        return self.add(shape, name="distractor")
 
     def spare_color(self) -> Vec3:
         """Take a colour that no body has."""
@@ -79,53 +97,51 @@ class Tabletop:
         """Add a body of random size at `position`, or else on a free spot. `fields` are `TabletopBody`'s."""
         if shape not in MASS:
             raise unknown("shape", shape, MASS)
-        count = sum(body.shape == shape for body in self._bodies)
-        body = TabletopBody(
-            name=f"{shape}{count + 1}" if count else shape,
-            shape=shape,
-            size=self._size(shape),
-            color=self._pusher_color if shape == "pusher" else self.spare_color(),
-            position=(0.0, 0.0),
-            yaw=self.rng.angle() if shape == "block" else 0.0,
-            mass=MASS[shape],
-            friction=FRICTION.get(shape, 0.0),
-        )
-        body = body.changed(**fields)
-        body = body.changed(position=self.free_spot(body.reach) if position is None else position)
+        body = self._draw_body(shape).changed(**fields)
+        if position is None:
+            position = self.free_spot(body.reach)
+        body = body.changed(position=position)
         require(on_table(body.position, body.reach), "a body starts off the table")
         self.keep_clear(body.position, body.position, body.reach)
         self._bodies.append(body)
         return body
 
     def add_wall(self, start: Vec2, end: Vec2) -> None:
+        """Add a wall between two points."""
         self.add_fixtures(self.wall(start, end))
 
     def add_peg(self, position: Vec2, radius: float = 0.02) -> None:
+        """Add a round post."""
         self.add_fixtures(self.peg(position, radius))
 
     def add_corridor(self, lane: Lane, start: float, end: float, *, closed: bool = False) -> None:
         """A roofed corridor along the lane, for a body of radius 0.04. A closed one ends in a wall that shows."""
-        side = CORRIDOR_RADIUS + 0.008 + WALL_HALF_WIDTH
+        side = CORRIDOR_RADIUS + CORRIDOR_CLEARANCE + WALL_HALF_WIDTH  # m from the lane to the middle of each wall
         for across in (-side, side):
             self.add_fixtures(self.wall(lane.at(start, across), lane.at(end, across), ROOF_HEIGHT))
-        size = ((end - start) / 2, side + WALL_HALF_WIDTH, 0.004)
-        center = (*lane.at((start + end) / 2), ROOF_HEIGHT + size[2])
-        self.add_fixtures(Fixture("box", center, size, Paint((0.66, 0.66, 0.68)), lane.heading, solid=False))
+        roof_center = (*lane.at((start + end) / 2), ROOF_HEIGHT + ROOF_HALF_THICKNESS)
+        roof_size = ((end - start) / 2, side + WALL_HALF_WIDTH, ROOF_HALF_THICKNESS)
+        self.add_fixtures(Fixture("box", roof_center, roof_size, Paint(ROOF_COLOR), lane.heading, solid=False))
         if closed:
-            far, wide = end + WALL_HALF_WIDTH, side + 2 * WALL_HALF_WIDTH
-            wall = self.wall(lane.at(far, -wide), lane.at(far, wide), ROOF_HEIGHT + 0.035)
-            self.add_fixtures(replace(wall, paint=Paint((0.2, 0.2, 0.2))))
-        self.keep_clear(lane.at(start), lane.at(end), side + 0.06)  # or the roof could hide a bystander
+            along = end + WALL_HALF_WIDTH
+            half_length = side + 2 * WALL_HALF_WIDTH
+            end_wall = self.wall(lane.at(along, -half_length), lane.at(along, half_length), END_WALL_HEIGHT)
+            self.add_fixtures(replace(end_wall, paint=Paint(END_WALL_COLOR)))
+        self.keep_clear(lane.at(start), lane.at(end), side + ROOF_MARGIN)
 
     def add_pad(self, lane: Lane, start: float, end: float, *, gust: float) -> None:
         """A pad across the lane that blows objects about at random, by `gust` m/s^2. It is striped unless that is 0."""
-        self.add_zone(Zone(lane.at((start + end) / 2), ((end - start) / 2, PAD_HALF_WIDTH), lane.heading, gust))
+        center = lane.at((start + end) / 2)
+        size = ((end - start) / 2, PAD_HALF_WIDTH)
+        self.add_zone(Zone(center, size, lane.heading, gust))
 
     def add_zone(self, zone: Zone) -> None:
+        """Add a pad of any kind, and scatter nothing on it."""
         self.keep_clear(zone.center, zone.center, math.hypot(*zone.size))
         self._zones.append(zone)
 
     def add_fixtures(self, *fixtures: Fixture) -> None:
+        """Add fixtures as they are, such as those that `wall` and `peg` return."""
         self._fixtures += fixtures
 
     def wall(self, start: Vec2, end: Vec2, height: float = FIXTURE_HEIGHT) -> Fixture:
@@ -134,36 +150,44 @@ class Tabletop:
         self.keep_clear(start, end, WALL_HALF_WIDTH)
         center = ((start[0] + end[0]) / 2, (start[1] + end[1]) / 2, height / 2)
         size = (math.dist(start, end) / 2, WALL_HALF_WIDTH, height / 2)
-        return Fixture("box", center, size, Paint(self.look.wall), math.atan2(end[1] - start[1], end[0] - start[0]))
+        yaw = math.atan2(end[1] - start[1], end[0] - start[0])
+        return Fixture("box", center, size, Paint(self.look.wall), yaw)
 
     def peg(self, position: Vec2, radius: float, shape: FixtureShape = "cylinder") -> Fixture:
         """A round post. It is returned, not added."""
         self.keep_clear(position, position, radius)
-        half = max(FIXTURE_HEIGHT / 2, 1.3 * radius if shape == "capsule" else 0)
-        z = 0.0 if shape == "ellipsoid" else half  # an ellipsoid is a dome
-        return Fixture(shape, (position[0], position[1], z), (radius, radius, half * 2 - z), Paint(self.look.wall))
+        half_height = FIXTURE_HEIGHT / 2
+        if shape == "capsule":
+            half_height = max(half_height, 1.3 * radius)  # it must be taller than its two round ends
+        z = half_height
+        if shape == "ellipsoid":  # a dome: its lower half is under the table
+            z = 0.0
+            half_height *= 2
+        return Fixture(shape, (position[0], position[1], z), (radius, radius, half_height), Paint(self.look.wall))
 
     def add_obstacles(self, count: int) -> None:
         """Scatter pegs and short walls."""
         for _ in range(count):
-            kind = self.rng.integers(4)
+            kind = self.rng.integers(1 + len(PEG_SHAPES))  # a wall, or one of the pegs
             if kind == 0:
-                half = self.rng.uniform(0.06, 0.11)
-                lane = Lane(self.free_spot(half + WALL_HALF_WIDTH), self.rng.angle())
-                self.add_fixtures(self.wall(lane.at(-half), lane.at(half)))
+                half_length = self.rng.uniform(0.06, 0.11)
+                center = self.free_spot(half_length + WALL_HALF_WIDTH)
+                lane = Lane(center, self.rng.angle())
+                self.add_wall(lane.at(-half_length), lane.at(half_length))
             else:
-                shapes: tuple[FixtureShape, ...] = ("capsule", "cylinder", "ellipsoid")
-                radius = 0.015 * kind + self.rng.uniform(0, 0.008)
-                self.add_fixtures(self.peg(self.free_spot(radius), radius, shapes[kind - 1]))
+                radius = PEG_RADIUS_STEP * kind + self.rng.uniform(0, 0.008)
+                center = self.free_spot(radius)
+                self.add_fixtures(self.peg(center, radius, PEG_SHAPES[kind - 1]))
 
     def keep_clear(self, start: Vec2, end: Vec2, radius: float) -> None:
         """Let nothing be scattered within `radius` of a segment."""
         self._taken.append((start, end, radius))
 
     def free_spot(self, radius: float) -> Vec2:
+        """A random position with room for a circle of `radius` metres. If none is found, the draw is rejected."""
         limit = TABLE_HALF - radius - GAP
-        for x, y in self.rng.uniform(-limit, limit, (60, 2)).tolist():
-            if all(_distance((x, y), a, b) > radius + r + GAP for a, b, r in self._taken):
+        for x, y in self.rng.uniform(-limit, limit, (PLACEMENT_TRIES, 2)).tolist():
+            if self._is_free((x, y), radius):
                 return (x, y)
         raise Rejected("the table is too crowded")
 
@@ -171,22 +195,65 @@ class Tabletop:
         """The scene so far. The pusher gets a free spot if it has none yet."""
         if not any(body.shape == "pusher" for body in self._bodies):
             self.add("pusher")
-        bodies = sorted(self._bodies, key=lambda body: body.shape != "pusher")
-        return TabletopScene(tuple(bodies), tuple(self._fixtures), tuple(self._zones), self.look)
+        pushers = [body for body in self._bodies if body.shape == "pusher"]
+        others = [body for body in self._bodies if body.shape != "pusher"]
+        return TabletopScene((*pushers, *others), tuple(self._fixtures), tuple(self._zones), self.look)
 
-    def _size(self, shape: BodyShape) -> Vec3:
-        radius = self.rng.uniform(0.04, 0.05)
+    def _is_free(self, point: Vec2, radius: float) -> bool:
+        """Whether a circle stays clear of all that is taken."""
+        return all(
+            _distance_to_segment(point, start, end) > radius + taken_radius + GAP
+            for start, end, taken_radius in self._taken
+        )
+
+    def _draw_body(self, shape: BodyShape) -> TabletopBody:
+        """A resting body at the table's centre. Those of one shape are named as in ball, ball2, ball3."""
+        earlier = sum(body.shape == shape for body in self._bodies)
+        size = self._draw_size(shape)
+        color = self._pusher_color if shape == "pusher" else self.spare_color()
+        yaw = self.rng.angle() if shape == "block" else 0.0
+        return TabletopBody(
+            name=f"{shape}{earlier + 1}" if earlier else shape,
+            shape=shape,
+            size=size,
+            color=color,
+            position=(0.0, 0.0),
+            yaw=yaw,
+            mass=MASS[shape],
+            friction=FRICTION.get(shape, 0.0),
+        )
+
+    def _draw_size(self, shape: BodyShape) -> Vec3:
+        """A body's half extents in metres."""
+        radius = self.rng.uniform(*BODY_RADII)  # for the pusher too: every later draw depends on this one being made
+        if shape == "pusher":
+            return (PUSHER_RADIUS, PUSHER_RADIUS, PUSHER_HALF_HEIGHT)
+        if shape == "ball":
+            return (radius, radius, radius)
         if shape == "block":
-            return (radius * self.rng.uniform(1.35, 1.55), radius * 0.85, 0.024)
-        return {"pusher": (0.045, 0.045, 0.032), "ball": (radius,) * 3}.get(shape, (radius, radius, 0.015))
+            return (radius * self.rng.uniform(1.35, 1.55), radius * 0.85, BLOCK_HALF_HEIGHT)
+        return (radius, radius, PUCK_HALF_HEIGHT)
+
+
+def random_velocity(rng: Draw, speeds: tuple[float, float]) -> Vec2:
+    """A velocity in any direction, with a speed in the range `speeds`, in m/s."""
+    heading = rng.angle()
+    speed = rng.uniform(*speeds)
+    return Lane((0, 0), heading).vector(speed)
 
 
 def on_table(point: Vec2, margin: float) -> bool:
+    """Whether a point is at least `margin` metres inside the table's walls."""
     return bool(np.abs(point).max() <= TABLE_HALF - margin)
 
 
-def _distance(point: Vec2, start: Vec2, end: Vec2) -> float:
-    x, y = end[0] - start[0], end[1] - start[1]
-    t = ((point[0] - start[0]) * x + (point[1] - start[1]) * y) / (x * x + y * y) if x or y else 0.0
-    t = min(max(t, 0.0), 1.0)
-    return math.dist(point, (start[0] + t * x, start[1] + t * y))
+def _distance_to_segment(point: Vec2, start: Vec2, end: Vec2) -> float:
+    """Metres from a point to the nearest point of a segment, whose two ends may be the same."""
+    dx = end[0] - start[0]
+    dy = end[1] - start[1]
+    if dx == 0 and dy == 0:
+        return math.dist(point, start)
+    fraction = ((point[0] - start[0]) * dx + (point[1] - start[1]) * dy) / (dx * dx + dy * dy)
+    fraction = min(max(fraction, 0.0), 1.0)
+    nearest = (start[0] + fraction * dx, start[1] + fraction * dy)
+    return math.dist(point, nearest)

@@ -3,35 +3,52 @@
 import numpy as np
 
 from wmladder.envs.tabletop.scene import GRAVITY
-from wmladder.scenarios.core.case import Case, require
+from wmladder.scenarios.core.case import Branch, Case, require
 from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
-from wmladder.scenarios.tabletop.builder import PUCK_FRICTIONS, Lane, Tabletop
+from wmladder.scenarios.tabletop.builder import PUCK_FRICTIONS, PUCK_HALF_HEIGHT, Lane, Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
-from wmladder.scenarios.tabletop.occluders import HIDDEN_FRAMES, HIDING, HORIZON, RADIUS, Timing, require_hidden
+from wmladder.scenarios.tabletop.occluders import HIDDEN_FRAMES, HIDING_DEPTH, HORIZON, RADIUS, Timing, require_hidden
 
-RESTITUTION = 0.86
-BALL, PUCK = (RADIUS,) * 3, (RADIUS, RADIUS, 0.015)
+RESTITUTION = 0.86  # a ball's speed after it meets a wall, over its speed before
+BALL_SIZE = (RADIUS, RADIUS, RADIUS)  # m
+PUCK_SIZE = (RADIUS, RADIUS, PUCK_HALF_HEIGHT)  # m
+ROOF_CENTRED_AT = 2.35  # s at which the gliding roof passes the lane's origin
+ROOF_CLEARANCE = 0.034  # m
+RUN_OUT = 0.8  # s of travel after a corridor that must fit on the table
+DISTRACTOR_PROBABILITY = 0.5
+REVERSAL_TOLERANCE = 1e-9  # m^2, on the dot product of two steps
+BEND_TOLERANCE = 1e-7  # m^2, on their cross product
+
+# Each regime lays out a table and returns the name of the body that hides. Its docstring starts the scenario's summary.
 
 
 def stationary(table: Tabletop, lane: Lane, timing: Timing) -> str:
     """A roof glides over a resting puck"""
     speed = table.rng.uniform(0.11, 0.13)
-    start, half = -speed * 2.35, speed * (timing.exit - timing.entry) / 2 + HIDING
-    where = start + speed * (timing.entry + timing.exit) / 2
-    table.add("puck", lane.at(where), size=PUCK)
-    size = (half, 0.13 if timing.length == "short" else 0.08, 0.003)  # oblong, so that its yaw can be read
-    table.add("roof", lane.at(start), size=size, clearance=0.034, yaw=lane.heading, velocity=lane.vector(speed))
-    table.keep_clear(lane.at(start), lane.at(-start + half), size[1] + 0.025)
+    start = -speed * ROOF_CENTRED_AT
+    puck_along = start + speed * (timing.entry + timing.exit) / 2
+    table.add("puck", lane.at(puck_along), size=PUCK_SIZE)
+    half_length = speed * (timing.exit - timing.entry) / 2 + HIDING_DEPTH
+    half_width = 0.13 if timing.length == "short" else 0.08  # oblong, so that the roof's yaw can be read
+    size = (half_length, half_width, 0.003)
+    velocity = lane.vector(speed)
+    table.add("roof", lane.at(start), size=size, clearance=ROOF_CLEARANCE, yaw=lane.heading, velocity=velocity)
+    table.keep_clear(lane.at(start), lane.at(-start + half_length), half_width + 0.025)
     return "puck"
 
 
-def _through(table: Tabletop, lane: Lane, timing: Timing, speed: float, slowing: float) -> float:
-    """Put a corridor where a body with this motion should hide, and return where it starts."""
-    entry, leave, end = (speed * t - slowing * t * t / 2 for t in (timing.entry, timing.exit, timing.exit + 0.8))
-    start = -end / 2
-    table.add_corridor(lane, start + entry - HIDING, start + leave + HIDING)
+def _add_open_corridor(table: Tabletop, lane: Lane, timing: Timing, speed: float, deceleration: float) -> float:
+    """Put a corridor where a body with this motion should hide, and return its start in metres along the lane."""
+
+    def travelled(seconds: float) -> float:
+        return speed * seconds - deceleration * seconds * seconds / 2
+
+    start = -travelled(timing.exit + RUN_OUT) / 2
+    hides_at = start + travelled(timing.entry)
+    returns_at = start + travelled(timing.exit)
+    table.add_corridor(lane, hides_at - HIDING_DEPTH, returns_at + HIDING_DEPTH)
     table.keep_clear(lane.at(start), lane.at(0.7), RADIUS)
     return start
 
@@ -39,55 +56,73 @@ def _through(table: Tabletop, lane: Lane, timing: Timing, speed: float, slowing:
 def constant(table: Tabletop, lane: Lane, timing: Timing) -> str:
     """A ball glides through a corridor"""
     speed = table.rng.uniform(0.16, 0.22)
-    table.add("ball", lane.at(_through(table, lane, timing, speed, 0.0)), size=BALL, velocity=lane.vector(speed))
+    start = _add_open_corridor(table, lane, timing, speed, deceleration=0.0)
+    table.add("ball", lane.at(start), size=BALL_SIZE, velocity=lane.vector(speed))
     return "ball"
 
 
 def slowing(table: Tabletop, lane: Lane, timing: Timing) -> str:
     """A puck slows down through a corridor"""
     friction = table.rng.uniform(PUCK_FRICTIONS[0], 0.01)
-    speed = table.rng.uniform(0.13, 0.17) + friction * GRAVITY * timing.exit
-    start = _through(table, lane, timing, speed, friction * GRAVITY)
-    table.add("puck", lane.at(start), size=PUCK, velocity=lane.vector(speed), friction=friction)
+    deceleration = friction * GRAVITY
+    exit_speed = table.rng.uniform(0.13, 0.17)
+    speed = exit_speed + deceleration * timing.exit
+    start = _add_open_corridor(table, lane, timing, speed, deceleration)
+    table.add("puck", lane.at(start), size=PUCK_SIZE, velocity=lane.vector(speed), friction=friction)
     return "puck"
 
 
 def rebound(table: Tabletop, lane: Lane, timing: Timing) -> str:
     """A ball bounces off a corridor's closed end"""
     speed = table.rng.uniform(0.18, 0.25)
-    depth = speed * (timing.exit - timing.entry) / (1 + 1 / RESTITUTION)
+    depth = speed * (timing.exit - timing.entry) / (1 + 1 / RESTITUTION)  # m from hiding to the bounce
     start = -(speed * timing.entry + depth + RADIUS) / 2
-    table.add_corridor(lane, start + speed * timing.entry - HIDING, -start, closed=True)
+    table.add_corridor(lane, start + speed * timing.entry - HIDING_DEPTH, -start, closed=True)
     table.keep_clear(lane.at(-0.7), lane.at(-start), RADIUS)
-    table.add("ball", lane.at(start), size=BALL, velocity=lane.vector(speed))
+    table.add("ball", lane.at(start), size=BALL_SIZE, velocity=lane.vector(speed))
     return "ball"
 
 
-REGIMES = {regime.__name__: regime for regime in (stationary, constant, slowing, rebound)}
+REGIMES = {"stationary": stationary, "constant": constant, "slowing": slowing, "rebound": rebound}
 
 
 def occlusion(rng: Draw, regime: str, length: str) -> Case:
-    table, timing = Tabletop(rng), Timing.draw(rng, length)
+    """A body hides in the way that `regime` names, for a `length` of time that is short or long."""
+    table = Tabletop(rng)
+    timing = Timing.draw(rng, length)
     subject = REGIMES[regime](table, table.lane(), timing)
-    if rng.random() < 0.5:
+    if rng.random() < DISTRACTOR_PROBABILITY:
         table.add_distractor()
     branch = play(table.scene(), idle(CONTEXT - 1 + HORIZON))
-    last = require_hidden(branch, subject, timing)
-    steps = np.diff(branch.clip.positions[: last + 1, branch.scene.index(subject), :2], axis=0)
-    reversed_course = (steps @ steps[0] < -1e-9).any()
-    bent = np.abs(steps @ (-steps[0, 1], steps[0, 0])).max() > 1e-7
-    require(not bent and reversed_course == (regime == "rebound"), "the subject hits something else")
+    last_frame = require_hidden(branch, subject, timing)
+    _require_straight_path(branch, subject, last_frame, rebounds=regime == "rebound")
     return Case({MAIN: branch}, subject)
 
 
-for _regime, _layout in REGIMES.items():
-    for _length, (_fewest, _most) in HIDDEN_FRAMES.items():
-        _name, _summary = f"{_regime}-{_length}", f"{_layout.__doc__}, hidden for {_fewest} to {_most} frames."
-        tabletop_scenario(
-            f"hidden-{_name}",
-            rung=3,
-            stratum=_name,
-            summary=_summary,
-            group=_regime,
-            arguments={"regime": _regime, "length": _length},
-        )(occlusion)
+def _require_straight_path(branch: Branch, subject: str, last_frame: int, *, rebounds: bool) -> None:
+    """Reject the draw unless the subject stays on one line, and turns back only if it `rebounds`."""
+    path = branch.clip.positions[: last_frame + 1, branch.scene.index(subject), :2]
+    steps = np.diff(path, axis=0)
+    forward = steps[0]
+    left = (-forward[1], forward[0])
+    turns_back = (steps @ forward < -REVERSAL_TOLERANCE).any()
+    bends = np.abs(steps @ left).max() > BEND_TOLERANCE
+    require(not bends and turns_back == rebounds, "the subject hits something else")
+
+
+def _register_scenarios() -> None:
+    """Register one scenario for each regime and length."""
+    for regime, layout in REGIMES.items():
+        for length, (fewest, most) in HIDDEN_FRAMES.items():
+            register = tabletop_scenario(
+                f"hidden-{regime}-{length}",
+                rung=3,
+                stratum=f"{regime}-{length}",
+                summary=f"{layout.__doc__}, hidden for {fewest} to {most} frames.",
+                group=regime,
+                arguments={"regime": regime, "length": length},
+            )
+            register(occlusion)
+
+
+_register_scenarios()

@@ -9,7 +9,7 @@ from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.tabletop.builder import Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
-from wmladder.scenarios.tabletop.occluders import HIDING, HORIZON, RADIUS, Timing, require_hidden
+from wmladder.scenarios.tabletop.occluders import HIDING_DEPTH, HORIZON, IN_VIEW, RADIUS, Timing, require_hidden
 
 SHARED_FRAMES = 3  # at the end of both twins' contexts
 
@@ -17,32 +17,40 @@ SHARED_FRAMES = 3  # at the end of both twins' contexts
 @tabletop_scenario("hidden-twins", rung=3, stratum="twins")
 def twins(rng: Draw) -> Case:
     """The same last frames, after the ball went in at one end or at the other."""
-    table, speed = Tabletop(rng), rng.uniform(0.16, 0.2)
-    lane, entry = table.lane(), rng.uniform(1.12, 1.25)
-    timing = Timing("long", True, entry, entry + rng.uniform(1.2, 1.4))
-    half = speed * (timing.exit - timing.entry) / 2
-    table.add_corridor(lane, -half - HIDING, half + HIDING)
+    table = Tabletop(rng)
+    speed = rng.uniform(0.16, 0.2)
+    lane = table.lane()
+    entry = rng.uniform(1.12, 1.25)
+    seconds_hidden = rng.uniform(1.2, 1.4)
+    timing = Timing(length="long", in_context=True, entry=entry, exit=entry + seconds_hidden)
+    half_length = speed * (timing.exit - timing.entry) / 2
+    table.add_corridor(lane, -half_length - HIDING_DEPTH, half_length + HIDING_DEPTH)
     table.keep_clear(lane.at(-0.7), lane.at(0.7), RADIUS)
-    start = half + speed * timing.entry
+    start = half_length + speed * timing.entry
     table.add("ball", lane.at(-start), size=(RADIUS,) * 3, velocity=lane.vector(speed))
+
     scene = table.scene()
-    scenes = {"forth": scene, "back": scene.with_body("ball", position=lane.at(start), velocity=lane.vector(-speed))}
-    branches = {name: play(twin, idle(CONTEXT - 1 + HORIZON)) for name, twin in scenes.items()}
-    for branch in branches.values():
-        require_hidden(branch, "ball", timing)
-    ends = [film(branch).frames[CONTEXT - SHARED_FRAMES : CONTEXT] for branch in branches.values()]
-    require(np.array_equal(ends[0], ends[1]), "the twins' last frames differ")
-    return Case(branches, "ball")
+    mirrored = scene.with_body("ball", position=lane.at(start), velocity=lane.vector(-speed))
+    forth = play(scene, idle(CONTEXT - 1 + HORIZON))
+    back = play(mirrored, idle(CONTEXT - 1 + HORIZON))
+    require_hidden(forth, "ball", timing)
+    require_hidden(back, "ball", timing)
+    shared = slice(CONTEXT - SHARED_FRAMES, CONTEXT)
+    require(np.array_equal(film(forth).frames[shared], film(back).frames[shared]), "the twins' last frames differ")
+    return Case({"forth": forth, "back": back}, "ball")
 
 
 @tabletop_scenario("hidden-empty", rung=3, stratum="empty")
 def empty(rng: Draw) -> Case:
     """A ball passes beside a corridor, from which nothing should come."""
-    table, speed, across = Tabletop(rng), rng.uniform(0.14, 0.17), rng.sign() * rng.uniform(0.2, 0.24)
-    lane, half = table.lane(), rng.uniform(0.1, 0.2)
-    table.add_corridor(lane, -half, half)
+    table = Tabletop(rng)
+    speed = rng.uniform(0.14, 0.17)
+    across = rng.sign() * rng.uniform(0.2, 0.24)
+    lane = table.lane()
+    half_length = rng.uniform(0.1, 0.2)
+    table.add_corridor(lane, -half_length, half_length)
     table.keep_clear(lane.at(-0.7, across), lane.at(0.7, across), RADIUS)
     table.add("ball", lane.at(-0.33, across), size=(RADIUS,) * 3, velocity=lane.vector(speed))
     branch = play(table.scene(), idle(CONTEXT - 1 + HORIZON))
-    require(film(branch).visible.min() >= 0.6, "a body is partly hidden")
+    require(film(branch).visible.min() >= IN_VIEW, "a body is partly hidden")
     return Case({MAIN: branch})

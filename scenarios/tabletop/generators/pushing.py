@@ -10,10 +10,12 @@ from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import first_step
 from wmladder.scenarios.core.tags import SEEN
 from wmladder.scenarios.tabletop.behaviour import Chaser, follow
-from wmladder.scenarios.tabletop.builder import Lane, Tabletop
+from wmladder.scenarios.tabletop.builder import Tabletop, random_velocity
 from wmladder.scenarios.tabletop.generating import LONG_HORIZON, tabletop_scenario
 
 MIN_STEP = 0.01  # m that an object moves in the first predicted frame
+BALL_SPEEDS = (0.15, 0.35)  # m/s, of the one ball that starts in motion
+RESTING_SHAPES: tuple[BodyShape, ...] = ("puck", "block", "ball", "puck", "block")  # a scene has one to three of these
 
 
 @tabletop_scenario("pushing", rung=2, weight=24)
@@ -21,13 +23,14 @@ def pushing(rng: Draw) -> Case:
     """The pusher chases balls, pucks and blocks among obstacles."""
     table = Tabletop(rng)
     table.add_obstacles(int(rng.integers(0, 4)))
-    table.add("ball", velocity=Lane((0, 0), rng.angle()).vector(rng.uniform(0.15, 0.35)))
-    shapes: tuple[BodyShape, ...] = ("puck", "block", "ball", "puck", "block")
-    for choice in rng.permutation(len(shapes))[: rng.integers(1, 4)]:
-        table.add(shapes[choice])
+    table.add("ball", velocity=random_velocity(rng, BALL_SPEEDS))
+    order = rng.permutation(len(RESTING_SHAPES))
+    count = rng.integers(1, 4)
+    for index in order[:count]:
+        table.add(RESTING_SHAPES[index])
     branch = follow(table.scene(), Chaser(rng), LONG_HORIZON)
-    step = branch.future.positions[0, 0, 1:, :2] - branch.past.positions[-1, 1:, :2]
-    require(np.linalg.norm(step, axis=-1).max() > MIN_STEP, "no object moves in the first step")
+    object_steps = branch.future.positions[0, 0, 1:, :2] - branch.past.positions[-1, 1:, :2]
+    require(np.linalg.norm(object_steps, axis=-1).max() > MIN_STEP, "no object moves in the first step")
     require(keeps_moving(branch), "motion ends before the last quarter")
     return Case({MAIN: branch})
 

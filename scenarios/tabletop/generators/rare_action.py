@@ -14,6 +14,8 @@ from wmladder.scenarios.tabletop.generating import CONTEXT, hold, idle, tabletop
 
 HORIZON = 16  # frames
 STRIKE_FRAMES = 3
+GENTLE_EFFORTS = (0.4, 0.5)  # range of the usual action's length
+PUSHER_START = -0.48  # m along the lane
 
 
 @tabletop_scenario("rare-action", rung=5, arguments={"efforts": (0.9, 0.99)})
@@ -28,12 +30,20 @@ STRIKE_FRAMES = 3
 def rare_action(rng: Draw, efforts: tuple[float, float]) -> Case:
     """A gentle strike, or one near full force, which training seldom shows."""
     table = Tabletop(rng)
+    origin = table.lane().origin
     # Only near a diagonal can an action be longer than 1.
-    lane = Lane(table.lane().origin, math.pi * (0.25 + int(rng.integers(4)) / 2) + rng.uniform(-0.08, 0.08))
-    table.add("pusher", lane.at(-0.48))
-    table.add("puck", lane.at(-0.48 + rng.uniform(0.12, 0.13), rng.uniform(-0.01, 0.01)))
+    quadrant = int(rng.integers(4))
+    diagonal = math.pi * (0.25 + quadrant / 2)
+    lane = Lane(origin, diagonal + rng.uniform(-0.08, 0.08))
+    table.add("pusher", lane.at(PUSHER_START))
+    along = PUSHER_START + rng.uniform(0.12, 0.13)
+    across = rng.uniform(-0.01, 0.01)
+    table.add("puck", lane.at(along, across))
     table.keep_clear(lane.at(-0.5), lane.at(0.7), 0.14)
     table.add_distractor()
-    usual, rare = (hold(lane.vector(rng.uniform(*span)), STRIKE_FRAMES, HORIZON) for span in ((0.4, 0.5), efforts))
-    base = play(table.scene(), np.concatenate([idle(CONTEXT - 1), usual]))
-    return changed_pair(base, branch_off(base, rare), "puck", Change("rare-action", "action"))
+
+    usual_strike = hold(lane.vector(rng.uniform(*GENTLE_EFFORTS)), STRIKE_FRAMES, HORIZON)
+    rare_strike = hold(lane.vector(rng.uniform(*efforts)), STRIKE_FRAMES, HORIZON)
+    base = play(table.scene(), np.concatenate([idle(CONTEXT - 1), usual_strike]))
+    changed = branch_off(base, rare_strike)
+    return changed_pair(base, changed, "puck", Change("rare-action", "action"))

@@ -14,24 +14,34 @@ from wmladder.scenarios.tabletop.builder import WALL_HALF_WIDTH, Lane, Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 
 HORIZON = 20  # frames
+SPEEDS = (0.21, 0.25)  # m/s, of the ball
+FACE_HALF_LENGTH = 0.11  # m
+FACE_TILT = 0.15  # rad, at most, from square to the lane
+CONTACT_DEGREES = (25, 45)  # range of the angle between the lane and a post's normal at the contact
+PEN_HALF_DEPTH = 0.06  # m
 
 
-def _approach(rng: Draw, across: float = 0.0) -> tuple[Tabletop, Lane, TabletopBody]:
-    """A ball that reaches the lane's origin a few frames after the context."""
-    table, speed = Tabletop(rng), rng.uniform(0.21, 0.25)
+def _approaching_ball(rng: Draw, across: float = 0.0) -> tuple[Tabletop, Lane, TabletopBody]:
+    """A table with a ball that passes `across` metres left of the lane's origin, a few frames after the context."""
+    table = Tabletop(rng)
+    speed = rng.uniform(*SPEEDS)
     lane = table.lane(0.03)
-    start = lane.at(-speed * FRAME_DT * (CONTEXT + rng.uniform(0.5, 2)), across)
+    frames_to_origin = CONTEXT + rng.uniform(0.5, 2)
+    start = lane.at(-speed * FRAME_DT * frames_to_origin, across)
     ball = table.add("ball", start, velocity=lane.vector(speed))
     table.keep_clear(start, lane.at(0.1), 0.2)
     return table, lane, ball
 
 
 def _flat_face(table: Tabletop, lane: Lane, ball: TabletopBody) -> Fixture:
-    face = Lane(lane.origin, lane.heading + table.rng.uniform(-0.15, 0.15))
-    return table.wall(face.at(ball.radius + WALL_HALF_WIDTH, -0.11), face.at(ball.radius + WALL_HALF_WIDTH, 0.11))
+    """A short wall across the lane, which the ball touches when it is at the lane's origin."""
+    normal = Lane(lane.origin, lane.heading + table.rng.uniform(-FACE_TILT, FACE_TILT))
+    distance = ball.radius + WALL_HALF_WIDTH
+    return table.wall(normal.at(distance, -FACE_HALF_LENGTH), normal.at(distance, FACE_HALF_LENGTH))
 
 
-def _pair(base: TabletopScene, changed: TabletopScene, change: Change) -> Case:
+def _play_pair(base: TabletopScene, changed: TabletopScene, change: Change) -> Case:
+    """The case of two scenes in which the pusher rests, with the ball as its subject."""
     actions = idle(CONTEXT - 1 + HORIZON)
     return changed_pair(play(base, actions), play(changed, actions), "ball", change)
 
@@ -47,11 +57,17 @@ def _pair(base: TabletopScene, changed: TabletopScene, change: Change) -> Case:
 )
 def contact_shape(rng: Draw, radii: tuple[float, float]) -> Case:
     """A ball bounces off a flat face or a round post."""
-    table, lane, ball = _approach(rng)
-    radius, normal = rng.uniform(*radii), lane.heading + rng.sign() * math.radians(rng.uniform(25, 45))
-    flat, post = _flat_face(table, lane, ball), table.peg(Lane(lane.origin, normal).at(ball.radius + radius), radius)
+    table, lane, ball = _approaching_ball(rng)
+    radius = rng.uniform(*radii)
+    contact_angle = rng.sign() * math.radians(rng.uniform(*CONTACT_DEGREES))
+    normal = Lane(lane.origin, lane.heading + contact_angle)
+    face = _flat_face(table, lane, ball)
+    post = table.peg(normal.at(ball.radius + radius), radius)
+
     scene = table.scene()
-    return _pair(replace(scene, fixtures=(flat,)), replace(scene, fixtures=(post,)), Change("contact-shape", "sight"))
+    base = replace(scene, fixtures=(face,))
+    changed = replace(scene, fixtures=(post,))
+    return _play_pair(base, changed, Change("contact-shape", "sight"))
 
 
 @tabletop_scenario("container", rung=5, arguments={"half_angles": (55, 70)})
@@ -65,14 +81,22 @@ def contact_shape(rng: Draw, radii: tuple[float, float]) -> Case:
 )
 def container(rng: Draw, half_angles: tuple[float, float]) -> Case:
     """A ball enters a pen whose back is flat or pointed."""
-    table, lane, _ = _approach(rng, across=rng.sign() * rng.uniform(0.04, 0.07))
-    half, back = rng.uniform(0.14, 0.16), 0.06
-    left, right = lane.at(back, half), lane.at(back, -half)
-    tip = lane.at(back + half / math.tan(math.radians(rng.uniform(*half_angles))))
-    sides = (table.wall(lane.at(-0.06, half), left), table.wall(lane.at(-0.06, -half), right))
-    flat, pointed = (*sides, table.wall(left, right)), (*sides, table.wall(left, tip), table.wall(right, tip))
+    across = rng.sign() * rng.uniform(0.04, 0.07)
+    table, lane, _ = _approaching_ball(rng, across)
+    half_width = rng.uniform(0.14, 0.16)
+    half_angle = math.radians(rng.uniform(*half_angles))
+    left_corner = lane.at(PEN_HALF_DEPTH, half_width)
+    right_corner = lane.at(PEN_HALF_DEPTH, -half_width)
+    tip = lane.at(PEN_HALF_DEPTH + half_width / math.tan(half_angle))
+    left_side = table.wall(lane.at(-PEN_HALF_DEPTH, half_width), left_corner)
+    right_side = table.wall(lane.at(-PEN_HALF_DEPTH, -half_width), right_corner)
+    flat_back = table.wall(left_corner, right_corner)
+    pointed_back = (table.wall(left_corner, tip), table.wall(right_corner, tip))
+
     scene = table.scene()
-    return _pair(replace(scene, fixtures=flat), replace(scene, fixtures=pointed), Change("container", "sight"))
+    base = replace(scene, fixtures=(left_side, right_side, flat_back))
+    changed = replace(scene, fixtures=(left_side, right_side, *pointed_back))
+    return _play_pair(base, changed, Change("container", "sight"))
 
 
 @tabletop_scenario(
@@ -90,7 +114,8 @@ def container(rng: Draw, half_angles: tuple[float, float]) -> Case:
     arguments={"kind": "distractor"},
 )
 def null_change(rng: Draw, kind: str) -> Case:
-    table, lane, ball = _approach(rng)
+    """A ball bounces off a flat face, with or without a change of this `kind`, which leaves its motion the same."""
+    table, lane, ball = _approaching_ball(rng)
     table.add_fixtures(_flat_face(table, lane, ball))
     distractor = table.add_distractor()
     scene = table.scene()
@@ -98,4 +123,4 @@ def null_change(rng: Draw, kind: str) -> Case:
         changed = scene.with_body("ball", color=table.spare_color())
     else:
         changed = scene.with_body("distractor", position=table.free_spot(distractor.reach))
-    return _pair(scene, changed, Change(kind, "sight", null=True))
+    return _play_pair(scene, changed, Change(kind, "sight", null=True))
