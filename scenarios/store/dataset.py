@@ -22,9 +22,11 @@ from wmladder.scenarios.store.layout import SHARD_EPISODES, SPLITS, episodes_fil
 from wmladder.scenarios.store.manifest import TRAINING, read_manifest
 
 HDF5_DAMAGE: Any = (OSError, RuntimeError, KeyError, ValueError, isal_zlib.error)
+CLIP_LIMITS = (1, 1_000_000)  # frames, for a clip's length and for its stride
 
 
 def _open(path: Path) -> Any:
+    """Open an HDF5 file for reading."""
     # HDF5 refuses a file that the process has open with other flags, unless the driver differs too.
     return h5py.File(path, "r", driver="stdio", locking=False)
 
@@ -33,7 +35,7 @@ _READERS: "weakref.WeakSet[Dataset]" = weakref.WeakSet()  # the datasets that ho
 
 
 def _close_all() -> None:
-    """A forked worker would share its parent's place in the file, so each process opens it afresh."""
+    """Close every dataset's file. A forked worker would share its parent's place in it, so each opens it afresh."""
     for dataset in list(_READERS):
         _READERS.discard(dataset)
         dataset._pixels.file.close()
@@ -41,6 +43,11 @@ def _close_all() -> None:
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_close_all)
+
+
+def _resolve_index(index: int, length: int) -> int:
+    """An index counted from the start. It may be negative, and raises IndexError or TypeError as a sequence's does."""
+    return range(length)[operator.index(index)]
 
 
 class Dataset(Sequence[Episode]):
@@ -71,10 +78,11 @@ class Dataset(Sequence[Episode]):
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
-        index = range(len(self))[operator.index(index)]
-        with read_archive(self._folder / truth_file(self._split, index // SHARD_EPISODES)) as archive:
+        index = _resolve_index(index, len(self))
+        shard = index // SHARD_EPISODES
+        with read_archive(self._folder / truth_file(self._split, shard)) as archive:
             truth = arrays_under(archive, f"{index}/")
-            pixels, actions = self._read(index, 0, int(self.lengths[index]), 1)
+            pixels, actions = self._read(index, start=0, length=int(self.lengths[index]), stride=1)
             return decode_episode(truth, pixels, actions)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -97,6 +105,13 @@ class Dataset(Sequence[Episode]):
     def _read(self, episode: int, start: int, length: int, stride: int) -> tuple[Frames, Floats]:
         """Frames [length, H, W, 3] from an episode's frame `start` on, and the joined actions between them."""
         first = int(self._offsets[episode]) + start
+        pixels = self._read_pixels(first, length, stride)
+        actions = self._actions[first : first + (length - 1) * stride]
+        joined = actions.reshape(length - 1, stride * actions.shape[1])
+        return pixels, joined.copy()
+
+    def _read_pixels(self, first: int, length: int, stride: int) -> Frames:
+        """Frames [length, H, W, 3] from the file's frame `first` on."""
         size = self.manifest["settings"]["size"]
         pixels = np.empty((length, size, size, 3), np.uint8)
         try:
@@ -110,19 +125,20 @@ class Dataset(Sequence[Episode]):
                 frame.data[:] = isal_zlib.decompress(chunk, bufsize=len(frame) + 1)
         except HDF5_DAMAGE as error:
             raise damaged(self._path, error) from None
-        actions = self._actions[first : first + (length - 1) * stride]
-        return pixels, actions.reshape(length - 1, stride * actions.shape[1]).copy()
+        return pixels
 
 
 class Clips:
-    """A dataset's clips by number."""
+    """A dataset's clips, indexed through one episode after another. `Dataset.clips` describes each."""
 
     def __init__(self, dataset: Dataset, length: int, stride: int) -> None:
         self._dataset = dataset
-        self._length = limits.whole_number("length", length, (1, 1_000_000))
-        self._stride = limits.whole_number("stride", stride, (1, 1_000_000))
-        self._ends = np.cumsum(np.maximum(dataset.lengths.astype(np.int64) - (length - 1) * stride, 0))
-        if not len(self):
+        self._length = limits.whole_number("length", length, CLIP_LIMITS)
+        self._stride = limits.whole_number("stride", stride, CLIP_LIMITS)
+        span = (length - 1) * stride  # frames from a clip's first to its last
+        clips_per_episode = np.maximum(dataset.lengths.astype(np.int64) - span, 0)
+        self._ends = np.cumsum(clips_per_episode)
+        if len(self) == 0:
             raise InputError(
                 f"No episode holds {length} frames {stride} apart: the longest has {dataset.lengths.max()}. "
                 "Choose a smaller length or stride."
@@ -132,7 +148,7 @@ class Clips:
         return int(self._ends[-1])
 
     def __getitem__(self, index: int) -> dict[str, Array]:
-        index = range(len(self))[operator.index(index)]
+        index = _resolve_index(index, len(self))
         episode = int(self._ends.searchsorted(index, side="right"))
         earlier = int(self._ends[episode - 1]) if episode else 0  # clips of the episodes before it
         start = index - earlier

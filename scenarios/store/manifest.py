@@ -19,14 +19,15 @@ FORMAT = 1  # of training sets and frozen suites
 MANIFEST = "manifest.json"
 UNFINISHED = "unfinished"  # a folder of work that the finished dataset does not need
 STARTED = f"{UNFINISHED}/settings.json"
-TRAINING, SUITE = "training set", "suite"  # the kinds of dataset
-LISTED_DIFFERENCES = 4
+TRAINING = "training set"  # one kind of dataset
+SUITE = "suite"  # the other
+LISTED_DIFFERENCES = 4  # settings that an error names, at most
 
 
 @contextmanager
 def writing(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[bool]:
     """Claim a folder for a dataset with these settings, and yield whether there is work left to do."""
-    wanted = json.loads(json.dumps({"kind": kind, **settings}))
+    wanted = json.loads(json.dumps({"kind": kind, **settings}))  # as it would be read back
     with claim_folder(folder):
         finished = (folder / MANIFEST).exists()
         if finished:
@@ -35,7 +36,7 @@ def writing(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[bo
         elif (folder / STARTED).exists():
             _require_same(folder, read_json(folder / STARTED, FORMAT), {"format": FORMAT, **wanted, **versions()})
             remove_partial_files(folder)
-        elif any(path.is_file() and not path.name.startswith(".") for path in folder.rglob("*")):
+        elif _holds_visible_files(folder):
             raise InputError(f"{folder} holds other files. Choose an empty or a new folder.")
         else:
             write_json(folder / STARTED, {"format": FORMAT, **wanted, **versions()})
@@ -44,7 +45,12 @@ def writing(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[bo
         remove_partial_files(folder)
 
 
+def _holds_visible_files(folder: Path) -> bool:
+    return any(path.is_file() and not path.name.startswith(".") for path in folder.rglob("*"))
+
+
 def _require_same(folder: Path, found: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    """Refuse a folder whose settings are not the wanted ones."""
     differences = []
     for key, value in wanted.items():
         if found.get(key) != value:
@@ -56,8 +62,18 @@ def _require_same(folder: Path, found: Mapping[str, Any], wanted: Mapping[str, A
 
 def seal(folder: Path, kind: str, settings: Mapping[str, Any], files: Iterable[str], **contents: Any) -> None:
     """Write the manifest, with the length and checksum of each file."""
-    sums = {name: {"bytes": (folder / name).stat().st_size, "sha256": _sha256(folder / name)} for name in files}
-    manifest = {"format": FORMAT, "kind": kind, "settings": settings, **contents, "versions": versions(), "files": sums}
+    entries = {}
+    for name in files:
+        path = folder / name
+        entries[name] = {"bytes": path.stat().st_size, "sha256": _sha256(path)}
+    manifest = {
+        "format": FORMAT,
+        "kind": kind,
+        "settings": settings,
+        **contents,
+        "versions": versions(),
+        "files": entries,
+    }
     write_json(folder / MANIFEST, manifest)
 
 
@@ -67,12 +83,14 @@ def _sha256(path: Path) -> str:
 
 
 def _read(folder: Path) -> dict[str, Any]:
+    """Read the manifest, without checking the files that it lists."""
     if not (folder / MANIFEST).exists():
         if (folder / STARTED).exists():
             raise InputError(f"{folder} is unfinished. Run the same generate command again to complete it.")
         raise InputError(f"{folder} has no {MANIFEST}. Give the folder that `wmladder generate` wrote.")
     manifest = read_json(folder / MANIFEST, FORMAT)
-    if manifest.get("kind") not in (TRAINING, SUITE) or not {"settings", "files"} <= manifest.keys():
+    known_kind = manifest.get("kind") in (TRAINING, SUITE)
+    if not known_kind or "settings" not in manifest or "files" not in manifest:
         raise InputError(f"{folder} is not a training set or a suite. Give the folder that `wmladder generate` wrote.")
     return manifest
 
@@ -80,30 +98,32 @@ def _read(folder: Path) -> dict[str, Any]:
 def read_manifest(folder: Path, kind: str = "") -> dict[str, Any]:
     """Read the manifest, once every file that it lists is there with its right length."""
     manifest = _read(folder)
-    if kind not in ("", manifest["kind"]):
+    if kind and kind != manifest["kind"]:
         raise InputError(f"{folder} holds a {manifest['kind']}, and a {kind} is needed here.")
-    _refuse(folder, list(_problems(folder, manifest, checksums=False)))
+    _require_intact(folder, manifest, checksums=False)
     return manifest
 
 
 def check_dataset(folder: Path) -> dict[str, Any]:
     """Read the manifest, once every byte of the dataset agrees with it."""
     manifest = _read(folder)
-    _refuse(folder, list(_problems(folder, manifest, checksums=True)))
+    _require_intact(folder, manifest, checksums=True)
     return manifest
 
 
-def _problems(folder: Path, manifest: Mapping[str, Any], *, checksums: bool) -> Iterator[str]:
+def _require_intact(folder: Path, manifest: Mapping[str, Any], *, checksums: bool) -> None:
+    """Refuse a dataset whose files differ from its manifest, and list each that does."""
+    problems = []
     for name, expected in manifest["files"].items():
-        if not (folder / name).is_file():
-            yield f"{name} is missing"
-        elif (size := (folder / name).stat().st_size) != expected["bytes"]:
-            yield f"{name} has {size:,} bytes, not {expected['bytes']:,}"
-        elif checksums and _sha256(folder / name) != expected["sha256"]:
-            yield f"{name} does not match its checksum"
-
-
-def _refuse(folder: Path, problems: list[str]) -> None:
+        path = folder / name
+        if not path.is_file():
+            problems.append(f"{name} is missing")
+            continue
+        size = path.stat().st_size
+        if size != expected["bytes"]:
+            problems.append(f"{name} has {size:,} bytes, not {expected['bytes']:,}")
+        elif checksums and _sha256(path) != expected["sha256"]:
+            problems.append(f"{name} does not match its checksum")
     if problems:
         listed = "".join(f"\n  {problem}" for problem in problems)
         raise InputError(f"{folder} is damaged. Copy these files again, or generate into a new folder:{listed}")
