@@ -11,11 +11,13 @@ from wmladder.ladder.core.resize import resize
 
 MODEL = "facebook/dinov2-small"
 SIZE = (112, 112)  # px; 8 by 8 patches
-MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet, as the model expects
+MEAN = (0.485, 0.456, 0.406)  # of ImageNet's RGB in [0, 1], as the model expects
+STD = (0.229, 0.224, 0.225)  # likewise
 
 
 @cache
 def network() -> Any:
+    """The pretrained DINOv2 encoder, in evaluation mode."""
     need_extra("torch", "perceptual")
     need_extra("transformers", "perceptual")
     from transformers import AutoModel
@@ -29,13 +31,17 @@ def network() -> Any:
 
 
 def feature_distance(first: Frames, second: Frames) -> float:
-    """One less the cosine between like patches' features, averaged over the patches of [T, H, W, 3]."""
+    """The mean cosine distance between the features of matching patches of two clips [T, H, W, 3]."""
     import torch
 
-    pixels = (resize(np.concatenate([first, second]), SIZE) / 255 - MEAN) / STD
+    frames = resize(np.concatenate([first, second]), SIZE)
+    normalised = (frames / 255 - MEAN) / STD
+    images = torch.from_numpy(normalised).float().permute(0, 3, 1, 2)
     with torch.no_grad():
-        tokens = network()(torch.from_numpy(pixels).float().permute(0, 3, 1, 2)).last_hidden_state[:, 1:]
-    return max(1 - float(torch.cosine_similarity(tokens[: len(first)], tokens[len(first) :], dim=-1).mean()), 0.0)
+        tokens = network()(images).last_hidden_state
+    patches = tokens[:, 1:]  # without the class token
+    similarity = torch.cosine_similarity(patches[: len(first)], patches[len(first) :], dim=-1)
+    return max(1 - float(similarity.mean()), 0.0)
 
 
 def perceptual_distance(predicted: Frames, truth: Frames) -> float:

@@ -1,9 +1,11 @@
 """Each task's network. It learns from the simulator's own frames when first needed, and is cached."""
 
 import sys
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -44,22 +46,43 @@ def find_parts_in(scene: TaskScene, frames: Frames) -> Floats:
 
 @lru_cache(maxsize=4)
 def _network(spec: TaskSpec) -> Keypoints:
+    """A task's network in evaluation mode: from the cache, or else trained and then cached."""
     world = shared_simulator(spec).blank
     key = derive(world, training.SCENES, training.STEPS, versions())
     path = cache_folder([__name__]) / f"keypoints-{key:x}.npz"
-    with ExitStack() as stack, torch.random.fork_rng([]):
-        with suppress(OSError):  # without a cache it is only slower
-            path.parent.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(FileLock(path.with_suffix(".lock")))  # one process learns, and the others wait
+    with _lock(path), torch.random.fork_rng([]):
         torch.manual_seed(0)
         network = Keypoints(len(world.bodies))
-        with suppress(InputError), read_archive(path) as archive:
-            network.load_state_dict({name: torch.from_numpy(archive[name]) for name in archive})
-            return network.eval()
-        print(f"Training a readout for {spec.label}, which takes a few minutes the first time.", file=sys.stderr)
-        with torch.enable_grad():
-            training.train(network, world)
-        with suppress(InputError), write_archive(path) as add:
-            for name, tensor in network.state_dict().items():
-                add(name, tensor.numpy())
+        if not _load_weights(network, path):
+            print(f"Training a readout for {spec.label}, which takes a few minutes the first time.", file=sys.stderr)
+            with torch.enable_grad():
+                training.train(network, world)
+            _save_weights(network, path)
     return network.eval()
+
+
+@contextmanager
+def _lock(path: Path) -> Iterator[None]:
+    """Lock a file of the cache if that is possible, so that one process trains and the others wait."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # without a cache it is only slower
+            path.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(path.with_suffix(".lock")))
+        yield
+
+
+def _load_weights(network: Keypoints, path: Path) -> bool:
+    """Load cached weights into the network. Return False if they are missing or damaged."""
+    try:
+        with read_archive(path) as archive:
+            network.load_state_dict({name: torch.from_numpy(archive[name]) for name in archive})
+    except InputError:
+        return False
+    return True
+
+
+def _save_weights(network: Keypoints, path: Path) -> None:
+    """Cache the network's weights, unless the cache cannot be written."""
+    with suppress(InputError), write_archive(path) as add:
+        for name, tensor in network.state_dict().items():
+            add(name, tensor.numpy())
