@@ -27,29 +27,34 @@ def check_output(
         output: What `predict` returned.
         frames_shape: The (B, K, H, W, 3) that frames must have.
         context: How many frames the query held.
-        scenes: Each row's.
-        latent_shape: That of one frame's latent, if the model has a probe.
+        scenes: The scene of each row.
+        latent_shape: The shape of one frame's latent, if the model has a probe.
     """
     parts = output if isinstance(output, Mapping) else {"frames": output}
     require_known("output key", parts, KEYS)
-    frames, positions, latents, qpos = map(parts.get, KEYS)
+    frames = parts.get("frames")
+    positions = parts.get("positions")
+    latents = parts.get("latents")
+    qpos = parts.get("qpos")
+    horizon = frames_shape[1]
+
     checked: Output = {}
     if frames is not None:
-        checked["frames"] = _frames(as_array(frames, "frames"), frames_shape, context)
+        checked["frames"] = _check_frames(as_array(frames, "frames"), frames_shape, context)
     if qpos is not None:
         if positions is not None:
             raise InputError("predict returned both positions and qpos. Return one of them.")
-        positions = kind_of(scenes[0]).locate(scenes, as_array(qpos, "qpos"), frames_shape[1])
+        positions = kind_of(scenes[0]).locate(scenes, as_array(qpos, "qpos"), horizon)
     if positions is not None:
-        checked["positions"] = _positions(as_array(positions, "positions"), frames_shape[1], scenes)
+        checked["positions"] = _check_positions(as_array(positions, "positions"), horizon, scenes)
     if latents is not None and latent_shape is not None:
         checked["latents"] = check_latents(latents, "predict", frames_shape[:2], latent_shape)
     if not checked:
-        came = repr(output)[:60]
+        returned = repr(output)[:60]
         if latents is not None:
-            came = "only latents, and has no encode(frames, actions) to fit a probe on"
+            returned = "only latents, and has no encode(frames, actions) to fit a probe on"
         raise InputError(
-            f"predict must return frames, or a dict with frames, positions or latents; it returned {came}."
+            f"predict must return frames, or a dict with frames, positions or latents; it returned {returned}."
         )
     return checked
 
@@ -68,8 +73,11 @@ def as_array(value: Any, name: str) -> Array:
 def check_latents(output: Any, method: str, leading: tuple[int, ...], each: tuple[int, ...] | None) -> Array:
     """Latents as float32, if they are finite, and shaped as `leading` [B, T] and then `each`, where that is known."""
     latents = as_array(output, "latents")
-    if latents.shape[:2] != leading or latents.ndim < 3 or each not in (None, latents.shape[2:]):
-        wanted = ", ".join(map(str, (*leading, *(each or ["..."]))))
+    leading_fits = latents.ndim >= 3 and latents.shape[:2] == leading
+    each_fits = each is None or latents.shape[2:] == each
+    if not leading_fits or not each_fits:
+        each_axes = each or ("...",)
+        wanted = ", ".join(str(axis) for axis in (*leading, *each_axes))
         raise InputError(
             f"{method} must return latents [{wanted}], one for each frame and without a predictor's context; "
             f"got {list(latents.shape)}."
@@ -89,7 +97,8 @@ def check_row_values(output: Any, name: str, rows: int) -> Floats:
     return values
 
 
-def _frames(frames: Array, expected: tuple[int, ...], context: int) -> Frames:
+def _check_frames(frames: Array, expected: tuple[int, ...], context: int) -> Frames:
+    """Frames as uint8, if they have the `expected` shape [B, K, H, W, 3] and are uint8 or floats in [0, 1]."""
     if frames.shape != expected:
         raise InputError(
             f"The model's frames must be [B, K, H, W, 3] = {list(expected)}; got {list(frames.shape)}. "
@@ -113,10 +122,13 @@ def _frames(frames: Array, expected: tuple[int, ...], context: int) -> Frames:
 def to_bytes(frames: Floats) -> Frames:
     """Round floats in [0, 1] to uint8."""
     scaled = np.multiply(frames, 255, dtype=np.float32)
-    return np.asarray(np.clip(np.rint(scaled, out=scaled), 0, 255, out=scaled), dtype=np.uint8)
+    np.rint(scaled, out=scaled)
+    np.clip(scaled, 0, 255, out=scaled)
+    return np.asarray(scaled, dtype=np.uint8)
 
 
 def _shape_hint(got: tuple[int, ...], expected: tuple[int, ...], context: int) -> str:
+    """The likeliest fix for frames of the wrong shape."""
     rows, horizon, height, width, _ = expected
     if len(got) != 5:
         return "Keep both the batch axis and the time axis, even where their length is 1."
@@ -135,22 +147,24 @@ def _shape_hint(got: tuple[int, ...], expected: tuple[int, ...], context: int) -
     return f"If the model works at that size, declare spec = {{'size': {got[2:4]}}}."
 
 
-def _positions(positions: Array, horizon: int, scenes: list[Scene]) -> Floats:
-    bodies = [len(scene.bodies) for scene in scenes]
-    expected = (len(bodies), horizon, max(bodies), 3)
+def _check_positions(positions: Array, horizon: int, scenes: list[Scene]) -> Floats:
+    """Positions [B, K, O, 3] as floats. What pads a row beyond its scene's bodies is not checked."""
+    body_counts = [len(scene.bodies) for scene in scenes]
+    expected = (len(scenes), horizon, max(body_counts), 3)
     if positions.shape != expected:
         raise InputError(
             f"The model's positions must be [B, K, O, 3] = {list(expected)}; got {list(positions.shape)}. "
             + _positions_hint(positions.shape, expected)
         )
-    real = np.concatenate([row[:, :count].ravel() for row, count in zip(positions, bodies, strict=True)])
-    if not np.isfinite(real).all():
+    unpadded = np.concatenate([row[:, :count].ravel() for row, count in zip(positions, body_counts, strict=True)])
+    if not np.isfinite(unpadded).all():
         raise InputError("The model's positions hold NaN or infinity. Give a position for hidden objects too.")
-    kind_of(scenes[0]).check_positions(real)
+    kind_of(scenes[0]).check_positions(unpadded)
     return np.asarray(positions, dtype=float)
 
 
 def _positions_hint(got: tuple[int, ...], expected: tuple[int, ...]) -> str:
+    """The likeliest fix for positions of the wrong shape."""
     if len(got) != len(expected):
         return "Keep all four axes, even where their length is 1."
     if got[:2] != expected[:2]:
