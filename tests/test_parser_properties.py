@@ -11,6 +11,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import wmladder
 from wmladder import InputError, ModelSpec
 from wmladder.ladder.run.parsing import parse_rungs, parse_scenarios
 from wmladder.scenarios.core import limits, registry
@@ -219,3 +220,23 @@ def test_whole_numbers(value):
         number = limits.whole_number("count", value, (1, 10))
         assert type(number) is int and 1 <= number <= 10
         assert number == operator.index(value)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda path: wmladder.load(path),
+        lambda path: wmladder.mjcf(path),
+        lambda path: wmladder.compare([path, path]),
+        lambda path: wmladder.generate("train", path, episodes=1),
+        lambda path: wmladder.evaluate("oracle", path, suite="smoke"),
+        lambda path: wmladder.evaluate("oracle", suite=path),
+        lambda path: wmladder.evaluate("oracle", suite="smoke", train_data=path),
+        lambda path: wmladder.evaluate("oracle", suite="smoke", save_predictions=path),
+        lambda path: wmladder.evaluate(f"{path}.py:Model", suite="smoke", workers=1),
+        lambda path: wmladder.evaluate("model.py:Model", suite="smoke", python=path, workers=1),
+    ],
+)
+def test_a_home_folder_that_does_not_exist_is_named(call):
+    with pytest.raises(InputError, match="home folder that does not exist"):
+        call("~no-such-user/runs")

@@ -11,7 +11,16 @@ from wmladder.envs.render.primitives import Fixture, Primitives
 from wmladder.envs.render.shapes import SHAPE_CODES
 
 # Columns of the geom table. Vectors take three.
-SHAPE, CENTER, COS, SIN, SIZE, COLOR, ACCENT, PATTERN, PERIOD, GLOSS = 0, 1, 4, 5, 6, 9, 12, 15, 16, 17
+SHAPE = 0
+CENTER = 1
+COS = 4
+SIN = 5
+SIZE = 6
+COLOR = 9
+ACCENT = 12
+PATTERN = 15
+PERIOD = 16
+GLOSS = 17
 # Planes of the sample buffer.
 OWNER, LIT, DARK = range(3)
 # Layers: samples as drawn so far, and as they are with no body in the scene.

@@ -15,6 +15,7 @@ import numpy as np
 from wmladder.envs.core.arrays import Floats
 from wmladder.envs.core.errors import InputError, SimulationError, need_extra, unknown
 from wmladder.envs.core.mujoco_log import keep_no_log_file
+from wmladder.envs.core.paths import user_path
 from wmladder.envs.tasks.scene import TaskSpec
 
 INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
@@ -294,7 +295,7 @@ def make_task_spec(source: str, name: str, action_repeat: int | None, camera: st
     if source != "mjcf":
         default_repeat = 2 if source == "dmc" else 1
         return TaskSpec(source, name, action_repeat or default_repeat, camera, draft)
-    path = Path(name).expanduser().resolve()
+    path = user_path(name).resolve()
     modified = path.stat().st_mtime_ns if path.exists() else 0
     digest, timestep = _digest_and_timestep(str(path), modified)
     default_repeat = max(round(MJCF_FRAME / timestep), 1)

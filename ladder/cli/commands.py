@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import wmladder
 from wmladder.envs.core.errors import InputError, need_extra
+from wmladder.envs.core.paths import user_path
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 check = typer.Typer(no_args_is_help=True, help="Find mistakes before they cost a run.", rich_markup_mode=None)
@@ -191,7 +192,7 @@ def evaluate(
     )
     print_results(from_public(results))
     print(f"Report: {out / 'report.html'}")
-    found = shortfalls(out.expanduser(), require_pass=require_pass, earlier=no_worse_than)
+    found = shortfalls(user_path(out), require_pass=require_pass, earlier=no_worse_than)
     if found:
         print(*found, sep="\n", file=sys.stderr)
         raise typer.Exit(3)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from wmladder.envs.core.errors import InputError
+from wmladder.envs.core.paths import user_path
 from wmladder.ladder.core.table import Row
 from wmladder.ladder.results.folder import SCENES, read_run
 from wmladder.ladder.results.records import RunResult
@@ -28,7 +29,7 @@ class StoredRun:
     @classmethod
     def read(cls, folder: Folder) -> Self:
         """Read results.json and scenes.csv, or raise InputError."""
-        path = Path(folder).expanduser()
+        path = user_path(folder)
         result = read_run(path)
         return cls(path, result, read_rows(path / SCENES, result))
 
@@ -49,7 +50,7 @@ def read_groups(runs: Runs) -> dict[str, list[StoredRun]]:
 def name_runs(folders: Iterable[Folder]) -> dict[str, Folder]:
     """Name each run after its model, and add the folder where those names clash."""
     folders = list(folders)
-    names = [read_run(Path(folder).expanduser()).conditions.model.name for folder in folders]
+    names = [read_run(user_path(folder)).conditions.model.name for folder in folders]
     counts = Counter(names)
     named = {}
     for name, folder in zip(names, folders, strict=True):

@@ -22,7 +22,9 @@ def compare_rung(rung: Rung, groups: Mapping[str, Sequence[StoredRun]]) -> RungC
         runs = [_headline(rung, run) for run in group]
         if group is reference:
             models[name] = ModelComparison(runs)
-        elif reason := _why_unpaired(rung, [*group, *reference]):
+            continue
+        reason = _why_unpaired(rung, [*group, *reference])
+        if reason:
             models[name] = ModelComparison(runs, note=reason)
         else:
             models[name] = ModelComparison(runs, differences=_differences(rung, group, reference))

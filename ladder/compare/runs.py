@@ -1,9 +1,9 @@
 """`wmladder.compare`: set runs side by side."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
+from wmladder.envs.core.paths import user_path
 from wmladder.ladder.compare.codec import encode_comparison
 from wmladder.ladder.compare.conditions import require_comparable
 from wmladder.ladder.compare.loading import Folder, Runs, read_groups
@@ -58,5 +58,5 @@ def compare_runs(runs: Runs, out: Folder | None = None, *, overwrite: bool = Fal
     if out is not None:
         from wmladder.ladder.compare.page import write_comparison  # matplotlib is slow to import
 
-        write_comparison(Path(out).expanduser(), comparison, overwrite=overwrite)
+        write_comparison(user_path(out), comparison, overwrite=overwrite)
     return comparison

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from wmladder.envs.core.errors import InputError, unknown
 from wmladder.envs.core.kinds import kind_of
+from wmladder.envs.core.paths import user_path
 from wmladder.ladder.run.choosing import make_plan
 from wmladder.ladder.run.parsing import parse_scenarios
 from wmladder.ladder.run.plan import Plan
@@ -72,7 +73,7 @@ def generate(
     Raises:
         InputError: An argument cannot be used, or the folder holds something else.
     """
-    folder = Path(out).expanduser()
+    folder = user_path(out)
     targets, scene = parse_scenarios(scenarios)
     if scene is not None:
         raise InputError("Give a scenario here, and not one scene of it.")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wmladder.envs.core.paths import user_path
 from wmladder.envs.core.scene import Scene
 from wmladder.ladder.core.exchange import Answer
 from wmladder.ladder.core.probe_report import ProbeReport
@@ -51,7 +52,7 @@ class Target:
 
     @property
     def path(self) -> Path:
-        return Path(self.text).expanduser()
+        return user_path(self.text)
 
 
 class Predictor(ABC):

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wmladder.envs.core.arrays import Array, Floats, Frames
 from wmladder.envs.core.errors import InputError
+from wmladder.envs.core.paths import user_path
 from wmladder.envs.core.scene import Scene
 from wmladder.ladder.core.exchange import Answer
 from wmladder.ladder.models.chaining import chain
@@ -189,6 +189,6 @@ class RemoteUserModel(UserModel):
         assert target.python is not None
         if not isinstance(target.model, str) or ":" not in target.text:
             raise InputError("With --python, name the model as file.py:attr or module:attr.")
-        python = str(Path(target.python).expanduser())
+        python = str(user_path(target.python))
         remote = stack.enter_context(closing(RemoteModel(python, target.text, target.timeout or DEFAULT_TIMEOUT)))
         return cls(remote, target.text.rpartition(":")[2], remote.identity)

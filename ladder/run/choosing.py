@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from wmladder.envs.core.errors import InputError, require_known
+from wmladder.envs.core.paths import user_path
 from wmladder.ladder.readout.base import get_readout
 from wmladder.ladder.run.parsing import parse_rungs, parse_scenarios
 from wmladder.ladder.run.plan import Plan
@@ -32,7 +33,7 @@ def make_plan(
     scenarios: str | Iterable[str] | None = None,
 ) -> Plan:
     """Fill in whatever is None. `suite` is a name, a TOML file or a frozen suite's folder."""
-    path = Path(suite).expanduser()
+    path = user_path(suite)
     targets, scene = parse_scenarios(scenarios)
     if scene is not None:
         scenes = 1

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
+from wmladder.envs.core.paths import user_path
 from wmladder.ladder.core.table import Row
 from wmladder.ladder.models.interface import encode_spec
 from wmladder.ladder.models.predictions.about import encode_about
@@ -100,12 +100,12 @@ def evaluate(
     """
     plan = with_planning(make_plan(suite, rungs, scenes, size, seed, scenarios), planner, episodes)
     if train_data is not None:
-        plan = with_training_set(plan, Path(train_data).expanduser())
+        plan = with_training_set(plan, user_path(train_data))
     count = worker_count(workers, plan.estimated_seconds, scheduler)
     if perceptual:
         perceptual_network()  # fails now if it cannot be had
-    folder = None if out is None else Path(out).expanduser()
-    save_to = None if save_predictions is None else Path(save_predictions).expanduser().absolute()
+    folder = None if out is None else user_path(out)
+    save_to = None if save_predictions is None else user_path(save_predictions).absolute()
     options = FolderOptions(fps, skip_frames, allow_missing)
     target = target_for(model, plan, python=python, timeout=timeout, options=options)
     again = how_to_repeat(target, suite, plan, planner)

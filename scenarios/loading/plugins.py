@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wmladder.envs.core.errors import InputError
+from wmladder.envs.core.paths import user_path
 from wmladder.envs.core.scene import Scene
 from wmladder.scenarios.core.drawing import make_case
 from wmladder.scenarios.core.family import Family, family_of
@@ -45,23 +46,13 @@ class Choice(NamedTuple):
     def from_folder(self, folder: Path) -> "Choice":
         """The same choice, with any file that it names as an absolute path."""
         if self.target.startswith(MJCF_PREFIX):
-            path = folder.resolve() / _expanded(self.target.removeprefix(MJCF_PREFIX))
+            path = folder.resolve() / user_path(self.target.removeprefix(MJCF_PREFIX))
             return self._replace(target=f"{MJCF_PREFIX}{path}")
         source, _, name = self.target.rpartition(":")
         if source.lower().endswith(".py"):
-            path = (folder / _expanded(source)).resolve()
+            path = (folder / user_path(source)).resolve()
             return self._replace(target=f"{path}:{name}")
         return self
-
-
-def _expanded(text: str) -> Path:
-    """A path that a user wrote, with a home folder in place of a leading `~`."""
-    if "\0" in text:
-        raise InputError(f"The path {text!r} holds a NUL character. Remove it.")
-    try:
-        return Path(text).expanduser()
-    except RuntimeError:
-        raise InputError(f"The path {text!r} starts with a home folder that does not exist. Give it in full.") from None
 
 
 def expand_tasks(choices: Iterable[Choice]) -> list[Choice]:
@@ -90,7 +81,7 @@ def _example_scene(entry: Scenario) -> Scene:
 
 def _find_in_source(source: str, name: str) -> Scenario:
     """The scenario of a file or module, by its function's name or by its registered one."""
-    path = _expanded(source)
+    path = user_path(source)
     if path.suffix.lower() == ".py" and path.exists():
         module = _imported(str(path.resolve()), path.stat().st_mtime_ns)
     else:

@@ -13,6 +13,7 @@ from isal import isal_zlib
 
 from wmladder.envs.core.arrays import Array, Floats, Frames
 from wmladder.envs.core.errors import InputError, need_extra, unknown
+from wmladder.envs.core.paths import user_path
 from wmladder.scenarios.core import limits
 from wmladder.scenarios.core.seeds import Split
 from wmladder.scenarios.store.archive import damaged, read_archive
@@ -168,4 +169,4 @@ def load(folder: str | os.PathLike[str], split: Split = "train") -> Dataset:
     """
     if split not in SPLITS:
         raise unknown("split", split, SPLITS)
-    return Dataset(Path(folder).expanduser(), split)
+    return Dataset(user_path(folder), split)
