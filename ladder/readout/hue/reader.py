@@ -1,5 +1,6 @@
 """Find each body by its hue, draw it at that estimate, and move it until drawing and frame agree."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import cast
 
@@ -29,8 +30,8 @@ class HueReadout(Readout[TabletopScene]):
         pixels = np.require(frames, requirements=["C", "W"]).reshape(len(frames), -1)
         fit.read_clip(_ray_caster(scene, size).stage, _key(scene, size), pixels, results, stray)
         yaw = results[..., fit.YAW, None]
-        return Reading(
-            positions=scene.lift(results[..., :2]),
+        return replace(
+            Reading.of_positions(scene.lift(results[..., :2])),
             orientations=yaw * (0, 0, 1),
             status=results[..., fit.STATUS].astype(np.int8),
             visible=results[..., fit.VISIBLE],
