@@ -23,7 +23,7 @@ from wmladder.scenarios.core.mix import DEFAULT_MIX
 from wmladder.scenarios.tabletop.looks import palettes
 
 SIZE = (128, 128)
-READOUT = get_readout("hue")
+READOUT = get_readout("likeness")
 
 
 def h264(frames):

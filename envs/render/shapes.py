@@ -9,7 +9,7 @@ keep the tracer's loops from being vectorised.
 import math
 
 from wmladder.envs.core.arrays import Vec3
-from wmladder.envs.render.jit import inline
+from wmladder.envs.core.jit import inline
 
 PLANE, BOX, CYLINDER, CAPSULE, ELLIPSOID = range(5)
 SHAPE_CODES = {

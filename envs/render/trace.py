@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from wmladder.envs.core.arrays import Array, Vec3
+from wmladder.envs.core.jit import helper, inline, kernel
 from wmladder.envs.render import shapes
-from wmladder.envs.render.jit import helper, inline, kernel
 from wmladder.envs.render.patterns import TILE
 from wmladder.envs.render.primitives import GROUND_Z
 from wmladder.envs.render.shapes import MISS, along, dot

@@ -11,7 +11,7 @@ from wmladder.envs.core.kinds import decode_scene, encode_scene, open_world
 from wmladder.ladder.core.exchange import PIXELS
 from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.core.wording import counted
-from wmladder.ladder.readout.base import Readout, get_readout
+from wmladder.ladder.readout.base import Context, Readout, get_readout
 from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.ladder.run.truths import is_identifiable
 from wmladder.ladder.rungs.rung import Setting
@@ -78,7 +78,8 @@ def _readable(readout: Readout[Any], branches: Sequence[Branch]) -> Finding:
     errors = []
     for branch in branches:
         footage = film(branch)
-        gaps = np.linalg.norm(readout.read(branch.scene, footage.frames).positions - branch.clip.positions, axis=-1)
+        reading = readout.read(branch.scene, footage.frames, Context(branch.clip[:1]))
+        gaps = np.linalg.norm(reading.positions - branch.clip.positions, axis=-1)
         errors.append(gaps[footage.visible >= THRESHOLDS.min_visible])
     return readout.check(branches[0].scene, np.concatenate(errors))
 

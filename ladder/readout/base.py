@@ -1,6 +1,7 @@
 """What every readout of frames offers, and their registry."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from functools import cache
 from typing import Any, Generic
 
@@ -10,12 +11,22 @@ from wmladder.envs.core.arrays import Floats, Frames
 from wmladder.envs.core.codec import SceneT
 from wmladder.envs.core.discovery import import_from_each_folder
 from wmladder.envs.core.errors import unknown
+from wmladder.envs.core.trajectory import Trajectory
 from wmladder.ladder import readout
 from wmladder.ladder.core.reading import Reading
 from wmladder.scenarios.core.finding import Finding
 
 READ_ERROR = 0.006  # m at a scale of 1, within which a readout that is not learned must find...
 READ_SHARE = 0.99  # ...this share of the bodies in view
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a readout may know beside the scene and the frames. It holds nothing of the future."""
+
+    past: Trajectory | None = None  # the states before the first frame that is read
+    sizes: tuple[tuple[int, int], ...] = ()  # at which a perfect frame is drawn and then resized; default: the frames'
+    clip_length: int = 0  # if the frames are several clips that each follow `past`, the frames in each
 
 
 class Readout(ABC, Generic[SceneT]):
@@ -27,21 +38,21 @@ class Readout(ABC, Generic[SceneT]):
     learned = False  # then its own error is not known beforehand, and results show it prominently
 
     @abstractmethod
-    def find_bodies(self, scene: SceneT, frames: Frames) -> Reading:
+    def find_bodies(self, scene: SceneT, frames: Frames, context: Context) -> Reading:
         """The reading [T] of frames that `read` has checked."""
 
-    def read(self, scene: SceneT, frames: Frames) -> Reading:
+    def read(self, scene: SceneT, frames: Frames, context: Context | None = None) -> Reading:
         """Find the scene's bodies in uint8 frames [T, H, W, 3] of any size."""
         if frames.ndim != 4 or frames.shape[-1] != 3 or frames.dtype != np.uint8:
             raise ValueError(f"Frames must be uint8 [T, H, W, 3]; got {frames.dtype} {frames.shape}.")
-        return self.find_bodies(scene, frames)
+        return self.find_bodies(scene, frames, context or Context())
 
     def check(self, scene: SceneT, errors: Floats) -> Finding:
         """Whether a scenario can be read, given the errors [N] in metres on its true frames, NaN where not found."""
         limit = READ_ERROR * scene.scale
         good = float(np.mean(errors < limit)) if len(errors) else 0.0
         text = f"{good:.1%} of the bodies in view are read to within {1000 * limit:g} mm."
-        fix = "Keep bodies large and strongly coloured, and all else grey."
+        fix = "Keep bodies large, and unlike the background and each other."
         return Finding.of("readout", good >= READ_SHARE, text, fix)
 
 

@@ -16,7 +16,7 @@ from wmladder.ladder.core.exchange import PIXELS
 from wmladder.ladder.core.reading import Reading
 from wmladder.ladder.core.resize import resize
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
-from wmladder.ladder.readout.base import Readout
+from wmladder.ladder.readout.base import Context, Readout
 from wmladder.scenarios.core.case import Case
 
 T = TypeVar("T")
@@ -109,16 +109,21 @@ class FilmedCase:
         joined = paths.map(lambda array: array.reshape(count, *array.shape[2:]))
         return self.renderer(scene).frames(joined).reshape(shape)
 
-    def read(self, name: str, frames: Frames) -> Reading:
-        """Read frames [T, H, W, 3] of a branch's scene, at `read_size`."""
-        return self.readout.read(self.case.branches[name].scene, resize(frames, self.read_size))
+    def read(self, name: str, frames: Frames, clip_length: int = 0) -> Reading:
+        """Read frames [T, H, W, 3] that follow a branch's past: one clip, or several of `clip_length` frames."""
+        return self._read(name, frames, self.case.branches[name].past, clip_length)
+
+    def _read(self, name: str, frames: Frames, past: Trajectory, clip_length: int = 0) -> Reading:
+        sizes = ((self.size, self.size), self.model_size, self.read_size)
+        context = Context(past, sizes, clip_length)
+        return self.readout.read(self.case.branches[name].scene, resize(frames, self.read_size), context)
 
     def history(self, name: str, track: str) -> Reading:
         """The past [C] as a model on this track could know it: read from pixels, or exact except while covered."""
+        past = self.case.branches[name].past
         if track == PIXELS:
             key = ("history", name, self.model_size)
-            return self.remember(key, lambda: self.read(name, self.through_model(self.past(name).frames)))
-        past = self.case.branches[name].past
+            return self.remember(key, lambda: self._read(name, self.through_model(self.past(name).frames), past[:1]))
         return replace(self.where_seen(name, past.positions), orientations=past.orientations)
 
     def where_seen(self, name: str, positions: Floats) -> Reading:

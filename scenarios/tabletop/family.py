@@ -8,7 +8,6 @@ import numpy as np
 from wmladder.envs.core.arrays import Floats
 from wmladder.envs.core.discovery import import_all
 from wmladder.envs.core.episode import Policy
-from wmladder.envs.core.errors import InputError
 from wmladder.envs.tabletop.episode import TabletopEpisode
 from wmladder.envs.tabletop.scene import EMPTY_TABLE, FRAME_DT, TABLE_HALF, TabletopScene
 from wmladder.scenarios.core.case import Branch, Case
@@ -28,7 +27,7 @@ TOP_SPEED = 2.0  # m/s; faster bodies can pass through thin walls
 @register_family
 class TabletopFamily(Family[TabletopScene]):
     kind = TabletopScene.kind
-    readout = "hue"
+    readout = "likeness"
     learned_baselines = ("latent",)
     takes_action_sets = True
     episode_extra = "contacts"
@@ -50,10 +49,6 @@ class TabletopFamily(Family[TabletopScene]):
 
     def probe_case(self, seed: int, index: int) -> Case:
         return make_case(DEFAULT_MIX.case_id(seed, "validation", index))
-
-    def validate(self, case: Case, branch: Branch, rung: int) -> None:
-        if len(set(branch.scene.slots)) < len(branch.scene.bodies):
-            raise InputError("Two bodies have like hues, and the readout could not tell them apart. Use spare_color().")
 
     def layout(self, scene: TabletopScene) -> str:
         """What moves or stands in the way. The pusher is often placed at random, and so is left out."""

@@ -27,7 +27,7 @@ DAMAGE = {
 
 
 def read(scene, frames):
-    return get_readout("hue").read(scene, frames)
+    return get_readout("likeness").read(scene, frames)
 
 
 def renderer(scene):

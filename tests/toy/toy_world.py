@@ -170,7 +170,7 @@ class GlowReadout(Readout):
     version = 1
     kind = SkyScene.kind
 
-    def find_bodies(self, scene, frames):
+    def find_bodies(self, scene, frames, context):
         light = (frames[..., : len(BODIES)] / 255) ** 2  # squared, so that rounding in the faint rim hardly counts
         by_row = light.mean(axis=2)
         by_column = light.mean(axis=1)

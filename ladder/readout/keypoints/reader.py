@@ -7,7 +7,7 @@ from wmladder.envs.core.errors import need_extra
 from wmladder.envs.tasks.scene import TaskScene
 from wmladder.ladder.core.reading import Reading
 from wmladder.ladder.core.thresholds import THRESHOLDS
-from wmladder.ladder.readout.base import Readout, register_readout
+from wmladder.ladder.readout.base import Context, Readout, register_readout
 from wmladder.scenarios.core.finding import Finding
 
 
@@ -19,7 +19,7 @@ class KeypointReadout(Readout[TaskScene]):
     kind = TaskScene.kind
     learned = True
 
-    def find_bodies(self, scene: TaskScene, frames: Frames) -> Reading:
+    def find_bodies(self, scene: TaskScene, frames: Frames, context: Context) -> Reading:
         need_extra("torch", "torch")
         from wmladder.ladder.readout.keypoints.trained import find_parts_in
 

@@ -17,13 +17,22 @@ _HELPER_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": T
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls, on first use, and keep the machine code on disk."""
+    return _cached(function, _OPTIONS)
+
+
+def summing_kernel(function: F) -> F:
+    """A kernel whose sums are vectorised. Their last digit depends on the processor, so keep them in float64."""
+    return _cached(function, {**_OPTIONS, "fastmath": {"reassoc", "contract"}})
+
+
+def _cached(function: F, options: dict[str, Any]) -> F:
     default = numba.config.CACHE_DIR
     # Numba itself checks only the kernel's own file, and would run stale code after an edit to a helper.
     numba.config.CACHE_DIR = str(cache_folder([function.__module__], os.environ.get("NUMBA_CACHE_DIR")))
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no folder can be written
-        return cast(F, numba.njit(**_OPTIONS)(function))
+        return cast(F, numba.njit(**options)(function))
     finally:
         numba.config.CACHE_DIR = default
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wmladder.envs.core.arrays import Array
-from wmladder.envs.render.jit import helper, inline
+from wmladder.envs.core.jit import helper, inline
 from wmladder.envs.render.stage import LIT, LIVE, OWNER, Stage
 from wmladder.envs.render.trace import SAMPLES_PER_PIXEL, Window, mean_color, sample_index
-from wmladder.ladder.readout.hue.color import BODY, COLUMN, ROW, WEIGHT, Key, classify, tint
+from wmladder.ladder.readout.tabletop.color import BODY, COLUMN, ROW, WEIGHT, Key, classify, tint
 
 Sums = tuple[float, float, float, float, float, float]  # of weight times 1, x, y, xx, xy, yy
 NO_SUMS = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wmladder.envs.core.arrays import Array, Frames
-from wmladder.envs.render.jit import helper, inline
+from wmladder.envs.core.jit import helper, inline
 from wmladder.envs.tabletop.scene import TabletopScene
 
 MIN_TINT = 18.0  # 8-bit levels; above the colour noise of compressed video, far below any body

@@ -1,4 +1,4 @@
-"""Fit the bodies' poses to a frame, by analysis through synthesis.
+"""Guess the bodies' poses in a clean frame from their colours.
 
 A colour centroid is biased by shading, perspective and whatever covers the body. So each body is
 drawn at its estimate, and moved until the drawing has the same centroid as the frame.
@@ -12,20 +12,19 @@ from typing import NamedTuple
 import numpy as np
 
 from wmladder.envs.core.arrays import Array
+from wmladder.envs.core.jit import helper, inline, kernel
 from wmladder.envs.render import shapes, trace
-from wmladder.envs.render.jit import helper, inline, kernel
 from wmladder.envs.render.shapes import along, dot
 from wmladder.envs.render.stage import CENTER, SHAPE, SIZE, Stage
 from wmladder.ladder.core.reading import DOUBLED, FOUND, MISSING
-from wmladder.ladder.readout.hue.blobs import Blob, largest_blob, staged_blob
-from wmladder.ladder.readout.hue.color import BODY, NOBODY, SPOT_FIELDS, WEIGHT, WORD_PIXELS, Key, list_tinted
+from wmladder.ladder.readout.tabletop.blobs import Blob, largest_blob, staged_blob
+from wmladder.ladder.readout.tabletop.color import SPOT_FIELDS, WORD_PIXELS, Key, list_tinted
 
 X, Y, YAW, STATUS, VISIBLE, COLUMNS = range(6)  # of a result
 
 SEARCH_SCALE = 1.1  # times a body's radius, within which its colour counts as that body
 BLUR_MARGIN = 3.0  # px added to that radius
 TYPICAL_WEIGHT = 0.7  # of a pixel that a body fills
-PUSHER_AREA = 1.5  # about how many times an object's area the pusher covers
 
 MIN_MASS_OF_WHOLE = 0.08  # share of a whole body's mass below which it is missing
 MIN_MASS_OF_DRAWING = 0.35  # share of its own drawing's mass below which it is missing
@@ -40,8 +39,6 @@ SECANT_VISIBILITY = 0.95  # below this, steps are lengthened by the secant metho
 MIN_SLOPE = 0.33  # px of centroid per px of body; limits that lengthening
 REFIT_VISIBILITY = 0.9  # up to this, a body is fitted a second time
 
-COMPARE_BLOCK = 4096  # bytes of two frames that are compared without a branch
-
 
 class Fit(NamedTuple):
     """The pose that explains a blob, and how the body looked when it was last drawn."""
@@ -54,7 +51,7 @@ class Fit(NamedTuple):
 
 
 @inline
-def _unproject(stage: Stage, geom: int, column: float, row: float) -> tuple[float, float]:
+def unproject(stage: Stage, geom: int, column: float, row: float) -> tuple[float, float]:
     """The (x, y) in metres where the ray through a point of the image reaches the height of the geom's centre."""
     optics = stage.optics
     ray = along(optics.forward, optics.right, column - optics.width / 2)
@@ -67,9 +64,9 @@ def _unproject(stage: Stage, geom: int, column: float, row: float) -> tuple[floa
 @helper
 def _elongation(stage: Stage, geom: int, blob: Blob) -> complex:
     """A blob's complex second moment on the table, in m^2. Its angle is twice that of the geom's own x axis."""
-    x, y = _unproject(stage, geom, blob.x, blob.y)
-    right_x, right_y = _unproject(stage, geom, blob.x + 1, blob.y)
-    below_x, below_y = _unproject(stage, geom, blob.x, blob.y + 1)
+    x, y = unproject(stage, geom, blob.x, blob.y)
+    right_x, right_y = unproject(stage, geom, blob.x + 1, blob.y)
+    below_x, below_y = unproject(stage, geom, blob.x, blob.y + 1)
     per_column = complex(right_x - x, right_y - y)
     per_row = complex(below_x - x, below_y - y)
     moment = per_column * per_column * blob.xx + 2 * per_column * per_row * blob.xy + per_row * per_row * blob.yy
@@ -103,7 +100,7 @@ def _image_radii(stage: Stage, geom: int) -> tuple[float, float]:
 @helper
 def _set_pose(stage: Stage, body: int, point: complex, yaw: float, result: Array) -> None:
     """Centre a body on a point of the image, on the stage and in its result [COLUMNS]."""
-    result[X], result[Y] = _unproject(stage, stage.optics.n_static + body, point.real, point.imag)
+    result[X], result[Y] = unproject(stage, stage.optics.n_static + body, point.real, point.imag)
     result[YAW] = yaw
     trace.place(stage, body, result[X], result[Y], yaw)
 
@@ -210,15 +207,13 @@ def _place_at_blob(stage: Stage, body: int, spots: Array, result: Array) -> tupl
 
 
 @helper
-def _read_frame(stage: Stage, key: Key, spots: Array, counts: Array, results: Array) -> float:
-    """Read one frame's spots into `results` [O, COLUMNS], and return the stray colour in units of one object."""
+def _read_frame(stage: Stage, key: Key, spots: Array, counts: Array, results: Array) -> None:
+    """Read one frame's spots into `results` [O, COLUMNS]."""
     first_body = stage.optics.n_static
     blobs = []
-    stray_mass = 0.0
     for body in range(len(results)):
         seen, elsewhere = _place_at_blob(stage, body, spots, results[body])
         blobs.append((seen, elsewhere))
-        stray_mass += elsewhere
 
     # A covered body is fitted again once those in front of it have settled.
     for second_pass in (False, True):
@@ -236,30 +231,10 @@ def _read_frame(stage: Stage, key: Key, spots: Array, counts: Array, results: Ar
         elif stage.geoms[first_body + body, SHAPE] != shapes.BOX:
             results[body, YAW] = np.nan
 
-    for i in range(len(spots)):
-        if spots[i, BODY] == NOBODY:
-            stray_mass += spots[i, WEIGHT]
-    radius_x, radius_y = _image_radii(stage, first_body)
-    pusher_mass = TYPICAL_WEIGHT * math.pi * radius_x * radius_y
-    return PUSHER_AREA * stray_mass / pusher_mass
-
-
-@inline
-def _differ(a: Array, b: Array) -> bool:
-    """Whether two flat frames differ. Each block is compared without a branch, so that the loop is vectorised."""
-    for start in range(0, len(a), COMPARE_BLOCK):
-        stop = min(start + COMPARE_BLOCK, len(a))
-        changed = np.uint8(0)
-        for i in range(np.uint64(start), np.uint64(stop)):
-            changed |= a[i] ^ b[i]
-        if changed:
-            return True
-    return False
-
 
 @kernel
-def read_clip(stage: Stage, key: Key, frames: Array, results: Array, stray: Array) -> None:
-    """Read flat frames [T, H * W * 3] into results [T, O, COLUMNS] and stray [T]."""
+def read_clip(stage: Stage, key: Key, frames: Array, results: Array) -> None:
+    """Read flat frames [T, H * W * 3] into results [T, O, COLUMNS]."""
     pixels = frames.shape[1] // 3
     bodies = results.shape[1]
     words = (pixels + WORD_PIXELS - 1) // WORD_PIXELS
@@ -267,12 +242,5 @@ def read_clip(stage: Stage, key: Key, frames: Array, results: Array, stray: Arra
     spots = np.empty((pixels, SPOT_FIELDS))
     counts = np.empty((bodies, 3), np.int64)
     for t in range(len(frames)):
-        if t == 0 or _differ(frames[t], frames[t - 1]):
-            count = list_tinted(key, frames[t], stage.optics.width, marks, spots)
-            stray[t] = _read_frame(stage, key, spots[:count], counts, results[t])
-        else:
-            # A repeated frame gets the same reading.
-            for body in range(bodies):
-                for column in range(COLUMNS):
-                    results[t, body, column] = results[t - 1, body, column]
-            stray[t] = stray[t - 1]
+        count = list_tinted(key, frames[t], stage.optics.width, marks, spots)
+        _read_frame(stage, key, spots[:count], counts, results[t])

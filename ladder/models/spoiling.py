@@ -1,0 +1,170 @@
+"""Ways to spoil a clip's drawing and leave its motion exact, as real networks do."""
+
+import colorsys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+from scipy.ndimage import gaussian_filter
+
+from wmladder.envs.core.arrays import Floats, Frames
+from wmladder.envs.core.kinds import shared_renderer
+from wmladder.envs.core.scene import Scene
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.ladder.core.resize import resize
+
+USUAL_SIDE = 128  # px; a blur is stated for frames of this size, and scaled to others
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # of red, green and blue
+FLOOR_BRIGHTNESS = 0.6  # share of the background's brightest, above which a pixel is of the floor
+
+
+@dataclass(frozen=True)
+class Clip:
+    """One sample's frames, and what they were drawn from."""
+
+    frames: Frames  # [K, H, W, 3]
+    scene: Scene
+    path: Trajectory  # [K]
+    rng: np.random.Generator
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return (self.frames.shape[1], self.frames.shape[2])
+
+    @property
+    def background(self) -> Frames:
+        """The frames without their bodies."""
+        nobody = np.ones(self.path.positions.shape[:-1], bool)
+        return shared_renderer(self.scene, self.size).frames(self.path.without(nobody))
+
+
+Spoil = Callable[[Clip, float], Floats | Frames]  # at a strength, where 0 leaves the frames as they are
+
+
+@dataclass(frozen=True)
+class Spoiling:
+    spoil: Spoil
+
+    @property
+    def summary(self) -> str:
+        return self.spoil.__doc__ or ""
+
+    def __call__(self, clip: Clip, strength: float = 1.0) -> Clip:
+        levels = self.spoil(clip, strength)
+        if levels.dtype != np.uint8:
+            levels = np.clip(levels + 0.5, 0, 255).astype(np.uint8)
+        return replace(clip, frames=np.asarray(levels, np.uint8))
+
+
+SPOILINGS: dict[str, Spoiling] = {}
+
+
+def spoiling(spoil: Spoil) -> Spoil:
+    """Register a function under its name. Its docstring says what it does at a strength of 1."""
+    SPOILINGS[spoil.__name__.replace("_", "-")] = Spoiling(spoil)
+    return spoil
+
+
+@spoiling
+def fade(clip: Clip, strength: float) -> Floats:
+    """Bodies at 30% opacity."""
+    frames = clip.frames.astype(np.float32)
+    return np.asarray(frames + np.float32(0.7 * strength) * (clip.background - frames))
+
+
+@spoiling
+def repaint(clip: Clip, strength: float) -> Floats:
+    """The floor in another colour, and with stripes in place of its pattern."""
+    background = clip.background.astype(np.float32)
+    brightness = background @ LUMA
+    floor = brightness > FLOOR_BRIGHTNESS * brightness.max()
+    change = np.abs(clip.frames - background) @ np.ones(3, np.float32)
+    uncovered = np.clip(1 - change / 150, 0, 1)
+    color = colorsys.hsv_to_rgb(clip.rng.random(), clip.rng.uniform(0.2, 0.45), clip.rng.uniform(0.55, 0.95))
+    rows, columns = np.indices(clip.size) / clip.size[0]
+    stripes = 1 - 0.12 * ((rows + columns) % 0.25 < 0.125)
+    paint = (255 * stripes[..., None] * color).astype(np.float32)
+    return np.asarray(clip.frames + np.float32(strength) * (floor * uncovered)[..., None] * (paint - background))
+
+
+def _saturated(clip: Clip, factor: float) -> Floats:
+    frames = clip.frames.astype(np.float32)
+    grey = (frames @ LUMA)[..., None]
+    return np.asarray(grey + np.float32(factor) * (frames - grey))
+
+
+@spoiling
+def pale(clip: Clip, strength: float) -> Floats:
+    """Saturation halved."""
+    return _saturated(clip, 1 - strength / 2)
+
+
+@spoiling
+def vivid(clip: Clip, strength: float) -> Floats:
+    """Saturation doubled."""
+    return _saturated(clip, 1 + strength)
+
+
+@spoiling
+def hue_drift(clip: Clip, strength: float) -> Floats:
+    """Hue drifting to 30 degrees over the clip."""
+    last = np.radians(30) * strength * clip.rng.choice([-1, 1])
+    angles = np.linspace(0, last, len(clip.frames) + 1)[1:, None, None]
+    about_grey = np.cross(np.eye(3), np.ones(3)) / np.sqrt(3)
+    turns = np.cos(angles) * np.eye(3) + np.sin(angles) * about_grey + (1 - np.cos(angles)) / 3
+    return np.asarray(clip.frames @ turns.astype(np.float32)[:, None])
+
+
+@spoiling
+def cast(clip: Clip, strength: float) -> Floats:
+    """A colour cast: one channel 10% up, and another 10% down."""
+    gains = 1 + 0.1 * strength * clip.rng.permutation([1, 0, -1])
+    return np.asarray(clip.frames * gains.astype(np.float32))
+
+
+def _moved(clip: Clip, zoom: float, across: float, down: float) -> Frames:
+    """Frames enlarged about their middle and moved by shares of their sides. What comes into view is the edge."""
+    height, width = clip.size
+    margin = max(height, width) // 4
+    padded = np.pad(clip.frames, ((0, 0), (margin, margin), (margin, margin), (0, 0)), mode="edge")
+    left = margin + width * (0.5 - across - 0.5 / zoom)
+    top = margin + height * (0.5 - down - 0.5 / zoom)
+    box = (left, top, left + width / zoom, top + height / zoom)
+    images = [Image.fromarray(frame).resize((width, height), Image.Resampling.BILINEAR, box) for frame in padded]
+    return np.stack([np.asarray(image) for image in images])
+
+
+@spoiling
+def pan(clip: Clip, strength: float) -> Frames:
+    """The picture moved by 3% of its width."""
+    heading = clip.rng.uniform(0, 2 * np.pi)
+    return _moved(clip, 1.0, 0.03 * strength * np.cos(heading), 0.03 * strength * np.sin(heading))
+
+
+@spoiling
+def zoom(clip: Clip, strength: float) -> Frames:
+    """The picture enlarged or shrunk by 3%."""
+    return _moved(clip, 1 + 0.03 * strength * clip.rng.choice([-1, 1]), 0.0, 0.0)
+
+
+@spoiling
+def blur(clip: Clip, strength: float) -> Floats:
+    """A Gaussian blur of 4 px in 128."""
+    height, width = clip.size
+    share = 4 * strength / USUAL_SIDE
+    return np.asarray(gaussian_filter(clip.frames, (0, share * height, share * width, 0), output=np.float32))
+
+
+@spoiling
+def shrink(clip: Clip, strength: float) -> Frames:
+    """Shrunk to 16 px, as 128 px are by 8 times, and enlarged again."""
+    side = round(USUAL_SIDE / max(8 * strength, 1))
+    small = (min(side, clip.size[0]), min(side, clip.size[1]))
+    return resize(resize(clip.frames, small), clip.size)
+
+
+@spoiling
+def noise(clip: Clip, strength: float) -> Floats:
+    """Gaussian noise of 12 levels."""
+    return np.asarray(clip.frames + np.float32(12 * strength) * clip.rng.standard_normal(clip.frames.shape, np.float32))

@@ -1,0 +1,73 @@
+"""A scene's background, as layers whose sums give the ways in which a model may colour it."""
+
+import math
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Array
+from wmladder.ladder.readout.likeness.filters import as_planes, blur, halve
+from wmladder.ladder.readout.likeness.painter import Painter
+
+EDGE_SHARE = 0.22  # of the half-size image: the pixels nearest to edges, of which every other is compared
+FLAT_STEP = 9  # of the other pixels, one in so many is compared
+EDGE_BLUR = 1.0  # px^2 of the half-size image, by which edges are widened first
+BLUR_STEP = 0.25  # px between the blurs for which layers are kept
+LAYER_SCALE = 128.0  # levels; a mask times this is about as strong as a layer of colour
+
+
+class Background:
+    """The layers, and the pixels of the half-size image at which a frame is compared with them.
+
+    Attributes:
+        image: The true background, [3, H, W].
+        layers: [N, H, W]. The first three are its red, green and blue.
+        rows: Of the compared pixels, [P].
+        columns: Likewise.
+        moments: The mean products of the layers over those pixels, [N, N].
+        surfaces: For each compared pixel, the index of its surface, or their count if it lies on none, [P].
+    """
+
+    def __init__(self, painter: Painter) -> None:
+        self.image = as_planes(painter.background)
+        self.layers = _layers(self.image, painter.surfaces)
+        self._halved = halve(self.layers)
+        self.rows, self.columns = _compared_pixels(self._halved[:3])
+        compared = self._halved[:, self.rows, self.columns].astype(float)
+        self.moments = compared @ compared.T / len(self.rows)
+        shares = halve(np.asarray(painter.surfaces, np.float32))[:, self.rows, self.columns]
+        self.surfaces = np.vstack([shares, 1 - shares.sum(axis=0)]).argmax(axis=0)
+        self._blurred: dict[int, Array] = {}
+
+    def blurred(self, variance: float) -> tuple[Array, float]:
+        """The half-size layers under about this blur, in px^2 of the whole image, and the blur that they have."""
+        level = round(math.sqrt(variance) / BLUR_STEP)
+        kept = (level * BLUR_STEP) ** 2
+        if level not in self._blurred:
+            self._blurred[level] = blur(self._halved, kept / 4)
+        return self._blurred[level], kept
+
+
+def _layers(image: Array, surfaces: Array) -> Array:
+    """Any affine change of colour, a paint and a contrast for each surface, and light that varies smoothly."""
+    _, height, width = image.shape
+    brightness = image.mean(axis=0)
+    layers = [*image, np.full((height, width), LAYER_SCALE)]
+    for surface in surfaces:
+        usual = (surface * brightness).sum() / max(surface.sum(), 1)
+        layers.append(LAYER_SCALE * surface)
+        layers.append(np.where(surface == 1, brightness - usual, 0))
+    across = np.linspace(-1, 1, width)
+    down = np.linspace(-1, 1, height)[:, None]
+    layers += [brightness * across, brightness * down, brightness * (across**2 + down**2)]
+    return np.array(layers, np.float32)
+
+
+def _compared_pixels(image: Array) -> tuple[Array, Array]:
+    """The rows and columns of the pixels near edges, and of some others. None is on the image's border."""
+    down, across = np.gradient(blur(image, EDGE_BLUR), axis=(1, 2))
+    steepness = (down**2 + across**2).sum(axis=0)[1:-1, 1:-1]
+    chosen = steepness > np.quantile(steepness, 1 - EDGE_SHARE)
+    chosen &= np.indices(chosen.shape).sum(axis=0) % 2 == 0
+    chosen.flat[::FLAT_STEP] = True
+    rows, columns = np.nonzero(chosen)
+    return rows + 1, columns + 1

@@ -1,0 +1,311 @@
+"""Compare one drawn body with the frame, and solve for the step that makes them agree better.
+
+The frame is taken to show the body at some opacity, in a colour of its own, with a shadow of some strength, on a
+background that may be a little off. The comparison is made in whitened colours, in which the clutter is even.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Array, Vec3
+from wmladder.envs.core.jit import helper, kernel
+from wmladder.ladder.readout.likeness.filters import copy_into, invert, mix, products
+from wmladder.ladder.readout.likeness.painter import Pose, Sprite
+from wmladder.ladder.readout.likeness.patches import (
+    LIGHT,
+    PATCH_PLANES,
+    SHADE,
+    Colors,
+    Window,
+    add_patch,
+    colors_of,
+    patch_of,
+    window_around,
+)
+
+# The unknowns. The first five are changes: of the pose's four fields, and of the blur. The last two take three each.
+X, Y, YAW, SCALE, BLUR, OPACITY, SHADOWING, RECOLOR = range(8)
+OFFSET = RECOLOR + 3
+UNKNOWNS = OFFSET + 3
+SHARED = RECOLOR  # how many of them the three channels share
+
+TURN = 0.15  # rad by which a body is turned to see what turning does
+UNCOVERED = 0.9  # share of a body that must show for its size and blur to be fitted
+SCALES = (0.4, 1.8)  # the least and most that a body's size is multiplied by
+LONGEST_RESCALING = 0.25  # of one step
+MOST_BLUR = 1.5  # radii of a body's own blur, beyond the frame's
+
+# Standard deviations of the priors.
+POINT_PRIOR = 0.7  # radii
+YAW_PRIOR = 0.5  # rad
+SCALE_PRIOR = 0.12
+BLUR_PRIOR = 0.15  # radii^2
+OPACITY_PRIOR = 0.5
+SHADOW_PRIOR = 0.4
+RECOLOR_PRIOR = 25.0  # levels
+OFFSET_PRIOR = 4.0  # levels
+HELD = 1e-4  # of an unknown that is not fitted
+
+MISFIT_AREA = 8.0  # px over which a misfit is alike, so that it counts as so much more noise
+LEAST_NOISE = 1.0  # levels
+MODEL_ERROR = 0.02  # share of a body's own strength to which no comparison can be trusted
+
+
+class Evidence(NamedTuple):
+    """What one frame gives every comparison."""
+
+    residual: Array  # [3, H, W]; the frame less its background and all other bodies
+    background: Array  # [3, H, W], sharp
+    blur: float  # px^2, of the frame as a whole
+    whitening: Array  # [3, 3]; it leaves a usual colour about as long as it was
+    mean_square: float  # of a whitened value where there is no body
+    white_variance: float  # of the white noise that would disturb a fit as much as the clutter does
+    bodies: Array  # [O, BODY_COLUMNS]
+
+
+# Columns of `Evidence.bodies`: a body's radius in pixels, and how it is expected to look. RECOLORING takes three.
+RADIUS, USUAL_SCALE, USUAL_BLUR, RECOLORING = range(4)
+BODY_COLUMNS = RECOLORING + 3
+
+
+class Solution(NamedTuple):
+    values: Array  # [UNKNOWNS]
+    misfit: float  # the sum of the squares of what is left in the window, less what the clutter would leave
+    gain: float  # by how much the body lowers that sum
+    energy: float  # the sum of the squares of the body itself
+    deviation: float  # px, the standard error of its centre
+
+
+@kernel
+def compare(
+    evidence: Evidence, body: int, sprite: Sprite, turned: Sprite, pose: Pose, blur: float
+) -> tuple[tuple[float, float, float, float], float, Window, Array, Array, tuple[float, ...]]:
+    """One Gauss-Newton step for a body drawn at a pose. `turned` is the same turned by TURN, or else has no area.
+
+    Returns:
+        The better pose and blur, the window, the body as it explains that, and `Fit`'s colours and its numbers.
+    """
+    usual = evidence.bodies[body]
+    recoloring = usual[RECOLORING:]
+    colors = colors_of(sprite, evidence.background)
+    visible = min(colors.area / (sprite.area + 1e-9), 1.0)
+    window = window_around(sprite, blur)
+    top, left, height, width = window
+    patch = patch_of(sprite, colors.own, recoloring, evidence.background, window, blur)
+    turned_patch = patch
+    if turned.area > 0:
+        turned_patch = patch_of(turned, colors.own, recoloring, evidence.background, window, blur)
+    seen = np.zeros((3, height, width), np.float32)
+    add_patch(seen, evidence.residual, -top, -left, 1.0)
+
+    expected = _expected_contrast(colors, recoloring)
+    point = (pose.x - left - 0.5, pose.y - top - 0.5)
+    table = _table(patch, turned_patch, seen, evidence.whitening, expected, colors.behind, point, blur)
+    solution = _solve(table, _priors(usual, pose, blur, visible), evidence)
+    step = solution.values
+    unwhitening = invert(evidence.whitening)
+    explanation = mix(unwhitening, _explained(table, step).reshape(seen.shape))
+
+    found = np.empty((3, 3))  # its true colour, the background's, and the contrast that the frame shows
+    squares = np.full(2, 1e-9)
+    for channel in range(3):
+        contrast = step[OPACITY] * expected[channel]
+        for other in range(3):
+            contrast += unwhitening[channel, other] * step[RECOLOR + other]
+        found[0, channel] = colors.own[channel]
+        found[1, channel] = colors.behind[channel]
+        found[2, channel] = contrast
+        squares[0] += contrast**2
+        squares[1] += expected[channel] ** 2
+    better = _moved(pose, step, usual[RADIUS])
+    most_blur = evidence.blur + (MOST_BLUR * usual[RADIUS]) ** 2
+    better_blur = min(max(blur + step[BLUR], 0.0), most_blur)
+    mass = math.sqrt(squares[0] / squares[1]) * better[3] ** 2
+    spread = usual[RADIUS] ** 2 / 4
+    strength = mass * (spread + evidence.blur) / (spread * better[3] ** 2 + better_blur)
+    numbers = (visible, mass, strength, solution.misfit, solution.gain, solution.energy, solution.deviation)
+    return better, better_blur, window, explanation, found, numbers
+
+
+@helper
+def _expected_contrast(colors: Colors, recoloring: Array) -> Vec3:
+    own = colors.own
+    behind = colors.behind
+    return (own[0] + recoloring[0] - behind[0], own[1] + recoloring[1] - behind[1], own[2] + recoloring[2] - behind[2])
+
+
+@helper
+def _first_guess(patch: Array, seen: Array, expected: Vec3) -> tuple[float, Array]:
+    """The body's opacity, and the colour [3] that must be added to it, by projecting the frame on where it shows."""
+    light = patch[LIGHT].reshape(-1)
+    flat = seen.reshape(3, -1)
+    contrast = np.zeros(3)
+    norm = 1e-9
+    for i in range(len(light)):
+        if light[i] > 0.02:
+            norm += light[i] * light[i]
+            for channel in range(3):
+                contrast[channel] += light[i] * flat[channel, i]
+    along = 0.0
+    length = 1e-9
+    for channel in range(3):
+        along += contrast[channel] / norm * expected[channel]
+        length += expected[channel] ** 2
+    opacity = min(max(along / length, 0.05), 1.0)
+    for channel in range(3):
+        contrast[channel] = contrast[channel] / norm - opacity * expected[channel]
+    return opacity, contrast
+
+
+@helper
+def _table(
+    patch: Array,
+    turned: Array,
+    seen: Array,
+    whitening: Array,
+    expected: Vec3,
+    behind: Vec3,
+    point: tuple[float, float],
+    blur: float,
+) -> Array:
+    """For each whitened channel, each unknown's effect on each pixel and last the frame: [3, SHARED + 3, h * w]."""
+    opacity, recolor = _first_guess(patch, seen, expected)
+    brightness = (behind[0] + behind[1] + behind[2]) / 3 + 1e-6
+    sums = np.zeros((9, PATCH_PLANES))  # the first guess, the true body with its shadow, and the shadow alone
+    for row in range(3):
+        for channel in range(3):
+            weight = whitening[row, channel]
+            sums[row, channel] = opacity * weight
+            sums[row, LIGHT] += weight * recolor[channel]
+            sums[3 + row, channel] = weight
+            sums[6 + row, SHADE] -= weight * behind[channel] / brightness
+        sums[row, SHADE] = opacity * sums[6 + row, SHADE]
+        sums[3 + row, SHADE] = sums[6 + row, SHADE]
+    _, height, width = patch.shape
+    size = height * width
+    drawn = mix(sums, patch).reshape(9, size)
+    turned_drawn = mix(sums[:3], turned).reshape(3, size)
+    frame = mix(whitening, seen).reshape(3, size)
+    light = patch[LIGHT].reshape(size)
+    offsets = np.empty((2, size), np.float32)
+    for row in range(height):
+        for column in range(width):
+            offsets[0, row * width + column] = column - point[0]
+            offsets[1, row * width + column] = row - point[1]
+
+    # The patch's border is empty, so slopes may be taken along the flat planes. A loop a row keeps them vectorised.
+    table = np.zeros((3, SHARED + 3, size), np.float32)
+    one = np.uint64(1)
+    down = np.uint64(width)
+    half = np.float32(0.5)
+    for channel in range(3):
+        model = drawn[channel]
+        own = table[channel]
+        for i in range(down, np.uint64(size - width)):
+            own[X, i] = half * (model[i - one] - model[i + one])
+        for i in range(down, np.uint64(size - width)):
+            own[Y, i] = half * (model[i - down] - model[i + down])
+        for i in range(down, np.uint64(size - width)):
+            around = model[i - one] + model[i + one] + model[i - down] + model[i + down]
+            own[BLUR, i] = half * around - (model[i] + model[i])
+        widening = np.float32(2 * blur)  # a stretch widens the blur too, which a larger body does not
+        for i in range(size):
+            own[SCALE, i] = own[X, i] * offsets[0, i] + own[Y, i] * offsets[1, i] - widening * own[BLUR, i]
+        for i in range(size):
+            own[YAW, i] = turned_drawn[channel, i] - model[i]
+        copy_into(drawn[3 + channel], own[OPACITY])
+        copy_into(drawn[6 + channel], own[SHADOWING])
+        copy_into(light, own[SHARED])
+        own[SHARED + 1] = 1
+        copy_into(frame[channel], own[SHARED + 2])
+    return table
+
+
+@helper
+def _priors(usual: Array, pose: Pose, blur: float, visible: float) -> Array:
+    """What each unknown is expected to be, and the standard deviation of that: [2, UNKNOWNS]."""
+    priors = np.zeros((2, UNKNOWNS))
+    expected = priors[0]
+    deviations = priors[1]
+    deviations[:YAW] = POINT_PRIOR * usual[RADIUS]
+    deviations[YAW] = YAW_PRIOR / TURN
+    if visible > UNCOVERED:
+        expected[SCALE] = 1 / pose.scale - 1
+        deviations[SCALE] = SCALE_PRIOR
+        deviations[BLUR] = BLUR_PRIOR * usual[RADIUS] ** 2
+    else:
+        expected[SCALE] = usual[USUAL_SCALE] / pose.scale - 1
+        deviations[SCALE] = HELD
+        deviations[BLUR] = HELD
+    expected[BLUR] = usual[USUAL_BLUR] - blur
+    expected[OPACITY] = 1.0
+    deviations[OPACITY] = OPACITY_PRIOR
+    deviations[SHADOWING] = SHADOW_PRIOR
+    deviations[RECOLOR:OFFSET] = RECOLOR_PRIOR
+    deviations[OFFSET:] = OFFSET_PRIOR
+    return priors
+
+
+@helper
+def _solve(table: Array, priors: Array, evidence: Evidence) -> Solution:
+    """Least squares with priors. The worse the body fits, the more the priors count, so it is solved twice."""
+    normal = np.zeros((UNKNOWNS + 1, UNKNOWNS + 1))  # the frame comes last
+    for channel in range(3):
+        own = products(table[channel])
+        places = (X, Y, YAW, SCALE, BLUR, OPACITY, SHADOWING, RECOLOR + channel, OFFSET + channel, UNKNOWNS)
+        for row in range(len(places)):
+            for column in range(len(places)):
+                normal[places[row], places[column]] += own[row, column]
+
+    samples = 3 * table.shape[2]
+    values = np.empty(UNKNOWNS)
+    matrix = np.empty((UNKNOWNS, UNKNOWNS))
+    variance = evidence.white_variance + LEAST_NOISE**2
+    floor = MODEL_ERROR**2 * max(normal[UNKNOWNS, UNKNOWNS] - samples * evidence.mean_square, 0.0)
+    for _ in range(2):
+        for unknown in range(UNKNOWNS):
+            copy_into(normal[unknown, :UNKNOWNS], matrix[unknown])
+            matrix[unknown, unknown] += (variance + floor) / priors[1, unknown] ** 2
+        inverse = invert(matrix)
+        values[:] = 0
+        for other in range(UNKNOWNS):
+            pull = normal[other, UNKNOWNS] + (variance + floor) * priors[0, other] / priors[1, other] ** 2
+            for unknown in range(UNKNOWNS):
+                values[unknown] += inverse[other, unknown] * pull
+
+        gain = 0.0
+        energy = 0.0
+        for unknown in range(UNKNOWNS):
+            gain += 2 * values[unknown] * normal[unknown, UNKNOWNS]
+            for other in range(UNKNOWNS):
+                term = values[unknown] * values[other] * normal[unknown, other]
+                gain -= term
+                if unknown < OFFSET and other < OFFSET:
+                    energy += term
+        misfit = normal[UNKNOWNS, UNKNOWNS] - gain - samples * evidence.mean_square
+        variance = evidence.white_variance + LEAST_NOISE**2 + MISFIT_AREA * max(misfit, 0.0) / samples
+    return Solution(values, misfit, gain, energy, math.sqrt(variance * (inverse[X, X] + inverse[Y, Y])))
+
+
+@helper
+def _explained(table: Array, values: Array) -> Array:
+    """The body as solved for, without the background's offset: [3, h * w], whitened."""
+    result = np.zeros((3, table.shape[2]), np.float32)
+    for channel in range(3):
+        for unknown in range(SHARED + 1):
+            amount = np.float32(values[unknown] if unknown < SHARED else values[RECOLOR + channel])
+            for i in range(table.shape[2]):
+                result[channel, i] += amount * table[channel, unknown, i]
+    return result
+
+
+@helper
+def _moved(pose: Pose, step: Array, radius: float) -> tuple[float, float, float, float]:
+    """The pose after a step, which goes no further than the comparison can see."""
+    share = min(radius / 2 / (math.hypot(step[X], step[Y]) + 1e-9), 1.0)
+    turn = min(max(TURN * step[YAW], -YAW_PRIOR), YAW_PRIOR)
+    rescaling = min(max(step[SCALE], -LONGEST_RESCALING), LONGEST_RESCALING)
+    scale = min(max(pose.scale * (1 + rescaling), SCALES[0]), SCALES[1])
+    return (pose.x + share * step[X], pose.y + share * step[Y], pose.yaw + turn, scale)

@@ -1,0 +1,155 @@
+"""Fit bodies to places of a frame, by drawing them and comparing."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Array
+from wmladder.ladder.readout.likeness.comparing import RECOLORING, TURN, UNCOVERED, USUAL_BLUR, Evidence, compare
+from wmladder.ladder.readout.likeness.memory import Memory
+from wmladder.ladder.readout.likeness.painter import DEPTH, SPRITE_PLANES, Painter, Pose, Sprite
+from wmladder.ladder.readout.likeness.patches import Window, add_patch, cover_by, patch_of
+
+MAX_STEPS = 8
+SETTLED = 0.4  # px; a step that moves no edge of a body further ends the fit
+SETTLED_IF_COVERED = 0.1  # px; a covered body's steps fall short, so it needs more of them
+SETTLED_BLUR = 0.3  # px
+LEAST_VISIBLE = 0.05
+GOOD_LIKENESS = 0.85  # above this, a covered body is not also tried on top
+CLEARLY_BETTER = 0.15  # share of its energy by which a body on top must explain more
+WORSE_THAN_USUAL = 2.0  # times the share that a body usually leaves unexplained, above which another yaw is tried
+REACH = 1.15  # radii
+NEAR = 1.2  # times the sum of two fits' reaches, within which they disturb each other
+NO_SPRITE = Sprite(0, 0, np.zeros((SPRITE_PLANES, 0, 0), np.float32), 0.0)
+
+
+class Fit(NamedTuple):
+    """One body's likeness, as it best explains one place."""
+
+    body: int
+    pose: Pose
+    blur: float  # px^2
+    reach: float  # px; about how far from its centre it shows
+    on_top: bool  # it is drawn over whatever should cover it
+    sprite: Sprite
+    window: Window
+    explanation: Array  # [3, h, w]; its part of the residual, in the window
+    colors: Array  # [3, 3]: its true mean colour there, the frame's background, and what the frame adds to that
+    visible: float  # share of it that shows
+    mass: float  # its opacity times its area, where a true body has 1
+    strength: float  # its contrast after blurring, where a true body that is as sharp as the frame has 1
+    misfit: float  # these four are `Solution`'s
+    gain: float
+    energy: float
+    deviation: float
+
+    @property
+    def likeness(self) -> float:
+        """The share of what stands out in the window that the body explains."""
+        return self.energy / (self.energy + max(self.misfit, 0.0) + 1e-9)
+
+    def distance_to(self, other: "Fit") -> float:
+        return math.hypot(self.pose.x - other.pose.x, self.pose.y - other.pose.y)
+
+
+class Fitter:
+    """Fits bodies to one frame. A fit that is `put` is taken out of the residual, and covers those behind it."""
+
+    def __init__(self, painter: Painter, evidence: Evidence, memory: Memory) -> None:
+        self.fits: list[Fit] = []
+        self.evidence = evidence
+        self._painter = painter
+        self._memory = memory
+        self._radii = painter.radii.tolist()
+
+    def put(self, fit: Fit) -> None:
+        self.fits.append(fit)
+        add_patch(self.evidence.residual, fit.explanation, fit.window[0], fit.window[1], -1.0)
+
+    def take(self, fit: Fit) -> None:
+        self.fits = [other for other in self.fits if other is not fit]
+        add_patch(self.evidence.residual, fit.explanation, fit.window[0], fit.window[1], 1.0)
+
+    def neighbours(self, fit: Fit) -> list[Fit]:
+        """The other fits that lie near enough to disturb this one."""
+        others = (other for other in self.fits if other is not fit)
+        return [other for other in others if fit.distance_to(other) < NEAR * (fit.reach + other.reach)]
+
+    def fit_afresh(self, body: int, x: float, y: float) -> Fit | None:
+        """Fit a body near a point, starting from how it last looked. None if it would not show there."""
+        pose = self._memory.start(body, x, y)
+        blur = float(self.evidence.bodies[body, USUAL_BLUR])
+        fit = self.fit_covered_or_not(body, pose, blur)
+        period = float(self._painter.periods[body])
+        if not period or not fit or 1 - fit.likeness <= WORSE_THAN_USUAL * (1 - self._memory.likenesses[body]):
+            return fit
+        crosswise = fit.pose._replace(yaw=fit.pose.yaw + period / 2)
+        other = self.improve(body, crosswise, blur, on_top=fit.on_top, steps=1)
+        if other and other.gain > fit.gain:
+            return self.improve(body, other.pose, other.blur, on_top=fit.on_top)
+        return fit
+
+    def fit_covered_or_not(self, body: int, pose: Pose, blur: float) -> Fit | None:
+        """A model may draw a body over what should cover it. It is then reported where it is drawn."""
+        fit = self.improve(body, pose, blur)
+        if fit and (fit.visible > UNCOVERED or fit.likeness > GOOD_LIKENESS):
+            return fit
+        on_top = self.improve(body, pose, blur, on_top=True)
+        if fit and on_top and on_top.gain < fit.gain + CLEARLY_BETTER * on_top.energy:
+            return fit
+        return on_top or fit
+
+    def improve(
+        self, body: int, pose: Pose, blur: float, *, on_top: bool = False, steps: int = MAX_STEPS
+    ) -> Fit | None:
+        """Step from a start until the body stands still. None if it would not show there."""
+        fit = None
+        for _ in range(steps):
+            better = self._step(body, pose, blur, on_top)
+            if better.visible < LEAST_VISIBLE:
+                break
+            fit = better
+            moved = math.hypot(fit.pose.x - pose.x, fit.pose.y - pose.y)
+            moved += self._radii[body] * (abs(fit.pose.yaw - pose.yaw) + abs(fit.pose.scale - pose.scale)) / 2
+            enough = max(SETTLED if fit.visible > UNCOVERED else SETTLED_IF_COVERED, fit.deviation)
+            if moved < enough and abs(math.sqrt(fit.blur + 1) - math.sqrt(blur + 1)) < SETTLED_BLUR:
+                break
+            pose = fit.pose
+            blur = fit.blur
+        return fit
+
+    def drawn(self, body: int, x: float, y: float, mass: float) -> Fit:
+        """A body at a point as it last looked, but with this mass, and fitted to nothing."""
+        pose = self._memory.start(body, x, y)
+        blur = float(self.evidence.bodies[body, USUAL_BLUR])
+        fit = self._step(body, pose, blur, on_top=False)
+        recoloring = self.evidence.bodies[body, RECOLORING:]
+        patch = patch_of(fit.sprite, tuple(fit.colors[0]), recoloring, self.evidence.background, fit.window, blur)
+        return fit._replace(pose=pose, blur=blur, explanation=np.float32(mass / pose.scale**2) * patch[:3])
+
+    def _step(self, body: int, pose: Pose, blur: float, on_top: bool) -> Fit:
+        sprite = self._draw(body, pose, on_top)
+        turned = NO_SPRITE
+        if self._painter.periods[body]:
+            turned = self._draw(body, Pose(pose.x, pose.y, pose.yaw + TURN, pose.scale), on_top)
+        moved, blur, window, explanation, colors, numbers = compare(self.evidence, body, sprite, turned, pose, blur)
+        pose = Pose(*moved)
+        reach = REACH * self._radii[body] * pose.scale + math.sqrt(blur)
+        return Fit(body, pose, blur, reach, on_top, sprite, window, explanation, colors, *numbers)
+
+    def _draw(self, body: int, pose: Pose, on_top: bool) -> Sprite:
+        sprite = self._painter.draw(body, pose, on_top=on_top)
+        if on_top:
+            sprite.planes[DEPTH] = 0
+            return sprite
+        for other in self.fits:
+            if _overlap(sprite, other.sprite):
+                cover_by(sprite, other.sprite)
+        return sprite
+
+
+def _overlap(first: Sprite, second: Sprite) -> bool:
+    _, height, width = first.planes.shape
+    _, other_height, other_width = second.planes.shape
+    return -height < first.top - second.top < other_height and -width < first.left - second.left < other_width

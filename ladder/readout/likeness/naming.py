@@ -1,0 +1,142 @@
+"""Decide which fit is which body, and which are copies, smears, or nothing of the scene's."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from wmladder.envs.core.arrays import Floats
+from wmladder.ladder.readout.likeness.colors import ColorShift, color_costs, likeliest_shift, shifted_colors
+from wmladder.ladder.readout.likeness.comparing import SCALE_PRIOR
+from wmladder.ladder.readout.likeness.fitting import Fit, Fitter
+from wmladder.ladder.readout.likeness.memory import Memory
+from wmladder.ladder.readout.likeness.painter import Painter
+from wmladder.ladder.readout.likeness.view import Backdrop
+
+LEAST_LIKENESS = 0.45  # of anything that counts as a body
+LEAST_STRENGTH = 0.1  # times the share that shows
+# Costs, in squared standard deviations.
+NO_BODY = 7.0  # of a fit that is none of the scene's bodies
+COPY = 3.0  # of one that is a second likeness of some body
+RIVAL = 2.5  # bodies whose colours suit a fit to within this are told apart by shape and size
+SHAPE_WEIGHT = 60.0  # for the whole of a fit's energy left unexplained
+MOST_SHAPE_COST = 4.0
+
+COPY_STRENGTH = 0.5  # share of the first likeness's strength that a double has; a fainter one is a ghost
+COPY_LIKENESS = 0.7
+COPY_VISIBLE = 0.25
+TOUCHING_MASS = 0.68  # share of a body's usual mass that each of two likenesses has, if they are no smear
+
+
+@dataclass
+class Names:
+    """What a frame's fits are."""
+
+    shift: ColorShift
+    recolorings: Floats  # [O, 3]; what that shift and the frame's tone add to each body's colour
+    found: dict[int, Fit] = field(default_factory=dict)  # by body; the strongest likeness
+    doubled: set[int] = field(default_factory=set)
+    stray: float = 0.0  # in bodies
+
+
+class Namer:
+    def __init__(self, painter: Painter, backdrop: Backdrop, fitter: Fitter, memory: Memory) -> None:
+        self._painter = painter
+        self._backdrop = backdrop
+        self._fitter = fitter
+        self._memory = memory
+
+    def name(self) -> Names:
+        fits = [fit for fit in self._fitter.fits if _is_a_body(fit)]
+        if not fits:
+            return Names(self._memory.shift, np.zeros(self._painter.colors.shape))
+        points = np.array([fit.pose[:2] for fit in fits])
+        distances = self._memory.distance_costs(points, self._painter.radii)
+        names, colors = self._color_costs(fits, distances)
+        looks = colors + np.array([self._shape_costs(fit, costs) for fit, costs in zip(fits, colors, strict=True)])
+
+        # Beside the bodies, each fit has a column of its own, for being a copy or none of them.
+        others = np.minimum(looks.min(axis=1) + COPY, NO_BODY)
+        costs = np.hstack([looks + distances, np.repeat(others[:, None], len(fits), axis=1)])
+        _, columns = linear_sum_assignment(costs)
+        groups: dict[int, list[Fit]] = {}
+        for fit, column, own in zip(fits, columns.tolist(), looks, strict=True):
+            if column < len(own):
+                groups.setdefault(column, []).append(self._as_body(fit, column))
+            elif own.min() + COPY < NO_BODY:
+                groups.setdefault(int(own.argmin()), []).append(self._as_body(fit, int(own.argmin())))
+            else:
+                names.stray += fit.mass * fit.visible
+        for body, group in groups.items():
+            group.sort(key=lambda fit: fit.strength * fit.visible, reverse=True)
+            names.found[body] = group[0]
+        for body, group in groups.items():
+            if len(group) > 1:
+                self._judge_copies(body, group, names)
+        return names
+
+    def _color_costs(self, fits: list[Fit], distances: Floats) -> tuple[Names, Floats]:
+        """No names yet but the shift that the frame's bodies share, and under it how unlike each fit is to each body, [N, O]."""
+        memory = self._memory
+        true_colors = self._painter.colors
+        tone = (self._backdrop.gains, self._backdrop.offsets)
+        contrasts = np.array([fit.colors[2] for fit in fits])
+        behind = np.array([fit.colors[1] for fit in fits])
+        shift = ColorShift(*likeliest_shift(contrasts, behind, true_colors, *tone, memory.shift, distances, NO_BODY))
+        expected = shifted_colors(true_colors, *shift, *tone)
+        # A body may also have drifted to a colour of its own, frame by frame.
+        drifted = color_costs(contrasts, behind, expected + memory.recolorings) + distances
+        return Names(shift, expected - true_colors), np.minimum(color_costs(contrasts, behind, expected), drifted)
+
+    def _shape_costs(self, fit: Fit, colors: Floats) -> Floats:
+        """Among the bodies whose colour suits a fit, how much worse each one's shape and size do than the best, [O]."""
+        costs = np.zeros(len(colors))
+        rivals = np.flatnonzero(colors < min(colors.min() + RIVAL, NO_BODY)).tolist()
+        if len(rivals) < 2:
+            return costs
+        self._fitter.take(fit)
+        for body in rivals:
+            rival = fit if body == fit.body else self._fitter.fit_afresh(body, fit.pose.x, fit.pose.y)
+            costs[body] = math.inf
+            if rival:
+                size = math.log(rival.pose.scale / self._memory.scales[body]) / SCALE_PRIOR
+                costs[body] = SHAPE_WEIGHT * (fit.gain - rival.gain) / fit.energy + size**2
+        self._fitter.put(fit)
+        costs[rivals] = np.minimum(costs[rivals] - min(costs[rivals].min(), MOST_SHAPE_COST), MOST_SHAPE_COST)
+        return costs
+
+    def _as_body(self, fit: Fit, body: int) -> Fit:
+        """The fit, made again with another body's shape if it had the wrong one."""
+        if fit.body == body:
+            return fit
+        self._fitter.take(fit)
+        better = self._fitter.fit_afresh(body, fit.pose.x, fit.pose.y) or fit
+        self._fitter.put(better)
+        return better
+
+    def _judge_copies(self, body: int, group: list[Fit], names: Names) -> None:
+        """Call a body doubled if a second likeness is no ghost and no smear. A smear is fitted again as one."""
+        first = group[0]
+        others = [fit.mass for other, fit in names.found.items() if other != body]
+        usual = float(np.median(others)) if others else self._memory.masses[body]
+        smears = []
+        for copy in group[1:]:
+            touching = copy.distance_to(first) < copy.reach + first.reach
+            apart = copy.distance_to(first) > self._painter.radii[body] * first.pose.scale
+            alike = copy.likeness > COPY_LIKENESS and copy.visible > COPY_VISIBLE
+            whole = not touching or copy.mass > TOUCHING_MASS * usual
+            if apart and alike and whole and copy.strength > COPY_STRENGTH * first.strength:
+                names.doubled.add(body)
+                names.stray += copy.mass * copy.visible
+            elif touching:
+                smears.append(copy)
+        if smears and body not in names.doubled:
+            for fit in (first, *smears):
+                self._fitter.take(fit)
+            names.found[body] = self._fitter.improve(body, first.pose, first.blur, on_top=first.on_top) or first
+            self._fitter.put(names.found[body])
+
+
+def _is_a_body(fit: Fit) -> bool:
+    return fit.likeness > LEAST_LIKENESS and fit.strength * fit.visible > LEAST_STRENGTH
