@@ -1,10 +1,11 @@
 """Read a clip frame by frame: the picture as a whole, then its spots, and then which body each is."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Bools, Floats, Frames
+from wmladder.envs.core.arrays import Array, Bools, Floats, Frames
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.ladder.core.reading import DOUBLED, FOUND, Reading
 from wmladder.ladder.core.resize import resize
@@ -20,7 +21,7 @@ from wmladder.ladder.readout.likeness.comparing import (
     Evidence,
 )
 from wmladder.ladder.readout.likeness.explaining import Explainer
-from wmladder.ladder.readout.likeness.filters import as_planes
+from wmladder.ladder.readout.likeness.filters import as_planes, changes
 from wmladder.ladder.readout.likeness.fitting import Fit, Fitter
 from wmladder.ladder.readout.likeness.memory import Memory
 from wmladder.ladder.readout.likeness.naming import Namer, Names
@@ -29,6 +30,7 @@ from wmladder.ladder.readout.likeness.spots import SpotFinder
 from wmladder.ladder.readout.likeness.view import View, ViewTracker
 
 LEVELS = 255
+LEAST_BLOCK = 3  # px
 
 
 def read_frames(
@@ -56,7 +58,8 @@ def read_frames(
                 memory.note_poses(*before)
         for time in clip.tolist():
             if not known[time]:
-                view = views.fit(as_planes(resize(frames[time], painter.background.shape[:2])))
+                frame = resize(_without_blocks(frames[time]), painter.background.shape[:2])
+                view = views.fit(as_planes(frame))
                 names = _find_bodies(painter, view, memory)
                 _write_frame(reading, time, view, names)
                 for body, fit in names.found.items():
@@ -68,7 +71,32 @@ def read_frames(
     _write_poses(reading, ~known, painter, points[~known], yaws[~known])
 
 
+def _without_blocks(frame: Frames) -> Frames:
+    """The small frame that one of equal blocks was enlarged from. A block's edges would be taken for a body's."""
+    rows = _block_starts(frame)
+    columns = None if rows is None else _block_starts(frame.swapaxes(0, 1))
+    if rows is None or columns is None:
+        return frame
+    return frame[rows][:, columns]
+
+
+def _block_starts(frame: Frames) -> Array | None:
+    """The first row of each block, if rows change only at multiples of a block's height."""
+    starts = np.flatnonzero(changes(frame.reshape(len(frame), -1)))
+    block = math.gcd(len(frame), *starts.tolist())
+    return np.arange(0, len(frame), block) if block >= LEAST_BLOCK else None
+
+
 def _find_bodies(painter: Painter, view: View, memory: Memory) -> Names:
+    """If the bodies turn out to have other colours than were expected, they are looked for again."""
+    expected = memory.shift
+    names = _look(painter, replace(view, residual=view.residual.copy()), memory)
+    if names.shift.is_near(expected):
+        return names
+    return _look(painter, view, memory)
+
+
+def _look(painter: Painter, view: View, memory: Memory) -> Names:
     backdrop = view.backdrop
     finder = SpotFinder(view.residual, float(painter.radii.min()), backdrop.blur)
     colors = shifted_colors(painter.colors, *memory.shift, backdrop.gains, backdrop.offsets)

@@ -15,6 +15,7 @@ from wmladder.envs.core.jit import inline, kernel
 LUMA = (0.299, 0.587, 0.114)  # of red, green and blue; a change of saturation keeps it
 BRIGHTNESS_WEIGHT = 0.5  # beside colour, since shading and shadows change it
 ANGLE_SPREAD = math.radians(15)  # of a spot's direction from its body's
+UNLIKE = 5.0  # the most that one spot can cost a shift
 LEAST_OPACITY = 0.05
 MOST_OPACITY = 1.3  # a spot with more contrast than this is less and less like the body
 OPACITY_SPREAD = 0.4  # of the logarithm of that excess
@@ -24,12 +25,16 @@ HUE_STEPS = 8  # each way from the frame before
 HUE_SPREAD = math.radians(25)  # of a change from one frame to the next
 HUE_DRIFT_SPREAD = math.radians(90)  # of the change from the true colours
 SATURATIONS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.4, 2.0)
-SATURATION_SPREAD = 0.6  # of a change from one frame to the next
+SATURATION_COSTS = (4.0, 2.5, 0.6, 0.15, 0.0, 0.15, 0.6)  # of each; without colour, any shadow is like a body
+SATURATION_SPREAD = 0.8  # of a change from one frame to the next
 
 
 class ColorShift(NamedTuple):
     hue: float = 0.0  # rad
     saturation: float = 1.0  # a factor
+
+    def is_near(self, other: "ColorShift") -> bool:
+        return abs(self.hue - other.hue) < 1.5 * HUE_STEP and abs(self.saturation - other.saturation) < 0.45
 
 
 @inline
@@ -90,25 +95,25 @@ def likeliest_shift(
     offsets: Array,
     last: ColorShift,
     other_costs: Array,
-    no_body: float,
 ) -> tuple[float, float]:
     """The shift under which some spots [N, 3] are most like the bodies.
 
-    `other_costs` [N, O] is what else speaks against each pair, and `no_body` the cost of a spot that is none of them.
+    `other_costs` [N, O] is what else speaks against each pair.
     """
     best = (last.hue, last.saturation)
     least = math.inf
     for tried in range(2 * HUE_STEPS + 1):
         turn = (tried + 1) // 2 * (-1) ** tried  # the smallest first, so that most of the others need no look
         hue = last.hue + turn * HUE_STEP
-        for saturation in SATURATIONS:
-            total = (turn * HUE_STEP / HUE_SPREAD) ** 2 + (hue / HUE_DRIFT_SPREAD) ** 2
+        for index in range(len(SATURATIONS)):
+            saturation = SATURATIONS[index]
+            total = SATURATION_COSTS[index] + (turn * HUE_STEP / HUE_SPREAD) ** 2 + (hue / HUE_DRIFT_SPREAD) ** 2
             total += ((saturation - last.saturation) / SATURATION_SPREAD) ** 2
             if total >= least:
                 continue
             costs = color_costs(contrasts, behind, shifted_colors(colors, hue, saturation, gains, offsets))
             for spot in range(len(costs)):
-                cheapest = no_body
+                cheapest = UNLIKE
                 for body in range(len(colors)):
                     cheapest = min(cheapest, costs[spot, body] + other_costs[spot, body])
                 total += cheapest

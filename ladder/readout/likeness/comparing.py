@@ -34,6 +34,7 @@ SHARED = RECOLOR  # how many of them the three channels share
 TURN = 0.15  # rad by which a body is turned to see what turning does
 UNCOVERED = 0.9  # share of a body that must show for its size and blur to be fitted
 SCALES = (0.4, 1.8)  # the least and most that a body's size is multiplied by
+MOST_GROWTH = 1.3  # from one frame to the next; a body that seems to grow faster has met another
 LONGEST_RESCALING = 0.25  # of one step
 MOST_BLUR = 1.5  # radii of a body's own blur, beyond the frame's
 
@@ -80,9 +81,11 @@ class Solution(NamedTuple):
 
 @kernel
 def compare(
-    evidence: Evidence, body: int, sprite: Sprite, turned: Sprite, pose: Pose, blur: float
+    evidence: Evidence, body: int, sprite: Sprite, turned: Sprite, pose: Pose, blur: float, held: bool
 ) -> tuple[tuple[float, float, float, float], float, Window, Array, Array, tuple[float, ...]]:
     """One Gauss-Newton step for a body drawn at a pose. `turned` is the same turned by TURN, or else has no area.
+
+    A body that is `held`, or partly covered, keeps its usual size and blur.
 
     Returns:
         The better pose and blur, the window, the body as it explains that, and `Fit`'s colours and its numbers.
@@ -103,7 +106,11 @@ def compare(
     expected = _expected_contrast(colors, recoloring)
     point = (pose.x - left - 0.5, pose.y - top - 0.5)
     table = _table(patch, turned_patch, seen, evidence.whitening, expected, colors.behind, point, blur)
-    solution = _solve(table, _priors(usual, pose, blur, visible), evidence)
+    normal = _normal_matrix(table)
+    priors = _priors(usual, pose, blur, held or visible <= UNCOVERED)
+    solution = _solve(normal, priors, seen.size, evidence)
+    if _hold_at_limits(priors, solution.values, usual, pose, blur, evidence.blur):
+        solution = _solve(normal, priors, seen.size, evidence)
     step = solution.values
     unwhitening = invert(evidence.whitening)
     explanation = mix(unwhitening, _explained(table, step).reshape(seen.shape))
@@ -120,11 +127,10 @@ def compare(
         squares[0] += contrast**2
         squares[1] += expected[channel] ** 2
     better = _moved(pose, step, usual[RADIUS])
-    most_blur = evidence.blur + (MOST_BLUR * usual[RADIUS]) ** 2
-    better_blur = min(max(blur + step[BLUR], 0.0), most_blur)
+    better_blur = max(blur + step[BLUR], 0.0)
     mass = math.sqrt(squares[0] / squares[1]) * better[3] ** 2
     spread = usual[RADIUS] ** 2 / 4
-    strength = mass * (spread + evidence.blur) / (spread * better[3] ** 2 + better_blur)
+    strength = mass * math.sqrt((spread + evidence.blur) / (spread * better[3] ** 2 + better_blur))
     numbers = (visible, mass, strength, solution.misfit, solution.gain, solution.energy, solution.deviation)
     return better, better_blur, window, explanation, found, numbers
 
@@ -224,21 +230,21 @@ def _table(
 
 
 @helper
-def _priors(usual: Array, pose: Pose, blur: float, visible: float) -> Array:
+def _priors(usual: Array, pose: Pose, blur: float, held: bool) -> Array:
     """What each unknown is expected to be, and the standard deviation of that: [2, UNKNOWNS]."""
     priors = np.zeros((2, UNKNOWNS))
     expected = priors[0]
     deviations = priors[1]
     deviations[:YAW] = POINT_PRIOR * usual[RADIUS]
     deviations[YAW] = YAW_PRIOR / TURN
-    if visible > UNCOVERED:
-        expected[SCALE] = 1 / pose.scale - 1
-        deviations[SCALE] = SCALE_PRIOR
-        deviations[BLUR] = BLUR_PRIOR * usual[RADIUS] ** 2
-    else:
+    if held:
         expected[SCALE] = usual[USUAL_SCALE] / pose.scale - 1
         deviations[SCALE] = HELD
         deviations[BLUR] = HELD
+    else:
+        expected[SCALE] = 1 / pose.scale - 1
+        deviations[SCALE] = SCALE_PRIOR
+        deviations[BLUR] = BLUR_PRIOR * usual[RADIUS] ** 2
     expected[BLUR] = usual[USUAL_BLUR] - blur
     expected[OPACITY] = 1.0
     deviations[OPACITY] = OPACITY_PRIOR
@@ -249,8 +255,21 @@ def _priors(usual: Array, pose: Pose, blur: float, visible: float) -> Array:
 
 
 @helper
-def _solve(table: Array, priors: Array, evidence: Evidence) -> Solution:
-    """Least squares with priors. The worse the body fits, the more the priors count, so it is solved twice."""
+def _hold_at_limits(priors: Array, step: Array, usual: Array, pose: Pose, blur: float, frame_blur: float) -> bool:
+    """If a step takes the size or the blur past a limit, hold it at that limit in the priors, and say so."""
+    largest = min(SCALES[1], MOST_GROWTH * max(usual[USUAL_SCALE], 1.0))
+    least_rescaling = max(SCALES[0] / pose.scale - 1, -LONGEST_RESCALING)
+    rescaling = min(max(step[SCALE], least_rescaling), largest / pose.scale - 1, LONGEST_RESCALING)
+    blurring = min(step[BLUR], frame_blur + (MOST_BLUR * usual[RADIUS]) ** 2 - blur)
+    for unknown, limited in ((SCALE, rescaling), (BLUR, blurring)):
+        if limited != step[unknown]:
+            priors[0, unknown] = limited
+            priors[1, unknown] = HELD
+    return bool(rescaling != step[SCALE] or blurring != step[BLUR])
+
+
+@helper
+def _normal_matrix(table: Array) -> Array:
     normal = np.zeros((UNKNOWNS + 1, UNKNOWNS + 1))  # the frame comes last
     for channel in range(3):
         own = products(table[channel])
@@ -258,8 +277,12 @@ def _solve(table: Array, priors: Array, evidence: Evidence) -> Solution:
         for row in range(len(places)):
             for column in range(len(places)):
                 normal[places[row], places[column]] += own[row, column]
+    return normal
 
-    samples = 3 * table.shape[2]
+
+@helper
+def _solve(normal: Array, priors: Array, samples: int, evidence: Evidence) -> Solution:
+    """Least squares with priors. The worse the body fits, the more the priors count, so it is solved twice."""
     values = np.empty(UNKNOWNS)
     matrix = np.empty((UNKNOWNS, UNKNOWNS))
     variance = evidence.white_variance + LEAST_NOISE**2
@@ -306,6 +329,4 @@ def _moved(pose: Pose, step: Array, radius: float) -> tuple[float, float, float,
     """The pose after a step, which goes no further than the comparison can see."""
     share = min(radius / 2 / (math.hypot(step[X], step[Y]) + 1e-9), 1.0)
     turn = min(max(TURN * step[YAW], -YAW_PRIOR), YAW_PRIOR)
-    rescaling = min(max(step[SCALE], -LONGEST_RESCALING), LONGEST_RESCALING)
-    scale = min(max(pose.scale * (1 + rescaling), SCALES[0]), SCALES[1])
-    return (pose.x + share * step[X], pose.y + share * step[Y], pose.yaw + turn, scale)
+    return (pose.x + share * step[X], pose.y + share * step[Y], pose.yaw + turn, pose.scale * (1 + step[SCALE]))

@@ -14,11 +14,14 @@ from wmladder.ladder.readout.likeness.spots import Spot, SpotFinder
 
 SPARE_SPOTS = 4  # that are explained beyond one for each body
 TAKEN = 1.0  # the cost of giving a spot to a body that has one
-LEFTOVER = 0.22  # share of a spot's strength that its imperfect explanation may leave...
+LEFTOVER = 0.22  # share of the smallest body's strength that an imperfect explanation may leave...
 LEFTOVER_REACH = 1.5  # ...within so many times its reach
 GHOST = 0.3  # once every body has a spot, one with less than this share of the weakest's strength is passed over
 LARGE = 1.5  # times the smallest radius, above which a body's spot has no single peak
 HEAVY = 1.35  # times a body's usual mass, above which a spot may be two bodies
+SCRAP = 0.7  # share of a fit's mass below which one that touches it may be a part of it
+PERFECT_LIKENESS = 0.99  # a spot that one body explains so well is not two
+MOST_SPLITS = 2
 REFITS = 3  # for each fit, at most
 SETTLED = 0.15  # px; a fit that moves less does not disturb its neighbours
 
@@ -45,13 +48,16 @@ class Explainer:
             self._explain_spot(spot)
             if not least and len({fit.body for fit in self._fitter.fits}) == count:
                 least = GHOST * spot.strength
+        self._split_heavy()
+        self._fitter.remeasure()
 
     def _explain_spot(self, spot: Spot) -> None:
         fitter = self._fitter
         body = self._likeliest_body(spot)
+        radius = float(self._radii[body])
         x, y = spot.x, spot.y
-        if self._radii[body] > LARGE * self._smallest:
-            x, y = self._finder.centre(spot, 2 * self._radii[body])
+        if radius > LARGE * self._smallest:
+            x, y = self._finder.centre(spot, 2 * radius)
         self._finder.ignore(spot.x, spot.y, self._smallest / 2, math.inf)
         across, down = self._memory.spot_offsets[body].tolist()
         fit = fitter.fit_afresh(body, x + across, y + down)
@@ -59,10 +65,35 @@ class Explainer:
             return
         self._memory.note_spot(body, fit.pose.x - x, fit.pose.y - y, self._smallest)
         fitter.put(fit)
-        self._finder.explained(fit.pose.x, fit.pose.y, LEFTOVER_REACH * fit.reach, LEFTOVER * spot.strength)
-        if fit.mass > HEAVY * self._memory.masses[body]:
-            try_as_two(fitter, fit, float(self._radii[body]))
-        self._settle(fitter.neighbours(fitter.fits[-1]))
+        leftover = LEFTOVER * spot.strength * self._finder.peak_share(self._smallest) / self._finder.peak_share(radius)
+        self._finder.explained(fit.pose.x, fit.pose.y, LEFTOVER_REACH * fit.reach, leftover)
+        self._settle(fitter.neighbours(fit))
+
+    def _split_heavy(self) -> None:
+        """Try as two bodies each spot that holds more than one, with any scraps of that body's that touch it."""
+        fitter = self._fitter
+        tried: list[Fit] = []
+        for _ in range(MOST_SPLITS):
+            heaps = [heap for heap in map(self._heap_at, fitter.fits) if not any(heap[0] is fit for fit in tried)]
+            heaps = [heap for heap in heaps if self._is_heavy(heap)]
+            if not heaps:
+                return
+            heap = max(heaps, key=lambda heap: heap[0].mass)
+            tried.append(heap[0])
+            halves = try_as_two(fitter, heap, float(self._radii[heap[0].body]))
+            if halves:
+                self._settle(list({id(fit): fit for half in halves for fit in fitter.neighbours(half)}.values()))
+
+    def _heap_at(self, fit: Fit) -> list[Fit]:
+        """A fit, and then those of the same body that touch it and are much lighter."""
+        near = (other for other in self._fitter.fits if other.body == fit.body and other is not fit)
+        return [fit, *(other for other in near if other.mass < SCRAP * fit.mass and fit.touches(other))]
+
+    def _is_heavy(self, heap: list[Fit]) -> bool:
+        fit = heap[0]
+        if fit.on_top or fit.likeness > PERFECT_LIKENESS:
+            return False
+        return sum(each.mass * each.visible for each in heap) > HEAVY * self._fitter.usual_mass(fit.body)
 
     def _likeliest_body(self, spot: Spot) -> int:
         behind = self._fitter.evidence.background[None, :, int(spot.y), int(spot.x)].astype(float)

@@ -142,28 +142,32 @@ def undo_shift(image: Array, shift: Array) -> Array:
     `shift` [2, 3] maps (1, u, v) to that movement (x, y) in pixels, where u and v run from -1 to 1 across the image.
     """
     _, height, width = image.shape
+    pixels = image.reshape(3, -1)
     result = np.empty(image.shape, np.float32)
+    corners = np.empty(width, np.uint32)  # of the four pixels between which each of a row's is read
+    across = np.empty(width, np.float32)
+    down = np.empty(width, np.float32)
     for y in range(height):
         v = (2 * y + 1) / height - 1
         for x in range(width):
             u = (2 * x + 1) / width - 1
             source_x = x + shift[0, 0] + shift[0, 1] * u + shift[0, 2] * v
             source_y = y + shift[1, 0] + shift[1, 1] * u + shift[1, 2] * v
-            if not (-0.5 <= source_x <= width - 0.5 and -0.5 <= source_y <= height - 0.5):
-                for channel in range(3):
-                    result[channel, y, x] = np.nan
-                continue
-            left = np.uint64(min(max(source_x, 0), width - 2))
-            top = np.uint64(min(max(source_y, 0), height - 2))
-            right = left + np.uint64(1)
-            bottom = top + np.uint64(1)
-            across = np.float32(source_x - left)
-            down = np.float32(source_y - top)
-            for channel in range(3):
-                upper = image[channel, top, left] + across * (image[channel, top, right] - image[channel, top, left])
-                lower = image[channel, bottom, left]
-                lower += across * (image[channel, bottom, right] - lower)
-                result[channel, y, x] = upper + down * (lower - upper)
+            inside = (source_x >= -0.5) & (source_x <= width - 0.5) & (source_y >= -0.5) & (source_y <= height - 0.5)
+            left = np.int32(min(max(source_x, 0.0), width - 2.0))
+            top = np.int32(min(max(source_y, 0.0), height - 2.0))
+            corners[x] = top * width + left
+            across[x] = source_x - left
+            down[x] = source_y - top if inside else np.nan
+        for channel in range(3):
+            upper_row = pixels[channel]
+            lower_row = pixels[channel, width:]
+            for x in range(width):
+                first = np.uint64(corners[x])
+                second = first + np.uint64(1)
+                upper = upper_row[first] + across[x] * (upper_row[second] - upper_row[first])
+                lower = lower_row[first] + across[x] * (lower_row[second] - lower_row[first])
+                result[channel, y, x] = upper + down[x] * (lower - upper)
     return result
 
 

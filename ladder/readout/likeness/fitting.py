@@ -1,6 +1,7 @@
 """Fit bodies to places of a frame, by drawing them and comparing."""
 
 import math
+import statistics
 from typing import NamedTuple
 
 import numpy as np
@@ -9,14 +10,16 @@ from wmladder.envs.core.arrays import Array
 from wmladder.ladder.readout.likeness.comparing import RECOLORING, TURN, UNCOVERED, USUAL_BLUR, Evidence, compare
 from wmladder.ladder.readout.likeness.memory import Memory
 from wmladder.ladder.readout.likeness.painter import DEPTH, SPRITE_PLANES, Painter, Pose, Sprite
-from wmladder.ladder.readout.likeness.patches import Window, add_patch, cover_by, patch_of
+from wmladder.ladder.readout.likeness.patches import Window, add_patch, cover_by, left_over, patch_of
 
 MAX_STEPS = 8
 SETTLED = 0.4  # px; a step that moves no edge of a body further ends the fit
 SETTLED_IF_COVERED = 0.1  # px; a covered body's steps fall short, so it needs more of them
 SETTLED_BLUR = 0.3  # px
 LEAST_VISIBLE = 0.05
-GOOD_LIKENESS = 0.85  # above this, a covered body is not also tried on top
+EXCELLENT_LIKENESS = 0.95
+SURROUND = 1.7  # times its reach, within which what a fit leaves counts against it
+GOOD_LIKENESS = 0.85
 CLEARLY_BETTER = 0.15  # share of its energy by which a body on top must explain more
 WORSE_THAN_USUAL = 2.0  # times the share that a body usually leaves unexplained, above which another yaw is tried
 REACH = 1.15  # radii
@@ -38,7 +41,7 @@ class Fit(NamedTuple):
     colors: Array  # [3, 3]: its true mean colour there, the frame's background, and what the frame adds to that
     visible: float  # share of it that shows
     mass: float  # its opacity times its area, where a true body has 1
-    strength: float  # its contrast after blurring, where a true body that is as sharp as the frame has 1
+    strength: float  # its mass, over how many times wider it is than a true body under the frame's blur
     misfit: float  # these four are `Solution`'s
     gain: float
     energy: float
@@ -51,6 +54,9 @@ class Fit(NamedTuple):
 
     def distance_to(self, other: "Fit") -> float:
         return math.hypot(self.pose.x - other.pose.x, self.pose.y - other.pose.y)
+
+    def touches(self, other: "Fit") -> bool:
+        return self.distance_to(other) < self.reach + other.reach
 
 
 class Fitter:
@@ -76,6 +82,25 @@ class Fitter:
         others = (other for other in self.fits if other is not fit)
         return [other for other in others if fit.distance_to(other) < NEAR * (fit.reach + other.reach)]
 
+    def usual_mass(self, body: int) -> float:
+        """What one whole likeness of a body weighs: as it did before, or less if the other bodies are now fainter."""
+        others: dict[int, float] = {}
+        for fit in self.fits:
+            if fit.body != body and fit.likeness > GOOD_LIKENESS:
+                others[fit.body] = max(fit.mass, others.get(fit.body, 0.0))
+        remembered = float(self._memory.masses[body])
+        if not others:
+            return remembered
+        return min(statistics.median_high(others.values()), remembered)
+
+    def remeasure(self) -> None:
+        """Excuse each fit the misfit that bodies near it have explained since."""
+        residual, _, _, whitening, mean_square, *_ = self.evidence
+        for index, fit in enumerate(self.fits):
+            if fit.likeness < EXCELLENT_LIKENESS:
+                misfit = left_over(residual, whitening, mean_square, fit.pose.x, fit.pose.y, SURROUND * fit.reach)
+                self.fits[index] = fit._replace(misfit=min(misfit, fit.misfit))
+
     def fit_afresh(self, body: int, x: float, y: float) -> Fit | None:
         """Fit a body near a point, starting from how it last looked. None if it would not show there."""
         pose = self._memory.start(body, x, y)
@@ -85,9 +110,9 @@ class Fitter:
         if not period or not fit or 1 - fit.likeness <= WORSE_THAN_USUAL * (1 - self._memory.likenesses[body]):
             return fit
         crosswise = fit.pose._replace(yaw=fit.pose.yaw + period / 2)
-        other = self.improve(body, crosswise, blur, on_top=fit.on_top, steps=1)
-        if other and other.gain > fit.gain:
-            return self.improve(body, other.pose, other.blur, on_top=fit.on_top)
+        other = self.step(body, crosswise, blur, on_top=fit.on_top)
+        if other.gain > fit.gain:
+            return self.improve(body, other.pose, other.blur, on_top=fit.on_top) or fit
         return fit
 
     def fit_covered_or_not(self, body: int, pose: Pose, blur: float) -> Fit | None:
@@ -100,13 +125,11 @@ class Fitter:
             return fit
         return on_top or fit
 
-    def improve(
-        self, body: int, pose: Pose, blur: float, *, on_top: bool = False, steps: int = MAX_STEPS
-    ) -> Fit | None:
+    def improve(self, body: int, pose: Pose, blur: float, *, on_top: bool = False) -> Fit | None:
         """Step from a start until the body stands still. None if it would not show there."""
         fit = None
-        for _ in range(steps):
-            better = self._step(body, pose, blur, on_top)
+        for _ in range(MAX_STEPS):
+            better = self.step(body, pose, blur, on_top=on_top)
             if better.visible < LEAST_VISIBLE:
                 break
             fit = better
@@ -123,17 +146,19 @@ class Fitter:
         """A body at a point as it last looked, but with this mass, and fitted to nothing."""
         pose = self._memory.start(body, x, y)
         blur = float(self.evidence.bodies[body, USUAL_BLUR])
-        fit = self._step(body, pose, blur, on_top=False)
+        fit = self.step(body, pose, blur)
         recoloring = self.evidence.bodies[body, RECOLORING:]
         patch = patch_of(fit.sprite, tuple(fit.colors[0]), recoloring, self.evidence.background, fit.window, blur)
         return fit._replace(pose=pose, blur=blur, explanation=np.float32(mass / pose.scale**2) * patch[:3])
 
-    def _step(self, body: int, pose: Pose, blur: float, on_top: bool) -> Fit:
+    def step(self, body: int, pose: Pose, blur: float, *, on_top: bool = False, held: bool = False) -> Fit:
+        """Draw and compare once."""
         sprite = self._draw(body, pose, on_top)
         turned = NO_SPRITE
         if self._painter.periods[body]:
             turned = self._draw(body, Pose(pose.x, pose.y, pose.yaw + TURN, pose.scale), on_top)
-        moved, blur, window, explanation, colors, numbers = compare(self.evidence, body, sprite, turned, pose, blur)
+        compared = compare(self.evidence, body, sprite, turned, pose, blur, held)
+        moved, blur, window, explanation, colors, numbers = compared
         pose = Pose(*moved)
         reach = REACH * self._radii[body] * pose.scale + math.sqrt(blur)
         return Fit(body, pose, blur, reach, on_top, sprite, window, explanation, colors, *numbers)

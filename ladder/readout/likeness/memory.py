@@ -12,7 +12,7 @@ from wmladder.ladder.readout.likeness.colors import ColorShift
 from wmladder.ladder.readout.likeness.painter import Painter, Pose
 
 FAR = 2.0  # the cost of being nowhere near where a body was, in squared standard deviations
-LEARNING_RATE = 0.5  # share of the way that what is remembered of a body's looks goes towards its newest
+LEARNING_RATE = 0.3  # share of the way that what is remembered of a body's looks goes towards its newest
 SLACK = 0.01  # by which a likeness varies from frame to frame
 NEAR = 2.0  # radii at which half of that is paid
 
@@ -56,14 +56,14 @@ class Memory:
         self.yaws = np.where(np.isnan(yaws), self.yaws, yaws)
 
     def note_looks(
-        self, body: int, scale: float, blur: float, mass: float, likeness: float, recoloring: Floats
+        self, body: int, scale: float, blur: float, mass: float, likeness: float, color: Floats
     ) -> None:
-        """Take in how a body looks in the next frame."""
+        """Take in how a body looks in the next frame. `color` [3] is its entry of `recolorings`."""
         self.scales[body] += LEARNING_RATE * (scale - self.scales[body])
         self.blurs[body] += LEARNING_RATE * (blur - self.blurs[body])
         self.masses[body] += LEARNING_RATE * (mass - self.masses[body])
         self.likenesses[body] += LEARNING_RATE * (likeness - SLACK - self.likenesses[body])
-        self.recolorings[body] += LEARNING_RATE * (recoloring - self.recolorings[body])
+        self.recolorings[body] += LEARNING_RATE * (color - self.recolorings[body])
 
     def note_spot(self, body: int, across: float, down: float, radius: float) -> None:
         """Shading moves a spot's peak off a body's centre by much the same in every frame, unless it is covered."""

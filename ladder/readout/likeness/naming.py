@@ -26,7 +26,7 @@ MOST_SHAPE_COST = 4.0
 COPY_STRENGTH = 0.5  # share of the first likeness's strength that a double has; a fainter one is a ghost
 COPY_LIKENESS = 0.7
 COPY_VISIBLE = 0.25
-TOUCHING_MASS = 0.68  # share of a body's usual mass that each of two likenesses has, if they are no smear
+TOUCHING_MASS = 0.65  # share of a body's usual mass that each of two likenesses has, if they are no smear
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Namer:
         self._memory = memory
 
     def name(self) -> Names:
-        fits = [fit for fit in self._fitter.fits if _is_a_body(fit)]
+        fits = [fit for fit in self._fitter.fits if _is_a_body(fit, self._fitter.fits)]
         if not fits:
             return Names(self._memory.shift, np.zeros(self._painter.colors.shape))
         points = np.array([fit.pose[:2] for fit in fits])
@@ -77,13 +77,13 @@ class Namer:
         return names
 
     def _color_costs(self, fits: list[Fit], distances: Floats) -> tuple[Names, Floats]:
-        """No names yet but the shift that the frame's bodies share, and under it how unlike each fit is to each body, [N, O]."""
+        """The shift that the bodies share, with no names yet, and how unlike each fit is to each body, [N, O]."""
         memory = self._memory
         true_colors = self._painter.colors
         tone = (self._backdrop.gains, self._backdrop.offsets)
         contrasts = np.array([fit.colors[2] for fit in fits])
         behind = np.array([fit.colors[1] for fit in fits])
-        shift = ColorShift(*likeliest_shift(contrasts, behind, true_colors, *tone, memory.shift, distances, NO_BODY))
+        shift = ColorShift(*likeliest_shift(contrasts, behind, true_colors, *tone, memory.shift, distances))
         expected = shifted_colors(true_colors, *shift, *tone)
         # A body may also have drifted to a colour of its own, frame by frame.
         drifted = color_costs(contrasts, behind, expected + memory.recolorings) + distances
@@ -118,11 +118,10 @@ class Namer:
     def _judge_copies(self, body: int, group: list[Fit], names: Names) -> None:
         """Call a body doubled if a second likeness is no ghost and no smear. A smear is fitted again as one."""
         first = group[0]
-        others = [fit.mass for other, fit in names.found.items() if other != body]
-        usual = float(np.median(others)) if others else self._memory.masses[body]
+        usual = self._fitter.usual_mass(body)
         smears = []
         for copy in group[1:]:
-            touching = copy.distance_to(first) < copy.reach + first.reach
+            touching = copy.touches(first)
             apart = copy.distance_to(first) > self._painter.radii[body] * first.pose.scale
             alike = copy.likeness > COPY_LIKENESS and copy.visible > COPY_VISIBLE
             whole = not touching or copy.mass > TOUCHING_MASS * usual
@@ -138,5 +137,10 @@ class Namer:
             self._fitter.put(names.found[body])
 
 
-def _is_a_body(fit: Fit) -> bool:
-    return fit.likeness > LEAST_LIKENESS and fit.strength * fit.visible > LEAST_STRENGTH
+def _is_a_body(fit: Fit, fits: list[Fit]) -> bool:
+    """Beside a far stronger fit, whose shadow or fringe it may be, a fit must be more like a body than elsewhere."""
+    if fit.likeness < LEAST_LIKENESS or fit.strength * fit.visible < LEAST_STRENGTH:
+        return False
+    if fit.likeness > COPY_LIKENESS:
+        return True
+    return not any(fit.strength < COPY_STRENGTH * other.strength and fit.touches(other) for other in fits)

@@ -109,3 +109,19 @@ def add_patch(image: Array, patch: Array, top: int, left: int, factor: float) ->
         for y in range(max(-top, 0), min(patch.shape[1], image.shape[1] - top)):
             for x in range(np.uint64(max(count, 0))):
                 image[channel, top + y, target + x] += np.float32(factor) * patch[channel, y, source + x]
+
+
+@kernel
+def left_over(residual: Array, whitening: Array, mean_square: float, x: float, y: float, radius: float) -> float:
+    """The sum of the whitened residual's squares in a circle, less `mean_square` for each."""
+    _, height, width = residual.shape
+    total = 0.0
+    for row in range(max(int(y - radius), 0), min(int(y + radius) + 1, height)):
+        for column in range(max(int(x - radius), 0), min(int(x + radius) + 1, width)):
+            if (column + 0.5 - x) ** 2 + (row + 0.5 - y) ** 2 <= radius**2:
+                for whitened in range(3):
+                    value = 0.0
+                    for channel in range(3):
+                        value += whitening[whitened, channel] * residual[channel, row, column]
+                    total += value**2 - mean_square
+    return total

@@ -43,8 +43,8 @@ class SpotFinder:
         variance = radius**2 / 4 + blur_variance / 3
         self._variance = variance / self._step**2
         self._area = 4 * math.pi * variance  # px^2 of the frame that one pixel of the search image averages
-        peak_share = min(radius**2 / 2 / (radius**2 / 4 + blur_variance + variance), 1.0)
-        self._least = FAINTEST * USUAL_CONTRAST * peak_share / SIGNIFICANT
+        self._spread = blur_variance + variance
+        self._least = FAINTEST * USUAL_CONTRAST * self.peak_share(radius) / SIGNIFICANT
         smoothed = self._smoothed()
         self._local_error = _local_error(smoothed, _clutter(smoothed, self._least))
         self._image = smoothed - self._local_error
@@ -55,6 +55,10 @@ class SpotFinder:
 
     def _smoothed(self) -> Array:
         return blur(halve(self._residual) if self._step == 2 else self._residual, self._variance)
+
+    def peak_share(self, radius: float) -> float:
+        """The share of its contrast that a disc keeps at its middle, through the frame's blur and the search's."""
+        return 1 - math.exp(-(radius**2) / (2 * self._spread))
 
     def clutter(self) -> tuple[Array, float, float]:
         """The whitening, mean square and white variance that `Evidence` takes."""

@@ -32,7 +32,8 @@ KEPT_COLORS = 1.0  # levels; likewise
 OUTLIER = 2.5  # times the usual misfit, at which a pixel counts half
 LEAST_MISFIT = 1.5  # levels
 EDGE_SLACK = 0.3  # px by which an edge may be off before it is an outlier
-LAYER_PRIOR = 0.25  # standard deviation of a layer's weight
+BLUR_AREA = 2.0  # compared pixels that share a misfit, for each px^2 of blur
+LAYER_PRIOR = 0.04  # standard deviation of a layer's weight; it grows with the weight, since few layers change
 SHIFT_PRIOR = 3.0  # px; that of a step
 BLUR_PRIOR = 10.0  # px^2; likewise
 GEOMETRY = 7  # unknowns beside the layers' weights: six of the shift, and the blur
@@ -133,6 +134,7 @@ def _color_change(background: Background, first: Array, second: Array) -> float:
 def _fit(background: Background, image: Array, guess: Guess, *, moving: bool) -> Guess:
     """Improve a guess. Unless `moving`, only colours change."""
     shift, weights, variance, unexplained = guess
+    pixels = (background.rows, background.columns)
     halved = None
     for _ in range(MAX_STEPS):
         if _furthest(shift) >= STILL:
@@ -142,7 +144,7 @@ def _fit(background: Background, image: Array, guess: Guess, *, moving: bool) ->
             seen = halved = halve(image) if halved is None else halved
         layers, used = background.blurred(variance)
         old_weights = weights
-        weights, step, unexplained = _step(seen, layers, weights, background.rows, background.columns, moving)
+        weights, step, unexplained = _step(seen, layers, weights, used, *pixels, moving)
         shift_step = DAMPING * step[:6].reshape(2, 3)
         shift = shift + shift_step
         variance = min(max(used + step[6], 0.0), (MAX_BLUR * image.shape[2]) ** 2)
@@ -180,7 +182,7 @@ def _misfits(seen: Array, expected: Array, rows: Array, columns: Array) -> tuple
 
 @kernel
 def _step(
-    seen: Array, layers: Array, weights: Array, rows: Array, columns: Array, moving: bool
+    seen: Array, layers: Array, weights: Array, blur: float, rows: Array, columns: Array, moving: bool
 ) -> tuple[Array, Array, float]:
     """One step on half-size images: new weights, the change of the geometry [GEOMETRY], and the share unexplained."""
     count, height, width = layers.shape
@@ -221,13 +223,31 @@ def _step(
     unexplained /= moments[2] - moments[1] ** 2 / moments[0] + moments[0]
 
     normal = products(table)
+    variance = usual * (1 + BLUR_AREA * blur)  # a blurred misfit is alike over many pixels
     for unknown in range(unknowns):
-        prior = LAYER_PRIOR
-        if unknown >= count:
+        if unknown < count:
+            prior = LAYER_PRIOR + 2 * _change_of(weights, unknown)
+        else:
             prior = SHIFT_PRIOR if unknown < unknowns - 1 else BLUR_PRIOR
-        normal[unknown, unknown] += usual / prior**2
+        normal[unknown, unknown] += variance / prior**2
     new_weights, step = _solve(normal, count)
+    if blur + step[-1] < 0:  # a sharpened frame; hold its blur at none
+        firmly = 1e6 * normal[unknowns - 1, unknowns - 1]
+        normal[unknowns - 1, unknowns - 1] += firmly
+        for channel in range(3):
+            normal[unknowns - 1, unknowns + channel] -= firmly * blur
+        new_weights, step = _solve(normal, count)
     return new_weights, step, unexplained
+
+
+@helper
+def _change_of(weights: Array, layer: int) -> float:
+    """The most that a layer's weight in any channel differs from the true background's."""
+    change = 0.0
+    for channel in range(3):
+        true = 1.0 if layer == channel else 0.0
+        change = max(change, abs(weights[channel, layer] - true))
+    return change
 
 
 @helper

@@ -1,6 +1,5 @@
 """Ways to spoil a clip's drawing and leave its motion exact, as real networks do."""
 
-import colorsys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -16,7 +15,6 @@ from wmladder.ladder.core.resize import resize
 
 USUAL_SIDE = 128  # px; a blur is stated for frames of this size, and scaled to others
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # of red, green and blue
-FLOOR_BRIGHTNESS = 0.6  # share of the background's brightest, above which a pixel is of the floor
 
 
 @dataclass(frozen=True)
@@ -39,53 +37,45 @@ class Clip:
         return shared_renderer(self.scene, self.size).frames(self.path.without(nobody))
 
 
-Spoil = Callable[[Clip, float], Floats | Frames]  # at a strength, where 0 leaves the frames as they are
+Spoil = Callable[[Clip, float], Clip | Floats | Frames]  # at a strength, where 0 leaves the frames as they are
 
 
 @dataclass(frozen=True)
 class Spoiling:
     spoil: Spoil
+    made_for: str = ""  # the only kind of world in which it has a meaning, if there is one
 
     @property
     def summary(self) -> str:
         return self.spoil.__doc__ or ""
 
-    def __call__(self, clip: Clip, strength: float = 1.0) -> Clip:
-        levels = self.spoil(clip, strength)
-        if levels.dtype != np.uint8:
-            levels = np.clip(levels + 0.5, 0, 255).astype(np.uint8)
-        return replace(clip, frames=np.asarray(levels, np.uint8))
+    def __call__(self, clip: Clip, strength: float) -> Clip:
+        spoiled = self.spoil(clip, strength)
+        if isinstance(spoiled, Clip):
+            return spoiled
+        if spoiled.dtype != np.uint8:
+            spoiled = np.clip(spoiled + 0.5, 0, 255).astype(np.uint8)
+        return replace(clip, frames=np.asarray(spoiled, np.uint8))
 
 
 SPOILINGS: dict[str, Spoiling] = {}
 
 
-def spoiling(spoil: Spoil) -> Spoil:
+def spoiling(*, made_for: str = "") -> Callable[[Spoil], Spoil]:
     """Register a function under its name. Its docstring says what it does at a strength of 1."""
-    SPOILINGS[spoil.__name__.replace("_", "-")] = Spoiling(spoil)
-    return spoil
+
+    def register(spoil: Spoil) -> Spoil:
+        SPOILINGS[spoil.__name__.replace("_", "-")] = Spoiling(spoil, made_for)
+        return spoil
+
+    return register
 
 
-@spoiling
+@spoiling()
 def fade(clip: Clip, strength: float) -> Floats:
     """Bodies at 30% opacity."""
     frames = clip.frames.astype(np.float32)
     return np.asarray(frames + np.float32(0.7 * strength) * (clip.background - frames))
-
-
-@spoiling
-def repaint(clip: Clip, strength: float) -> Floats:
-    """The floor in another colour, and with stripes in place of its pattern."""
-    background = clip.background.astype(np.float32)
-    brightness = background @ LUMA
-    floor = brightness > FLOOR_BRIGHTNESS * brightness.max()
-    change = np.abs(clip.frames - background) @ np.ones(3, np.float32)
-    uncovered = np.clip(1 - change / 150, 0, 1)
-    color = colorsys.hsv_to_rgb(clip.rng.random(), clip.rng.uniform(0.2, 0.45), clip.rng.uniform(0.55, 0.95))
-    rows, columns = np.indices(clip.size) / clip.size[0]
-    stripes = 1 - 0.12 * ((rows + columns) % 0.25 < 0.125)
-    paint = (255 * stripes[..., None] * color).astype(np.float32)
-    return np.asarray(clip.frames + np.float32(strength) * (floor * uncovered)[..., None] * (paint - background))
 
 
 def _saturated(clip: Clip, factor: float) -> Floats:
@@ -94,19 +84,19 @@ def _saturated(clip: Clip, factor: float) -> Floats:
     return np.asarray(grey + np.float32(factor) * (frames - grey))
 
 
-@spoiling
+@spoiling()
 def pale(clip: Clip, strength: float) -> Floats:
     """Saturation halved."""
     return _saturated(clip, 1 - strength / 2)
 
 
-@spoiling
+@spoiling()
 def vivid(clip: Clip, strength: float) -> Floats:
     """Saturation doubled."""
     return _saturated(clip, 1 + strength)
 
 
-@spoiling
+@spoiling()
 def hue_drift(clip: Clip, strength: float) -> Floats:
     """Hue drifting to 30 degrees over the clip."""
     last = np.radians(30) * strength * clip.rng.choice([-1, 1])
@@ -116,7 +106,7 @@ def hue_drift(clip: Clip, strength: float) -> Floats:
     return np.asarray(clip.frames @ turns.astype(np.float32)[:, None])
 
 
-@spoiling
+@spoiling()
 def cast(clip: Clip, strength: float) -> Floats:
     """A colour cast: one channel 10% up, and another 10% down."""
     gains = 1 + 0.1 * strength * clip.rng.permutation([1, 0, -1])
@@ -135,20 +125,20 @@ def _moved(clip: Clip, zoom: float, across: float, down: float) -> Frames:
     return np.stack([np.asarray(image) for image in images])
 
 
-@spoiling
+@spoiling()
 def pan(clip: Clip, strength: float) -> Frames:
     """The picture moved by 3% of its width."""
     heading = clip.rng.uniform(0, 2 * np.pi)
     return _moved(clip, 1.0, 0.03 * strength * np.cos(heading), 0.03 * strength * np.sin(heading))
 
 
-@spoiling
+@spoiling()
 def zoom(clip: Clip, strength: float) -> Frames:
     """The picture enlarged or shrunk by 3%."""
     return _moved(clip, 1 + 0.03 * strength * clip.rng.choice([-1, 1]), 0.0, 0.0)
 
 
-@spoiling
+@spoiling()
 def blur(clip: Clip, strength: float) -> Floats:
     """A Gaussian blur of 4 px in 128."""
     height, width = clip.size
@@ -156,7 +146,7 @@ def blur(clip: Clip, strength: float) -> Floats:
     return np.asarray(gaussian_filter(clip.frames, (0, share * height, share * width, 0), output=np.float32))
 
 
-@spoiling
+@spoiling()
 def shrink(clip: Clip, strength: float) -> Frames:
     """Shrunk to 16 px, as 128 px are by 8 times, and enlarged again."""
     side = round(USUAL_SIDE / max(8 * strength, 1))
@@ -164,7 +154,7 @@ def shrink(clip: Clip, strength: float) -> Frames:
     return resize(resize(clip.frames, small), clip.size)
 
 
-@spoiling
+@spoiling()
 def noise(clip: Clip, strength: float) -> Floats:
     """Gaussian noise of 12 levels."""
     return np.asarray(clip.frames + np.float32(12 * strength) * clip.rng.standard_normal(clip.frames.shape, np.float32))
