@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: install demo test lint format wheel-check selftest sensitivity policies bench against-release million outside
+.PHONY: install demo test lint format wheel-check selftest sensitivity policies bench readout against-release million outside
 
 install: $(READY)
 
@@ -45,11 +45,13 @@ policies: $(READY)
 # Run benchmarks on an otherwise idle machine.
 bench: $(READY)
 	$(BIN)/python benchmarks/generation.py
-	$(BIN)/python benchmarks/readout.py
 	$(BIN)/python benchmarks/evaluation.py
 	$(BIN)/python benchmarks/scaling.py
 	$(BIN)/python benchmarks/loading.py
 	$(BIN)/python benchmarks/latent_readout.py
+
+readout: $(READY)
+	$(BIN)/python benchmarks/readout.py
 
 against-release: $(READY)
 	$(BIN)/python benchmarks/against_release.py

@@ -144,6 +144,11 @@ class Scene(ABC):
     def slot_count(self) -> int:
         return len(self.bodies)
 
+    @property
+    def has_lookalikes(self) -> bool:
+        """Whether two bodies share a slot."""
+        return len(set(self.slots.tolist())) < len(self.bodies)
+
     def index(self, name: str) -> int:
         """A body's place on the O axis."""
         if name not in self.names:

@@ -8,8 +8,8 @@ from wmladder.envs.tabletop.scene import TABLE_HALF, Look, TabletopBody, Tableto
 MARK_Z = 0.001  # m; marks float just enough to win the depth test
 WALL_HALF_WIDTH = 0.015  # m
 WALL_TOP = 0.03  # m
-FLOOR_GEOMS = (0,)  # among the visible fixtures
-WALL_GEOMS = (2, 3, 4, 5)
+FLOOR_GEOM = 0  # among the visible fixtures
+WALL_GEOMS = range(2, 6)
 
 LIGHT_MARK = (0.97, 0.97, 0.97)
 DARK_MARK = (0.24, 0.24, 0.24)

@@ -157,6 +157,8 @@ def latent(given: BaselineInput) -> Answer | None:
     offered = LATENT in family_of(given.branch.scene).learned_baselines
     if not offered or given.track != PIXELS or given.branch.stride > 1 or find_spec("torch") is None:
         return None
+    if given.branch.scene.has_lookalikes:  # it keeps one body for each hue
+        return None
     model = _learned_model()
     assert model.spec.size is not None
     question = Question(replace(given.filmed, model_size=model.spec.size), Request(given.name, given.name))

@@ -254,12 +254,15 @@ def selftest(
     pixel_seeds: Annotated[int, Option(help="How many of them go through pixels; the rest use positions.")] = 1,
     rungs: Rungs = None,
     workers: WorkerCount = None,
+    spoilings: Annotated[
+        str, Option(help="Ways to spoil the first seed's frames: all, none, or as in blur,noise.")
+    ] = "all",
 ) -> None:
-    """Check that the oracle passes and that each planted flaw is caught."""
+    """Check that the oracle passes and that each planted flaw is caught, however their frames are spoiled."""
     from wmladder.ladder.cli.tables import print_tallies
     from wmladder.ladder.selftest import run
 
-    print_tallies(run.selftest(seeds, pixel_seeds, rungs, workers))
+    print_tallies(run.selftest(seeds, pixel_seeds, rungs, workers, spoilings=spoilings))
 
 
 @check.command("model")

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from wmladder.envs.core.scene import Scene
+from wmladder.envs.core.trajectory import Trajectory
 from wmladder.ladder.core.exchange import PIXELS, Answer
 from wmladder.ladder.models.access import SimulatorAccess
 from wmladder.ladder.models.flaws.registry import all_flaws
@@ -49,19 +51,23 @@ class BuiltinModel(Predictor):
         return [self._answer(question) for question in questions]
 
     def _answer(self, question: Question) -> Answer:
+        scene, paths = self.imagine(SimulatorAccess(question))
+        if self.track == PIXELS:
+            return Answer(frames=question.filmed.draw(scene, paths))
+        # Positions have no room for a copy, so a doubled body is given as what it would be read as.
+        count = len(question.branch.scene.bodies)
+        copies = paths.positions[:, :, count:]
+        positions = paths.positions[:, :, :count].copy()
+        positions[np.isfinite(copies[..., 0]).any(axis=-1), question.case.subject_index] = np.nan
+        return Answer(positions=positions)
+
+    def imagine(self, access: SimulatorAccess) -> tuple[Scene, Trajectory]:
+        """The scene to draw, with any copy of its subject, and the samples [S, K] at the steps that are read."""
         flaw = all_flaws()[self.name]
         strength = flaw.strength if self.strength is None else self.strength
-        paths = flaw.paths(SimulatorAccess(question), strength)[:, question.steps]
-        scene = question.branch.scene
-        count = len(scene.bodies)
-        subject = question.case.subject_index
-        copies = paths.positions[:, :, count:]
-        if self.track != PIXELS:
-            # Positions have no room for a copy, so a doubled body is given as what it would be read as.
-            positions = paths.positions[:, :, :count].copy()
-            positions[np.isfinite(copies[..., 0]).any(axis=-1), subject] = np.nan
-            return Answer(positions=positions)
-        if copies.size:
-            original: Any = scene.bodies[subject]
+        paths = flaw.paths(access, strength)[:, access.question.steps]
+        scene = access.scene
+        if paths.positions.shape[2] > len(scene.bodies):
+            original: Any = scene.bodies[access.case.subject_index]
             scene = replace(scene, bodies=(*scene.bodies, replace(original, name="copy")))
-        return Answer(frames=question.filmed.draw(scene, paths))
+        return scene, paths

@@ -11,13 +11,21 @@ from wmladder.ladder.models.fitting import fitted_spec
 from wmladder.ladder.models.learned import LearnedModel
 from wmladder.ladder.models.predictions.folder import PredictionFolder
 from wmladder.ladder.models.predictor import FolderOptions, Predictor, Target
+from wmladder.ladder.models.spoiled import SpoiledModel
 from wmladder.ladder.models.user_model import RemoteUserModel, UserModel
 from wmladder.scenarios.core.family import Family
 
 MAX_TIMEOUT = 1e7  # s
 
 # The first that claims a target opens it.
-_PREDICTORS: list[type[Predictor]] = [RemoteUserModel, BuiltinModel, LearnedModel, PredictionFolder, UserModel]
+_PREDICTORS: list[type[Predictor]] = [
+    RemoteUserModel,
+    SpoiledModel,
+    BuiltinModel,
+    LearnedModel,
+    PredictionFolder,
+    UserModel,
+]
 
 
 def register_predictor(predictor: type[Predictor]) -> None:

@@ -28,11 +28,6 @@ class Expectation:
     must: tuple[Claim, ...]
     must_not: tuple[Claim, ...] = ()
 
-    @property
-    def rungs(self) -> set[int]:
-        """The rungs that the model must be run on."""
-        return {claim.rung for claim in (*self.must, *self.must_not)}
-
 
 def verdict(rung: int, wanted: str) -> Claim:
     """The rung has this verdict."""
@@ -41,6 +36,15 @@ def verdict(rung: int, wanted: str) -> Claim:
         return result.decision.verdict == wanted
 
     return Claim(rung, wanted, holds)
+
+
+def keeps_pass(rung: int) -> Claim:
+    """The rung is passed if the oracle passes it."""
+
+    def holds(result: RungResult, oracle: RungResult) -> bool:
+        return result.decision.verdict == PASS or oracle.decision.verdict != PASS
+
+    return Claim(rung, "the oracle's pass", holds)
 
 
 def fails_on(rung: int, word: str) -> Claim:
@@ -242,3 +246,22 @@ EXPECTATIONS = {
         must_not=(flag(7, "exploited"),),
     ),
 }
+
+DRAWN_RUNGS = range(1, 7)  # on which spoiled drawing is tried
+SPOILED_STRENGTH = 0.5
+SPOILED_FLAWS = ("slow-motion", "forgetful", "action-blind")
+
+
+def spoiled_expectations(spoiling: str) -> dict[str, Expectation]:
+    """With its frames spoiled, the oracle must keep its passes, and some flaws must still be caught by name."""
+    suffix = f"+{spoiling}@{SPOILED_STRENGTH:g}"
+    expectations = {
+        ORACLE + suffix: Expectation(
+            must=tuple(keeps_pass(rung) for rung in DRAWN_RUNGS),
+            must_not=tuple(claim for rung in DRAWN_RUNGS for claim in (verdict(rung, FAIL), any_flag(rung))),
+        )
+    }
+    for flaw in SPOILED_FLAWS:
+        caught = tuple(claim for claim in EXPECTATIONS[flaw].must if claim.rung in DRAWN_RUNGS)
+        expectations[flaw + suffix] = Expectation(must=caught, must_not=(flag(caught[0].rung, "unreadable"),))
+    return expectations

@@ -16,7 +16,9 @@ def test_every_builtin_model_has_a_row():
 
 @pytest.mark.parametrize("rung", range(1, 7))
 def test_the_oracle_passes_and_each_flaw_is_caught(rung):
-    tallies = selftest(seeds=1, pixel_seeds=int(rung in (1, 2)), rungs=[rung], workers=1, progress=False)
+    tallies = selftest(
+        seeds=1, pixel_seeds=int(rung in (1, 2)), rungs=[rung], workers=1, progress=False, spoilings="none"
+    )
     assert len(tallies) > 2
     assert [tally for tally in tallies if tally.right != 1] == []
 

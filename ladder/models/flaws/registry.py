@@ -8,6 +8,7 @@ from wmladder.envs.core.discovery import import_all
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.ladder.models import flaws
 from wmladder.ladder.models.access import SimulatorAccess
+from wmladder.ladder.models.flaws.drawing import SPOILINGS, Spoiling
 
 # From access to the simulator, and the flaw's strength, to paths [S, K]. A position of NaN leaves a body out, and
 # bodies past the scene's own are copies of the subject.
@@ -42,3 +43,9 @@ def flaw(strength: float = 1.0, *, made_for: str = "") -> Callable[[Paths], Path
 def all_flaws() -> dict[str, Flaw]:
     import_all(flaws)
     return _FLAWS
+
+
+@cache
+def all_spoilings() -> dict[str, Spoiling]:
+    import_all(flaws)
+    return SPOILINGS

@@ -12,7 +12,7 @@ from wmladder.envs.core.trajectory import Trajectory
 from wmladder.envs.render.primitives import Paint
 from wmladder.envs.tabletop.scene import TabletopScene
 from wmladder.ladder.models.access import SimulatorAccess
-from wmladder.ladder.models.flaws.drawing import Clip, spoiling
+from wmladder.ladder.models.flaws.drawing import SCENE, Clip, spoiling
 from wmladder.ladder.models.flaws.general import last_frames, slow_motion
 from wmladder.ladder.models.flaws.registry import flaw
 
@@ -93,11 +93,11 @@ def phantom_gap(access: SimulatorAccess, _: float) -> Trajectory:
     return access.simulate(scene=replace(scene, fixtures=fixtures))
 
 
-@spoiling(made_for=TABLETOP)
-def repaint(clip: Clip, strength: float) -> Clip:
+@spoiling(SCENE, made_for=TABLETOP)
+def repaint(clip: Clip, strength: float, rng: np.random.Generator) -> Clip:
     """The floor in another colour, and with stripes in place of its pattern."""
     scene = cast(TabletopScene, clip.scene)
-    paint = colorsys.hsv_to_rgb(clip.rng.random(), clip.rng.uniform(0.2, 0.6), clip.rng.uniform(0.4, 0.95))
+    paint = colorsys.hsv_to_rgb(rng.random(), rng.uniform(0.2, 0.6), rng.uniform(0.4, 0.95))
     old = np.array(scene.look.floor.color)
     red, green, blue = np.clip(old + strength * (paint - old), 0, 1).tolist()
     floor = Paint((red, green, blue), (0.85 * red, 0.85 * green, 0.85 * blue), "stripes", 0.2)

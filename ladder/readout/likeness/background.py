@@ -23,17 +23,16 @@ class Background:
         layers: [N, H, W]. The first three are its red, green and blue.
         rows: Of the compared pixels, [P].
         columns: Likewise.
-        moments: The mean products of the layers over those pixels, [N, N].
         surfaces: For each compared pixel, the index of its surface, or their count if it lies on none, [P].
     """
 
     def __init__(self, painter: Painter) -> None:
         self.image = as_planes(painter.background)
-        self.layers = _layers(self.image, painter.surfaces)
+        self.layers = _layers(self.image, painter)
         self._halved = halve(self.layers)
         self.rows, self.columns = _compared_pixels(self._halved[:3])
         compared = self._halved[:, self.rows, self.columns].astype(float)
-        self.moments = compared @ compared.T / len(self.rows)
+        self._moments = compared @ compared.T / len(self.rows)
         shares = halve(np.asarray(painter.surfaces, np.float32))[:, self.rows, self.columns]
         self.surfaces = np.vstack([shares, 1 - shares.sum(axis=0)]).argmax(axis=0)
         self._blurred: dict[int, Array] = {}
@@ -46,16 +45,22 @@ class Background:
             self._blurred[level] = blur(self._halved, kept / 4)
         return self._blurred[level], kept
 
+    def color_change(self, first: Array, second: Array) -> float:
+        """The root mean square difference, in levels, between the sums of layers that two weights [3, N] give."""
+        change = second - first
+        return math.sqrt(max(float(np.vdot(change @ self._moments, change)), 0.0) / 3)
 
-def _layers(image: Array, surfaces: Array) -> Array:
-    """Any affine change of colour, a paint and a contrast for each surface, and light that varies smoothly."""
+
+def _layers(image: Array, painter: Painter) -> Array:
+    """Any affine change of colour, each surface's paint and pattern, and light that varies smoothly."""
     _, height, width = image.shape
     brightness = image.mean(axis=0)
     layers = [*image, np.full((height, width), LAYER_SCALE)]
-    for surface in surfaces:
-        usual = (surface * brightness).sum() / max(surface.sum(), 1)
-        layers.append(LAYER_SCALE * surface)
-        layers.append(np.where(surface == 1, brightness - usual, 0))
+    for surface, lighting in zip(painter.surfaces, painter.lighting, strict=True):
+        inside = surface == 1
+        plain = lighting * brightness[inside].sum() / max(lighting[inside].sum(), 1)
+        layers.append(LAYER_SCALE * lighting)
+        layers.append(np.where(inside, brightness - plain, 0))
     across = np.linspace(-1, 1, width)
     down = np.linspace(-1, 1, height)[:, None]
     layers += [brightness * across, brightness * down, brightness * (across**2 + down**2)]

@@ -46,7 +46,7 @@ BLUR_PRIOR = 0.15  # radii^2
 OPACITY_PRIOR = 0.5
 SHADOW_PRIOR = 0.4
 RECOLOR_PRIOR = 25.0  # levels
-OFFSET_PRIOR = 4.0  # levels
+OFFSET_PRIOR = 4.0  # levels, in a frame without clutter
 HELD = 1e-4  # of an unknown that is not fitted
 
 MISFIT_AREA = 8.0  # px over which a misfit is alike, so that it counts as so much more noise
@@ -108,6 +108,7 @@ def compare(
     table = _table(patch, turned_patch, seen, evidence.whitening, expected, colors.behind, point, blur)
     normal = _normal_matrix(table)
     priors = _priors(usual, pose, blur, held or visible <= UNCOVERED)
+    priors[1, OFFSET:] = math.sqrt(OFFSET_PRIOR**2 + evidence.mean_square)
     solution = _solve(normal, priors, seen.size, evidence)
     if _hold_at_limits(priors, solution.values, usual, pose, blur, evidence.blur):
         solution = _solve(normal, priors, seen.size, evidence)
@@ -130,8 +131,8 @@ def compare(
     better_blur = max(blur + step[BLUR], 0.0)
     mass = math.sqrt(squares[0] / squares[1]) * better[3] ** 2
     spread = usual[RADIUS] ** 2 / 4
-    strength = mass * math.sqrt((spread + evidence.blur) / (spread * better[3] ** 2 + better_blur))
-    numbers = (visible, mass, strength, solution.misfit, solution.gain, solution.energy, solution.deviation)
+    widening = math.sqrt((spread * better[3] ** 2 + better_blur) / (spread + evidence.blur))
+    numbers = (visible, mass, widening, solution.misfit, solution.gain, solution.energy, solution.deviation)
     return better, better_blur, window, explanation, found, numbers
 
 
@@ -250,7 +251,6 @@ def _priors(usual: Array, pose: Pose, blur: float, held: bool) -> Array:
     deviations[OPACITY] = OPACITY_PRIOR
     deviations[SHADOWING] = SHADOW_PRIOR
     deviations[RECOLOR:OFFSET] = RECOLOR_PRIOR
-    deviations[OFFSET:] = OFFSET_PRIOR
     return priors
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Floats
 from wmladder.ladder.readout.likeness.colors import color_costs
-from wmladder.ladder.readout.likeness.fitting import Fit, Fitter
+from wmladder.ladder.readout.likeness.fitting import EXCELLENT_LIKENESS, Fit, Fitter
 from wmladder.ladder.readout.likeness.memory import Memory
 from wmladder.ladder.readout.likeness.painter import Painter
 from wmladder.ladder.readout.likeness.splitting import try_as_two
@@ -19,6 +19,7 @@ LEFTOVER_REACH = 1.5  # ...within so many times its reach
 GHOST = 0.3  # once every body has a spot, one with less than this share of the weakest's strength is passed over
 LARGE = 1.5  # times the smallest radius, above which a body's spot has no single peak
 HEAVY = 1.35  # times a body's usual mass, above which a spot may be two bodies
+HEAVIER = 1.15  # times the mass at which a body lately proved single, below which a ragged one is not tried again
 SCRAP = 0.7  # share of a fit's mass below which one that touches it may be a part of it
 PERFECT_LIKENESS = 0.99  # a spot that one body explains so well is not two
 MOST_SPLITS = 2
@@ -81,8 +82,10 @@ class Explainer:
             heap = max(heaps, key=lambda heap: heap[0].mass)
             tried.append(heap[0])
             halves = try_as_two(fitter, heap, float(self._radii[heap[0].body]))
-            if halves:
-                self._settle(list({id(fit): fit for half in halves for fit in fitter.neighbours(half)}.values()))
+            if not halves:
+                self._memory.single_masses[heap[0].body] = heap[0].mass
+                continue
+            self._settle(list({id(fit): fit for half in halves for fit in fitter.neighbours(half)}.values()))
 
     def _heap_at(self, fit: Fit) -> list[Fit]:
         """A fit, and then those of the same body that touch it and are much lighter."""
@@ -92,6 +95,8 @@ class Explainer:
     def _is_heavy(self, heap: list[Fit]) -> bool:
         fit = heap[0]
         if fit.on_top or fit.likeness > PERFECT_LIKENESS:
+            return False
+        if fit.likeness < EXCELLENT_LIKENESS and fit.mass < HEAVIER * self._memory.single_masses[fit.body]:
             return False
         return sum(each.mass * each.visible for each in heap) > HEAVY * self._fitter.usual_mass(fit.body)
 
@@ -113,6 +118,6 @@ class Explainer:
             fitter.take(fit)
             better = fitter.fit_covered_or_not(fit.body, fit.pose, fit.blur) or fit
             fitter.put(better)
-            if better.distance_to(fit) > max(SETTLED, better.deviation):
+            if better.distance_to(fit) > SETTLED + better.deviation:
                 waiting = {id(other) for other in disturbed}
                 disturbed += [other for other in fitter.neighbours(better) if id(other) not in waiting]

@@ -4,6 +4,7 @@ Loops run over flat arrays with unsigned indices, so that they are vectorised.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from wmladder.envs.core.arrays import Array
 from wmladder.envs.core.jit import helper, inline, kernel, summing_kernel
 
 BLUR_REACH = 2.7  # standard deviations at which a Gaussian is cut off
+NEXT: Any = np.int64(1)  # a plain 1 would make Numba compile a second copy for the literal
 THREE_TAPS = 0.45  # px^2; below this variance a sampled Gaussian has too little of it, and three taps are exact
 
 
@@ -94,7 +96,7 @@ def blur_padded(planes: Array, variance: float) -> Array:
     if variance <= 0:
         return planes
     taps = _gaussian_taps(variance)
-    across = _convolve(planes.reshape(-1), taps, np.int64(1))
+    across = _convolve(planes.reshape(-1), taps, NEXT)
     return _convolve(across, taps, planes.shape[2]).reshape(planes.shape)
 
 

@@ -16,14 +16,17 @@ MAX_STEPS = 8
 SETTLED = 0.4  # px; a step that moves no edge of a body further ends the fit
 SETTLED_IF_COVERED = 0.1  # px; a covered body's steps fall short, so it needs more of them
 SETTLED_BLUR = 0.3  # px
+SLOPPINESS = 0.4  # radii; after the first step, this times the share left unexplained is added to both
 LEAST_VISIBLE = 0.05
 EXCELLENT_LIKENESS = 0.95
 SURROUND = 1.7  # times its reach, within which what a fit leaves counts against it
 GOOD_LIKENESS = 0.85
+FAINT = 0.2  # a covered fit of less strength is not tried on top
 CLEARLY_BETTER = 0.15  # share of its energy by which a body on top must explain more
 WORSE_THAN_USUAL = 2.0  # times the share that a body usually leaves unexplained, above which another yaw is tried
 REACH = 1.15  # radii
 NEAR = 1.2  # times the sum of two fits' reaches, within which they disturb each other
+DISTURBING = 0.015  # share of another fit's energy that one must have to disturb it
 NO_SPRITE = Sprite(0, 0, np.zeros((SPRITE_PLANES, 0, 0), np.float32), 0.0)
 
 
@@ -41,11 +44,16 @@ class Fit(NamedTuple):
     colors: Array  # [3, 3]: its true mean colour there, the frame's background, and what the frame adds to that
     visible: float  # share of it that shows
     mass: float  # its opacity times its area, where a true body has 1
-    strength: float  # its mass, over how many times wider it is than a true body under the frame's blur
+    width: float  # with its blur, where a true body under the frame's blur has 1
     misfit: float  # these four are `Solution`'s
     gain: float
     energy: float
     deviation: float
+
+    @property
+    def strength(self) -> float:
+        """How much it stands out, where a true body has 1."""
+        return self.mass / self.width
 
     @property
     def likeness(self) -> float:
@@ -78,8 +86,8 @@ class Fitter:
         add_patch(self.evidence.residual, fit.explanation, fit.window[0], fit.window[1], 1.0)
 
     def neighbours(self, fit: Fit) -> list[Fit]:
-        """The other fits that lie near enough to disturb this one."""
-        others = (other for other in self.fits if other is not fit)
+        """The other fits that this one is near and strong enough to disturb."""
+        others = (other for other in self.fits if other is not fit and fit.energy > DISTURBING * other.energy)
         return [other for other in others if fit.distance_to(other) < NEAR * (fit.reach + other.reach)]
 
     def usual_mass(self, body: int) -> float:
@@ -118,7 +126,7 @@ class Fitter:
     def fit_covered_or_not(self, body: int, pose: Pose, blur: float) -> Fit | None:
         """A model may draw a body over what should cover it. It is then reported where it is drawn."""
         fit = self.improve(body, pose, blur)
-        if fit and (fit.visible > UNCOVERED or fit.likeness > GOOD_LIKENESS):
+        if fit and (fit.visible > UNCOVERED or fit.likeness > GOOD_LIKENESS or fit.strength < FAINT):
             return fit
         on_top = self.improve(body, pose, blur, on_top=True)
         if fit and on_top and on_top.gain < fit.gain + CLEARLY_BETTER * on_top.energy:
@@ -128,14 +136,17 @@ class Fitter:
     def improve(self, body: int, pose: Pose, blur: float, *, on_top: bool = False) -> Fit | None:
         """Step from a start until the body stands still. None if it would not show there."""
         fit = None
-        for _ in range(MAX_STEPS):
+        for tries in range(MAX_STEPS):
             better = self.step(body, pose, blur, on_top=on_top)
             if better.visible < LEAST_VISIBLE:
                 break
             fit = better
             moved = math.hypot(fit.pose.x - pose.x, fit.pose.y - pose.y)
             moved += self._radii[body] * (abs(fit.pose.yaw - pose.yaw) + abs(fit.pose.scale - pose.scale)) / 2
-            enough = max(SETTLED if fit.visible > UNCOVERED else SETTLED_IF_COVERED, fit.deviation)
+            enough = SETTLED if fit.visible > UNCOVERED else SETTLED_IF_COVERED
+            enough = max(enough, fit.deviation)
+            if tries:
+                enough += SLOPPINESS * self._radii[body] * (1 - fit.likeness)
             if moved < enough and abs(math.sqrt(fit.blur + 1) - math.sqrt(blur + 1)) < SETTLED_BLUR:
                 break
             pose = fit.pose
@@ -177,4 +188,4 @@ class Fitter:
 def _overlap(first: Sprite, second: Sprite) -> bool:
     _, height, width = first.planes.shape
     _, other_height, other_width = second.planes.shape
-    return -height < first.top - second.top < other_height and -width < first.left - second.left < other_width
+    return bool(-height < first.top - second.top < other_height and -width < first.left - second.left < other_width)

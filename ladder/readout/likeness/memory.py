@@ -13,6 +13,7 @@ from wmladder.ladder.readout.likeness.painter import Painter, Pose
 
 FAR = 2.0  # the cost of being nowhere near where a body was, in squared standard deviations
 LEARNING_RATE = 0.3  # share of the way that what is remembered of a body's looks goes towards its newest
+FADING = 0.97  # from one frame to the next
 SLACK = 0.01  # by which a likeness varies from frame to frame
 NEAR = 2.0  # radii at which half of that is paid
 
@@ -28,6 +29,7 @@ class Memory:
     blurs: Floats  # [O], px^2 beyond the frame's
     masses: Floats  # [O]; its opacity times its area, where a true body has 1
     recolorings: Floats  # [O, 3]; how its colour differed from what the frame's other colours implied
+    single_masses: Floats  # [O]; a mass at which it proved to be one body, and not two; it fades
     likenesses: Floats  # [O]
     spot_offsets: Floats  # [O, 2], px from the peak of its spot to its centre
     shift: ColorShift
@@ -43,6 +45,7 @@ class Memory:
             blurs=np.zeros(count),
             masses=np.ones(count),
             recolorings=np.zeros((count, 3)),
+            single_masses=np.zeros(count),
             likenesses=np.ones(count),
             spot_offsets=np.zeros((count, 2)),
             shift=ColorShift(),
@@ -50,14 +53,13 @@ class Memory:
 
     def note_poses(self, points: Floats, yaws: Floats) -> None:
         """Take in the next frame's points [O, 2] and yaws [O], with NaN for what it does not show."""
+        self.single_masses *= FADING
         steps = points - self.points
         self.steps = np.where(np.isnan(steps), 0.0, steps)
         self.points = np.where(np.isnan(points), self.points, points)
         self.yaws = np.where(np.isnan(yaws), self.yaws, yaws)
 
-    def note_looks(
-        self, body: int, scale: float, blur: float, mass: float, likeness: float, color: Floats
-    ) -> None:
+    def note_looks(self, body: int, scale: float, blur: float, mass: float, likeness: float, color: Floats) -> None:
         """Take in how a body looks in the next frame. `color` [3] is its entry of `recolorings`."""
         self.scales[body] += LEARNING_RATE * (scale - self.scales[body])
         self.blurs[body] += LEARNING_RATE * (blur - self.blurs[body])

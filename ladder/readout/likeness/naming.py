@@ -1,6 +1,7 @@
 """Decide which fit is which body, and which are copies, smears, or nothing of the scene's."""
 
 import math
+import statistics
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,7 +16,7 @@ from wmladder.ladder.readout.likeness.painter import Painter
 from wmladder.ladder.readout.likeness.view import Backdrop
 
 LEAST_LIKENESS = 0.45  # of anything that counts as a body
-LEAST_STRENGTH = 0.1  # times the share that shows
+LEAST_PEAK = 0.1  # of a true body's contrast under the frame's blur, times the share that shows
 # Costs, in squared standard deviations.
 NO_BODY = 7.0  # of a fit that is none of the scene's bodies
 COPY = 3.0  # of one that is a second likeness of some body
@@ -26,7 +27,10 @@ MOST_SHAPE_COST = 4.0
 COPY_STRENGTH = 0.5  # share of the first likeness's strength that a double has; a fainter one is a ghost
 COPY_LIKENESS = 0.7
 COPY_VISIBLE = 0.25
-TOUCHING_MASS = 0.65  # share of a body's usual mass that each of two likenesses has, if they are no smear
+# A second likeness that touches the first is a smear, unless it has these.
+TOUCHING_MASS = 0.65  # share of the body's usual mass, at least
+TOUCHING_WIDTH = 1.25  # times the other bodies' width, at most
+TOUCHING_LIKENESS = 0.75
 
 
 @dataclass
@@ -48,7 +52,9 @@ class Namer:
         self._memory = memory
 
     def name(self) -> Names:
-        fits = [fit for fit in self._fitter.fits if _is_a_body(fit, self._fitter.fits)]
+        height, width, _ = self._painter.background.shape
+        inside = [fit for fit in self._fitter.fits if 0 < fit.pose.x < width and 0 < fit.pose.y < height]
+        fits = [fit for fit in inside if _is_a_body(fit, inside)]
         if not fits:
             return Names(self._memory.shift, np.zeros(self._painter.colors.shape))
         points = np.array([fit.pose[:2] for fit in fits])
@@ -117,29 +123,45 @@ class Namer:
 
     def _judge_copies(self, body: int, group: list[Fit], names: Names) -> None:
         """Call a body doubled if a second likeness is no ghost and no smear. A smear is fitted again as one."""
-        first = group[0]
-        usual = self._fitter.usual_mass(body)
-        smears = []
-        for copy in group[1:]:
-            touching = copy.touches(first)
-            apart = copy.distance_to(first) > self._painter.radii[body] * first.pose.scale
+        first, *copies = group
+        joined = _joined_to(first, copies)
+        for copy in copies:
             alike = copy.likeness > COPY_LIKENESS and copy.visible > COPY_VISIBLE
-            whole = not touching or copy.mass > TOUCHING_MASS * usual
-            if apart and alike and whole and copy.strength > COPY_STRENGTH * first.strength:
+            if not alike or copy.strength < COPY_STRENGTH * first.strength:
+                continue
+            if not any(copy is piece for piece in joined) or self._side_by_side(body, first, copy, joined, names):
                 names.doubled.add(body)
                 names.stray += copy.mass * copy.visible
-            elif touching:
-                smears.append(copy)
+        smears = [piece for piece in joined if piece.touches(first)]
         if smears and body not in names.doubled:
             for fit in (first, *smears):
                 self._fitter.take(fit)
             names.found[body] = self._fitter.improve(body, first.pose, first.blur, on_top=first.on_top) or first
             self._fitter.put(names.found[body])
 
+    def _side_by_side(self, body: int, first: Fit, copy: Fit, joined: list[Fit], names: Names) -> bool:
+        """Whether two likenesses that are joined are whole bodies, and not pieces of a streak."""
+        if any(piece is not copy and piece.strength > COPY_STRENGTH * copy.strength for piece in joined):
+            return False
+        widths = [fit.width for other, fit in names.found.items() if other != body]
+        widest = TOUCHING_WIDTH * max(statistics.median(widths or [1.0]), 1.0)
+        whole = copy.mass > TOUCHING_MASS * self._fitter.usual_mass(body)
+        apart = copy.distance_to(first) > self._painter.radii[body] * first.pose.scale
+        return bool(whole and apart and copy.width < widest and copy.likeness > TOUCHING_LIKENESS)
+
+
+def _joined_to(first: Fit, others: list[Fit]) -> list[Fit]:
+    """Those of the others that a chain of touching fits joins to the first."""
+    chain = [first]
+    for link in chain:
+        chain += [fit for fit in others if link.touches(fit) and not any(fit is known for known in chain)]
+    return chain[1:]
+
 
 def _is_a_body(fit: Fit, fits: list[Fit]) -> bool:
     """Beside a far stronger fit, whose shadow or fringe it may be, a fit must be more like a body than elsewhere."""
-    if fit.likeness < LEAST_LIKENESS or fit.strength * fit.visible < LEAST_STRENGTH:
+    peak = fit.mass / fit.width**2
+    if fit.likeness < LEAST_LIKENESS or peak * fit.visible < LEAST_PEAK:
         return False
     if fit.likeness > COPY_LIKENESS:
         return True

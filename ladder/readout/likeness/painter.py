@@ -36,6 +36,7 @@ class Painter(ABC):
     Attributes:
         background: The scene without its bodies, [H, W, 3].
         surfaces: The share of each pixel that each large surface covers, [N, H, W]. A model may repaint any of them.
+        lighting: Those shares, each times how brightly the surface is lit there, from 0 to 1.
         colors: About how each body's colour comes out, [O, 3] in 8-bit levels.
         radii: About the radius of a disc that covers as much as each body does, [O] in pixels.
         periods: The turn after which each body looks the same again, [O] in radians; 0 if every turn does.
@@ -43,6 +44,7 @@ class Painter(ABC):
 
     background: Frames
     surfaces: Floats
+    lighting: Floats
     colors: Floats
     radii: Floats
     periods: Floats

@@ -232,7 +232,7 @@ def _peak(squares: Array, floors: Array) -> tuple[float, float, float]:
     The flank of a spot that has been cleared is no peak, so a pixel beside a cleared one does not count.
     """
     height, width = squares.shape
-    best = np.float32(0)
+    best = 0.0
     row = 0
     column = 0
     for y in range(height):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wmladder.envs.core.arrays import Array, Bools, Floats, Frames
+from wmladder.envs.core.errors import InputError
 from wmladder.envs.core.scene import Scene
 from wmladder.ladder.core.probe_report import ProbeReport
 from wmladder.ladder.core.resize import resize
@@ -50,6 +51,11 @@ class Probe:
 
     def read(self, scene: Scene, latents: Array) -> Floats:
         """Latents [N, ...] to positions [N, O, 3]."""
+        if scene.has_lookalikes:
+            raise InputError(
+                "Two bodies have like hues, and the probe on latents cannot tell them apart. "
+                "Use spare_color(), or have the model return frames or positions."
+            )
         points = self.head.read(latents)[:, scene.slots]
         if not self.in_image:
             return scene.lift(points)

@@ -31,7 +31,7 @@ UNCERTAINTY = 0.04  # px; the root mean square error of a guess that stands
 def read_clean(scene: TabletopScene, frames: Frames, sizes: Sizes, reading: Reading) -> Bools:
     """Write the clean ones of some frames into a reading [T], and say which they are."""
     clean = np.zeros(len(frames), bool)
-    if len(set(scene.slots)) < len(scene.bodies):
+    if scene.has_lookalikes:
         return clean
     size = sizes[-1]
     flat = frames.reshape(len(frames), -1)
@@ -130,5 +130,5 @@ def _has_block(rows: Array, drawn: Array) -> bool:
         b = np.int16(rows[0, after]) - np.int16(drawn[0, after])
         c = np.int16(rows[1, i]) - np.int16(drawn[1, i])
         d = np.int16(rows[1, after]) - np.int16(drawn[1, after])
-        found |= (min(a, b, c, d) > TOLERANCE) | (max(a, b, c, d) < -TOLERANCE)
+        found |= bool(min(a, b, c, d) > TOLERANCE) | bool(max(a, b, c, d) < -TOLERANCE)
     return found

@@ -36,7 +36,7 @@ def color_key(scene: TabletopScene, background: Frames) -> Key:
     floor_chroma = _chroma(np.array(scene.look.floor.color)[:, None])
     colors = 255 * np.array([body.color for body in scene.bodies]).T
     tints = (_chroma(colors) - floor_chroma) * colors.sum(axis=0)
-    lengths = np.linalg.norm(tints, axis=0)
+    lengths = np.linalg.norm(tints, axis=0) + 1e-9  # a grey body may have none
     hues = np.ascontiguousarray((tints / lengths).T)
     return Key(background_chroma, hues, lengths - MIN_TINT)
 

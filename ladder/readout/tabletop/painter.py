@@ -9,7 +9,7 @@ from wmladder.envs.core.jit import kernel
 from wmladder.envs.render import trace
 from wmladder.envs.render.raycast import RayCaster
 from wmladder.envs.render.stage import EMPTY, LIT, LIVE, OWNER, SIZE, Stage
-from wmladder.envs.tabletop.furniture import FLOOR_GEOMS, WALL_GEOMS, as_primitives
+from wmladder.envs.tabletop.furniture import FLOOR_GEOM, WALL_GEOMS, as_primitives
 from wmladder.envs.tabletop.scene import TabletopScene
 from wmladder.ladder.readout.likeness.painter import COVER, DEPTH, SHADOW, SPRITE_PLANES, Painter, Pose, Sprite
 from wmladder.ladder.readout.tabletop.guess import unproject
@@ -27,8 +27,7 @@ class TabletopPainter(Painter):
         self._stage = caster.stage
         self._heights = np.array([body.height for body in scene.bodies])
         self.background = caster.background
-        owners = caster.stage.paint[EMPTY, OWNER].reshape(side, side, -1)
-        self.surfaces = np.array([np.isin(owners, geoms).mean(axis=-1) for geoms in (FLOOR_GEOMS, WALL_GEOMS)])
+        self.surfaces, self.lighting = _floor_and_walls(caster.stage, scene.look.ambient)
         self.colors = 255 * USUAL_LIGHT * np.array([body.color for body in scene.bodies])
         middle = Pose(side / 2, side / 2, 0.0, 1.0)
         areas = np.array([self.draw(body, middle, on_top=True).area for body in range(len(scene.bodies))])
@@ -43,6 +42,19 @@ class TabletopPainter(Painter):
 
     def project(self, positions: Floats) -> Floats:
         return self._scene.camera.project(positions, self._size)
+
+
+def _floor_and_walls(stage: Stage, ambient: float) -> tuple[Floats, Floats]:
+    """`Painter.surfaces` and `Painter.lighting`."""
+    owners, lit, dark = stage.paint[EMPTY]
+    floor = owners == FLOOR_GEOM
+    walls = (owners >= WALL_GEOMS.start) & (owners < WALL_GEOMS.stop)
+    floor_light = np.where(lit == dark, ambient, 1.0)
+    wall_light = walls * ((lit & CHANNEL_BITS) + 1.0)  # they have one paint, so its red shows how they are lit
+    planes = np.array([floor, walls, floor * floor_light, wall_light / max(wall_light.max(), 1)], np.float32)
+    means = sum(planes[..., sample :: trace.SAMPLES_PER_PIXEL] for sample in range(trace.SAMPLES_PER_PIXEL))
+    floor_and_walls, lighting = np.split(means / np.float32(trace.SAMPLES_PER_PIXEL), 2)
+    return floor_and_walls, lighting
 
 
 def _period(oblong: bool, half_length: float, half_width: float) -> float:
@@ -66,8 +78,7 @@ def _draw(
     top, bottom, left, right = window
     if on_top:
         for row in range(top, bottom):
-            for i in range(left * trace.SAMPLES_PER_PIXEL, right * trace.SAMPLES_PER_PIXEL):
-                stage.depth[LIVE, row, i] = np.inf
+            stage.depth[LIVE, row, left * trace.SAMPLES_PER_PIXEL : right * trace.SAMPLES_PER_PIXEL] = np.inf
     counts = np.empty((len(stage.geoms) - stage.optics.n_static, 3), np.int64)
     trace.trace_bodies(stage, window, counts)
 
