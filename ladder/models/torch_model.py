@@ -70,7 +70,8 @@ class TorchModel:
 
         if not self.spec.stochastic:
             return self._predict_rows(query, slice(None))
-        gpus = [self._device] if self._device.type == "cuda" else []
+        # `manual_seed` seeds every GPU, wherever the network is, so each one's state must be put back.
+        gpus = range(torch.cuda.device_count()) if torch.cuda.is_available() else []
         outputs = []
         with torch.random.fork_rng(gpus):
             for row, seed in enumerate(query.seeds):

@@ -51,7 +51,7 @@ def _network(spec: TaskSpec) -> Keypoints:
     key = derive(world, training.SCENES, training.STEPS, versions())
     path = cache_folder([__name__]) / f"keypoints-{key:x}.npz"
     with _lock(path), torch.random.fork_rng([]):
-        torch.manual_seed(0)
+        torch.default_generator.manual_seed(0)  # `torch.manual_seed` would seed a user's GPUs too
         network = Keypoints(len(world.bodies))
         if not _load_weights(network, path):
             print(f"Training a readout for {spec.label}, which takes a few minutes the first time.", file=sys.stderr)
