@@ -105,7 +105,8 @@ def _details(result: RungResult, headline: Sequence[str]) -> Text:
     lines += [_metric_line(name, result.metrics[name]) for name in headline if name in result.metrics]
     unreadable = result.metrics.get("unreadable")
     if unreadable is not None and math.isfinite(unreadable.value) and unreadable.value != 0:
-        lines.append(_metric_line("unreadable", unreadable))
+        names = ["unreadable", "missing", "doubled", *(f"readable_{name}" for name in headline)]
+        lines += [_metric_line(name, result.metrics[name]) for name in names if name in result.metrics]
     lines += [Text(f"{name}: {finding}") for name, finding in decision.findings.items()]
     if decision.flags:
         lines.append(_flags_line(decision.flags))

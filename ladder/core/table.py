@@ -87,6 +87,12 @@ class ScoreTable:
         column = Column(self.track, SCENE, fact)
         return self._keep(lambda row: bool(row.values.get(column)))
 
+    def shared_with(self, baseline: str, metric: str) -> Self:
+        """The scenes in which both this source and a baseline have a metric."""
+        own = Column(self.track, self.source, metric)
+        theirs = Column(self.track, baseline, metric)
+        return self._keep(lambda row: own in row.values and theirs in row.values)
+
     def values(self, metric: str, subject: str = "") -> Floats:
         """One value or curve for each scene that has the metric."""
         column = Column(self.track, self.source, metric, subject)
@@ -100,9 +106,7 @@ class ScoreTable:
 
     def against(self, baseline: str, metric: str) -> tuple[Floats, Floats]:
         """This source's values and a baseline's, on the scenes that both have."""
-        own = Column(self.track, self.source, metric)
-        theirs = Column(self.track, baseline, metric)
-        both = self._keep(lambda row: own in row.values and theirs in row.values)
+        both = self.shared_with(baseline, metric)
         return both.values(metric), both.of(baseline).values(metric)
 
     def subjects(self, metric: str) -> list[str]:

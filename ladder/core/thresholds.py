@@ -14,6 +14,15 @@ class Thresholds:
     coarse_floor: float = 0.04  # m; the most readout error at which rungs 3 and 4 can fail a model
     fine_floor: float = 0.01  # m; the same for rungs 5 to 7, whose margins are that small
 
+    # Frames that cannot be read
+    unreadable_share: float = 0.1  # of the bodies that a stratum judges, beyond what the readout loses in true frames
+    # A figure may rest on a minority of frames, since `unreadable` has by then failed the rung, and the figure only
+    # tells bad dynamics from bad drawing. Under a quarter, it would say more about which frames survived.
+    readable_frames: float = 0.25  # share of a scene's sightings, below which the scene gives no value
+    readable_scenes: float = 0.25  # share of the scenes, below which a figure is undefined
+    bridged_frames: int = 2  # unreadable in a row that still leave a track; a tenth lost at random seldom makes more
+    entering_visible: float = 0.75  # a body that shows less is partly covered, and may be out of sight a frame later
+
     # Rung 1
     seen_gap_ratio: float = 1.25  # held-out error over seen error...
     seen_gap_margin: float = 0.002  # ...plus this many metres

@@ -29,6 +29,9 @@ class BranchTruth:
     velocities: Floats  # [O, 3] in the last frame of the context, m/s
     resting: bool  # every action of the future is the one that does nothing
     scored: Bools  # [K, O]; pixels answer only for what the truth shows, and other tracks for everything
+    shown: Floats  # [K, O]; share of each body that shows; off the pixel track 1, unless the rung `uses_sight`
+    concealed: Bools  # [K, O]; pixels must not show the body, since the truth wholly hides it
+    subject_shown: Floats  # [R, K]; share of the subject that shows in each run; off the pixel track 1
     # These two have no frames unless the rung `uses_sight`.
     visible: Floats  # [C + K, O]; share of each body that shows
     hidden: Bools  # [C + K, O]; the frame would be the same without the body
@@ -58,7 +61,6 @@ class Truth:
     radii: Floats  # [O], m
     groups: Mapping[str, list[int]]  # the driven and then the passive bodies
     coasting: list[int]  # the bodies whose tracks kink only at a contact
-    landmark: int  # a body that nearly every frame shows
     subject: int  # the body that the case is about, or else the first object
     has_subject: bool
     events: tuple[Event, ...]

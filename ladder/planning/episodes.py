@@ -14,6 +14,7 @@ from wmladder.ladder.planning.baselines import BaselineResults, outcome_of, run_
 from wmladder.ladder.planning.control import EpisodeRunner
 from wmladder.ladder.planning.model_cost import ModelCost
 from wmladder.ladder.planning.planners import Search
+from wmladder.ladder.planning.unread import measure_unread
 from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.ladder.rungs import planning
 from wmladder.ladder.rungs.tracking import capped_distance
@@ -57,6 +58,10 @@ def score_episode(prepared: PreparedEpisode, predictor: Predictor) -> EpisodeSco
     predicted = first_search.costs[: len(baselines.opening)]
     same_unit = foresight.track != COST
     model = planning.measure_ranking(predicted, baselines.opening, tie=runner.objective.tie, same_unit=same_unit)
+    if foresight.track != COST:
+        plans = first_search.candidates[: len(predicted)]
+        lost = np.array(foresight.lost[: len(predicted)])
+        model |= measure_unread(prepared.filmed, runner, foresight.track, plans, lost)
     sources = {MODEL: model}
     if played:
         model.update(outcome_of(runner, played).items())

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from wmladder.envs.core.arrays import Floats
+import numpy as np
+
+from wmladder.envs.core.arrays import Bools, Floats
 from wmladder.envs.core.episode import LiveEpisode
 from wmladder.ladder.core.exchange import COST, PIXELS, Answer, Request
 from wmladder.ladder.models.predictor import Predictor
@@ -20,6 +22,7 @@ class ModelCost:
 
     Attributes:
         track: What its costs came from, once it has given some.
+        lost: For each plan in the order of asking, the bodies [O] that its last frame lacks. Empty for its own costs.
     """
 
     def __init__(self, predictor: Predictor, filmed: FilmedCase, objective: Objective) -> None:
@@ -28,6 +31,7 @@ class ModelCost:
         self._objective = objective
         self._stride = predictor.spec.stride
         self.track = PIXELS
+        self.lost: list[Bools] = []
 
     def __call__(self, episode: LiveEpisode, draw: int = 0) -> Cost:
         """All of a search's candidates share a seed, so that they differ by their actions and not by luck."""
@@ -43,7 +47,9 @@ class ModelCost:
                 return answer.cost
             self.track = answer.tracks[0]
             ends = (question.steps + 1) * self._stride
-            return self._objective.predicted_cost(self._positions(answer, now), plans, ends, self._stride)
+            positions = self._positions(answer, now)
+            self.lost.extend(np.isnan(positions[:, -1, :, 0]))
+            return self._objective.predicted_cost(positions, plans, ends, self._stride)
 
         return cost
 

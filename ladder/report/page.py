@@ -17,6 +17,7 @@ from wmladder.ladder.results.headlines import summary_table
 from wmladder.ladder.results.records import Conditions, Example, Rerun, RungResult
 from wmladder.ladder.results.scenes_csv import read_rows
 from wmladder.ladder.results.worlds import rung_texts_describe_full_suite, rungs_of
+from wmladder.ladder.rungs import drawing
 from wmladder.ladder.rungs.rung import Rung
 from wmladder.scenarios.runtime.files import write_text
 from wmladder.scenarios.store.archive import read_archive
@@ -68,6 +69,7 @@ def write_report(folder: Path) -> Path:
         listed_conditions=_listed_conditions(conditions),
         scenarios_replaced=bool(conditions.again.scenarios) and rung_texts_describe_full_suite(conditions.shared),
         rungs=rungs,
+        drawing_figures=drawing.FIGURES,
         sections=sections,
     )
     write_text(folder / REPORT, page)

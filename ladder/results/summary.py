@@ -9,6 +9,7 @@ from dataclasses import replace
 from wmladder.ladder.core.exchange import PROBE, TRACKS
 from wmladder.ladder.core.table import FLOOR, MODEL, Row, ScoreTable
 from wmladder.ladder.results.records import Draws, Figures, RungResult, TrackResult
+from wmladder.ladder.rungs import drawing
 from wmladder.ladder.rungs.rung import Rung, Setting, means
 from wmladder.ladder.rungs.verdict import Judgement, decide
 from wmladder.ladder.stats.intervals import Estimate
@@ -68,7 +69,7 @@ def _summarise_track(
     rung: Rung, scores: ScoreTable, setting: Setting, scenes: int, probe_floor: Estimate | None
 ) -> TrackResult:
     judged = rung.overall(scores, setting)
-    overall = _figures(rung, judged)
+    overall = _with_drawing(_figures(rung, judged), judged)
     if scores.track == PROBE and probe_floor is not None:
         overall = replace(overall, metrics={**overall.metrics, FLOOR: probe_floor})
     doubt = _readout_doubt(rung, setting, overall.metrics.get(FLOOR))
@@ -77,7 +78,7 @@ def _summarise_track(
         decision=decide(rung.judge(scores, setting), scenes, doubt),
         overall=overall,
         strata={stratum: _figures(rung, scores.where(stratum)) for stratum in scores.strata},
-        objects={body: means(judged, body, error="m") for body in judged.subjects("error")},
+        objects={body: means(judged, body, error="m", readable_error="m") for body in judged.subjects("error")},
     )
 
 
@@ -101,9 +102,17 @@ def _figures(rung: Rung, scores: ScoreTable) -> Figures:
             by_source[source] = {name: estimate for name, estimate in estimates.items() if estimate.n > 0}
 
     metrics = by_source.pop(MODEL, {})
-    if FLOOR in by_source:
+    if "error" in by_source.get(FLOOR, {}):
         metrics[FLOOR] = by_source[FLOOR]["error"]
     return Figures(metrics, baselines=by_source)
+
+
+def _with_drawing(figures: Figures, scores: ScoreTable) -> Figures:
+    """Add the figures for drawing to the model's metrics and the floor's, where the readout gives any."""
+    baselines = dict(figures.baselines)
+    if FLOOR in baselines:
+        baselines[FLOOR] = {**baselines[FLOOR], **drawing.figures(scores.of(FLOOR))}
+    return Figures({**figures.metrics, **drawing.figures(scores)}, baselines)
 
 
 def _sources(scores: ScoreTable) -> set[str]:

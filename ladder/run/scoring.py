@@ -18,7 +18,9 @@ from wmladder.ladder.planning.episodes import PreparedEpisode, score_episode
 from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.ladder.readout.perceptual import perceptual_distance
 from wmladder.ladder.run.preparing import Prepared
+from wmladder.ladder.rungs import drawing
 from wmladder.ladder.rungs.rung import Rung
+from wmladder.ladder.rungs.unreadable import UNREAD
 from wmladder.scenarios.core.ids import MAIN
 
 
@@ -59,11 +61,16 @@ def score(prepared: Prepared, answers: Answers) -> Scored:
 
 def _measure_model(rung: Rung, trial: Trial) -> dict[str, Measures]:
     """The model's measures, and those of each control that is made of its answers."""
-    sources = {MODEL: rung.measure(trial)}
+    sources = {MODEL: rung.measure(trial) | drawing.measure(trial)}
     for control, stand_ins in rung.controls.items():
         readings = {name: trial.readings[stand_in] for name, stand_in in stand_ins.items()}
-        sources[control] = rung.measure(Trial(trial.truth, trial.track, readings, frames={}))
+        sources[control] = _measure_reference(rung, Trial(trial.truth, trial.track, readings, frames={}))
     return sources
+
+
+def _measure_reference(rung: Rung, trial: Trial) -> Measures:
+    """A baseline's or a control's measures, without those that only serve to flag the model."""
+    return {key: value for key, value in rung.measure(trial).items() if isinstance(key, str) or key[0] != UNREAD}
 
 
 def _measure_others(
@@ -84,10 +91,10 @@ def _measure_baselines(prepared: Prepared, track: str, probe_pasts: Mapping[str,
     for name in rung.baselines:
         trial = _baseline_trial(prepared, BASELINES[name], inputs)
         if trial:
-            sources[name] = rung.measure(trial)
+            sources[name] = _measure_reference(rung, trial)
     floor = _baseline_trial(prepared, true_future, inputs)
     if floor:
-        sources[FLOOR] = (rung.floor or rung.measure)(floor)
+        sources[FLOOR] = (rung.floor or rung.measure)(floor) | drawing.measure(floor)
     return sources
 
 

@@ -7,6 +7,7 @@ from wmladder.envs.core.renderer import Sight
 from wmladder.ladder.core.exchange import PIXELS
 from wmladder.ladder.core.truth import BranchTruth, Truth
 from wmladder.ladder.readout.filmed import FilmedCase
+from wmladder.ladder.run.sight import subject_shown
 from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.ladder.stats.images import changed_pixels
 from wmladder.scenarios.core.family import ModelView, family_of
@@ -28,7 +29,6 @@ def make_truth(filmed: FilmedCase, rung: Rung, setting: Setting, track: str) -> 
         radii=scene.radii,
         groups=scene.groups,
         coasting=scene.coasting,
-        landmark=scene.landmark,
         subject=case.subject_index,
         has_subject=bool(case.subject),
         events=case.events,
@@ -45,13 +45,24 @@ def _branch_truth(filmed: FilmedCase, name: str, rung: Rung, track: str) -> Bran
     frames = None
     if rung.compares_frames and track == PIXELS:
         frames = filmed.through_model(filmed.future(name).frames)
+    scored = filmed.scored(name, track)
+    if track == PIXELS:
+        shown, concealed = filmed.future(name).sight
+        shown_in_runs = subject_shown(filmed, name)
+    else:
+        shown = sight.visible[branch.context :] if rung.uses_sight else np.ones(scored.shape)
+        concealed = np.zeros(scored.shape, bool)
+        shown_in_runs = np.ones((branch.run_count, branch.horizon))
     return BranchTruth(
         past=branch.past.positions,
         runs=branch.positions,
         onward=branch.future.positions[0],
         velocities=branch.past.velocities[-1],
         resting=branch.scene.action_space.is_resting(branch.future_actions),
-        scored=filmed.scored(name, track),
+        scored=scored,
+        shown=shown,
+        concealed=concealed,
+        subject_shown=shown_in_runs,
         visible=sight.visible,
         hidden=sight.hidden,
         frames=frames,

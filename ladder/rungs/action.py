@@ -6,7 +6,8 @@ from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial
 from wmladder.ladder.rungs import response, tracking
-from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
+from wmladder.ladder.rungs.unreadable import unreadable_flag
 from wmladder.ladder.rungs.verdict import FlagTest, Judgement
 from wmladder.ladder.stats.intervals import Estimate
 from wmladder.ladder.stats.significance import difference_above, mean_above
@@ -20,7 +21,8 @@ ABOUT = About(
     truth="Two branches from one restored state, under different actions.",
     baselines="The same model with zeros in place of both branches' actions.",
     false_positive="A model can guess the action from the context and ignore the one it is given. It then follows "
-    "plausible actions and not contradicting ones, which raises action_shortcut. No response raises action_blind.",
+    "plausible actions and not contradicting ones, which raises action_shortcut. No response raises action_blind. "
+    "Gains come from readable frames, and losing over a tenth of either group of bodies raises unreadable.",
     meaning="A pass speaks for the tested actions only. Driven and passive bodies must each pass.",
 )
 
@@ -32,10 +34,12 @@ def requests(_outline: Outline, setting: Setting) -> list[Request]:
 
 def measure(trial: Trial) -> Measures:
     bodies = list(range(len(trial.truth.names)))
-    measures = tracking.basic_measures(trial)
-    measures |= response.measure_response(trial, bodies, "")
+    responses = response.Responses(trial)
+    measures = tracking.basic_measures(tracking.Sightings.of_all_branches(trial), trial.thresholds.cap)
+    measures |= responses.measure(bodies, "")
     for group, members in trial.truth.groups.items():
-        measures |= response.measure_response(trial, members, group)
+        measures |= responses.measure(members, group)
+        measures |= responses.unread(members, GROUP_WORDS.get(group, group))
     return measures | response.measure_coupling(trial, bodies)
 
 
@@ -48,7 +52,7 @@ def figures(scores: ScoreTable) -> dict[str, Estimate]:
     found = response.response_figures(scores)
     for group in _groups(scores):
         found |= response.response_figures(scores, group)
-    return found | means(scores, error="m", unreadable="", coupled="")
+    return found | errors(scores, "error") | means(scores, **tracking.STATUS_UNITS, coupled="")
 
 
 def _action_blind(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
@@ -60,8 +64,7 @@ def _action_shortcut(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
     driven = _groups(scores)[0]
 
     def scene_gains(role: str) -> Floats:
-        along = scores.with_role(role).values("read_along", driven)
-        real = scores.with_role(role).values("read_real", driven)
+        along, real = response.readable_products(scores.with_role(role), "along", "real", group=driven)
         return along[real > 0] / real[real > 0]
 
     p = difference_above(scene_gains(PLAUSIBLE), scene_gains(CONTRADICTING), thresholds.shortcut_gap)
@@ -69,8 +72,8 @@ def _action_shortcut(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
 
 
 def _withheld_response(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
-    withheld = scores.of("withheld")
-    leak = withheld.values("read_along") - thresholds.blind_gain * withheld.values("read_real")
+    along, real = response.readable_products(scores.of("withheld"), "along", "real")
+    leak = along - thresholds.blind_gain * real
     text = "The branches differ rightly with their actions withheld, so the model carries state between rows."
     return FlagTest("withheld_response", mean_above(leak, 0), text)
 
@@ -92,6 +95,7 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
             _withheld_response(scores, thresholds),
         ],
         notes=response.coupling_notes(scores),
+        unreadable=unreadable_flag(scores.by_stratum()),
     )
 
 
@@ -106,6 +110,7 @@ RUNG = Rung(
     headline=("pusher_gain", "objects_gain", "driven_gain", "passive_gain", "response_error"),
     rank_by="scene_response_error",
     rank_unit="",
+    also_shown=("readable_response_error", "error", "readable_error", "unreadable"),
     controls={"withheld": WITHHELD},
     needs_actions=True,
     max_floor=THRESHOLDS.coarse_floor,

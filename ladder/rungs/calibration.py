@@ -1,5 +1,6 @@
 """Rung 6: futures that are open."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,8 +10,10 @@ from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import MODEL, SCENE, Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
-from wmladder.ladder.rungs import tracking
-from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs import readable, tracking
+from wmladder.ladder.rungs.paths import SampledPaths, true_paths
+from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
+from wmladder.ladder.rungs.unreadable import UNREAD, unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import ensembles
 from wmladder.ladder.stats.intervals import Estimate, mean, signed_ratio
@@ -25,7 +28,8 @@ ABOUT = About(
     truth="64 or more runs of each scene from one history, and twins that have only one future.",
     baselines="The mean of the true runs. On the twins, the true path shifted by less than a pixel.",
     false_positive="A model can spread its samples everywhere. Spread on the twins raises over_dispersed, too little "
-    "on open scenes under_dispersed, and wrong odds for declared events miscalibrated.",
+    "on open scenes under_dispersed, and wrong odds for declared events miscalibrated. These come from readable "
+    "samples, and losing the body in over a tenth of frames or samples raises unreadable.",
     meaning="Beating the mean is not enough, since one blob across a fork does that. Calibration and accuracy are "
     "separate properties, and neither stands in for the other.",
 )
@@ -36,20 +40,14 @@ def requests(outline: Outline, setting: Setting) -> list[Request]:
     return [Request(MAIN, MAIN, setting.samples, outcomes=outcomes)]
 
 
-def _subject_paths(truth: Truth, positions: Floats) -> Floats:
-    """The subject's paths [M, K, axes], from positions [M, K, O, 3]."""
-    return positions[:, :, truth.subject, : truth.axes]
-
-
 def _happened(paths: Floats, event: Event) -> Floats:
-    """1 or 0 for each path [M, K, axes], and NaN where its end is unreadable."""
-    ends = paths[:, -1] @ event.direction
-    return np.where(np.isnan(ends), np.nan, ends > event.offset)
+    """1 or 0 for each path [M, K, axes]."""
+    return np.asarray(paths[:, -1] @ event.direction > event.offset, dtype=float)
 
 
 def facts(truth: Truth, setting: Setting) -> Measures:
     """What the simulator itself scores."""
-    runs = _subject_paths(truth, truth.first.runs)
+    runs = true_paths(truth)
     if len(runs) == 1:
         return {"ambiguous": 0.0}
     measures: Measures = {
@@ -70,36 +68,73 @@ def facts(truth: Truth, setting: Setting) -> Measures:
 
 def measure(trial: Trial) -> Measures:
     truth = trial.truth
-    cap = trial.thresholds.cap
-    runs = _subject_paths(truth, truth.first.runs)
-    samples = _subject_paths(truth, trial.readings[MAIN].positions)
+    runs = true_paths(truth)
+    samples = SampledPaths.of(trial)
     measures: Measures = {
+        "unreadable": float(samples.unreadable.mean()),
+        "missing": float(samples.missing.mean()),
+        "doubled": float(samples.doubled.mean()),
+        **_unread(samples),
+    }
+    measures.update(_errors(samples.with_gaps, runs, trial.thresholds.cap).items())
+    if trial.log_prob is not None:
+        measures["nll"] = -float(trial.log_prob.mean())
+
+    followed = samples.filled[samples.followed]
+    asked = len(samples.filled)
+    if readable.enough(samples.followed) and len(followed) >= min(asked, 2):
+        return measures | _measure_readable(truth, followed, runs, asked)
+    return measures | dict.fromkeys(_measure_readable(truth, samples.filled, runs, asked), math.nan)
+
+
+def measure_floor(trial: Trial) -> Measures:
+    """The readout's own error, on the true frames of the first run."""
+    sightings = tracking.Sightings.of(trial, MAIN)
+    return tracking.basic_measures(sightings, trial.thresholds.cap) | _unread(SampledPaths.of(trial))
+
+
+def _unread(samples: SampledPaths) -> Measures:
+    return {
+        (UNREAD, "judged bodies"): float(samples.unreadable.mean()),
+        (UNREAD, "sampled paths"): float(1 - samples.followed.mean()),
+    }
+
+
+def _errors(samples: Floats, runs: Floats, cap: float) -> dict[str, float]:
+    """The errors in metres of paths [S, K, axes]. A point that is NaN costs the cap."""
+    return {
         "energy_score": path_score(samples, runs, cap),
         "crps": float(crps(samples, runs, cap).mean()),
         "error": float(tracking.capped_distance(samples[:, None], runs, cap).mean()),
-        "unreadable": float(np.isnan(samples[..., 0]).mean()),
-        "corrected_variance": ensembles.corrected_variance(samples),
-        "mean_square_error": ensembles.mean_square_error(samples, runs, cap),
     }
-    if np.isfinite(samples).any():
-        measures["spread"] = float(np.sqrt(ensembles.variance(samples)))
-    if trial.log_prob is not None:
-        measures["nll"] = -float(trial.log_prob.mean())
+
+
+def _measure_readable(truth: Truth, samples: Floats, runs: Floats, asked: int) -> Measures:
+    """The measures of the paths [M, K, axes] that can be followed, of the `asked` samples that the model gave."""
+    cap = truth.thresholds.cap
+    measures: Measures = {f"readable_{name}": error for name, error in _errors(samples, runs, cap).items()}
+    measures["corrected_variance"] = ensembles.corrected_variance(samples)
+    measures["mean_square_error"] = ensembles.mean_square_error(samples, runs, cap)
+    measures["spread"] = float(np.sqrt(ensembles.variance(samples)))
     if len(runs) > 1 and truth.events:
-        measures |= _measure_events(truth, samples, runs)
+        measures |= _measure_events(truth, samples, runs, asked)
     return measures
 
 
-def _measure_events(truth: Truth, samples: Floats, runs: Floats) -> Measures:
+def _measure_events(truth: Truth, samples: Floats, runs: Floats, asked: int) -> Measures:
     forecasts = np.stack([_happened(samples, event) for event in truth.events], axis=1)
     outcomes = np.stack([_happened(runs, event) for event in truth.events], axis=1)
     across = truth.events[0].direction
-    tie = truth.thresholds.negligible_error
-    rank = ensembles.rank(samples[:, -1] @ across, runs[0, -1] @ across, tie, np.random.default_rng(truth.tie_seed))
+    rng = np.random.default_rng(truth.tie_seed)
+    rank = ensembles.rank(samples[:, -1] @ across, runs[0, -1] @ across, truth.thresholds.negligible_error, rng)
     brier = float(crps(forecasts, outcomes, 1.0).mean())  # for zeros and ones, the fair CRPS is the fair Brier score
-    measures: Measures = {"brier": brier, "rank": rank, "samples": len(samples)}
+    measures: Measures = {
+        "brier": brier,
+        "rank": ensembles.rank_among(rank, len(samples), asked, rng),
+        "samples": asked,
+    }
     for number in range(len(truth.events)):
-        measures["forecast", str(number)] = float(np.nan_to_num(forecasts[:, number]).mean())
+        measures["forecast", str(number)] = float(forecasts[:, number].mean())
         measures["frequency", str(number)] = float(outcomes[:, number].mean())
     return measures
 
@@ -110,23 +145,37 @@ def forecasts(scores: ScoreTable) -> tuple[Floats, Floats]:
     return scores.table("forecast", events), scores.table("frequency", events)
 
 
-def _gap_closed(scores: ScoreTable) -> Estimate:
-    """How far the energy score has come from the conditional mean's, 0, to the simulator's, 1."""
-    model, baseline = scores.against("conditional_mean", "energy_score")
-    simulator = scores.of(SCENE).values("energy_score")[: len(model)]
-    return signed_ratio(baseline - model, baseline - simulator)
+def _gap_closed(scores: ScoreTable, metric: str) -> Estimate:
+    """How far an energy score has come from the conditional mean's, 0, to the simulator's, 1."""
+    scores = scores.shared_with("conditional_mean", metric)
+    model, baseline = scores.against("conditional_mean", metric)
+    simulator = scores.of(SCENE).values("energy_score")
+    return readable.estimate(signed_ratio, baseline - model, baseline - simulator)
+
+
+def _calibration_error(scores: ScoreTable) -> Estimate:
+    briers = scores.values("brier")
+    if not len(readable.values(scores, "brier")):
+        return readable.mean(briers)  # undefined, as that is
+    return ensembles.calibration_error(*forecasts(scores))
 
 
 def figures(scores: ScoreTable) -> dict[str, Estimate]:
     found = {
-        "gap_closed": _gap_closed(scores),
-        "energy_score": mean(scores.values("energy_score"), "m"),
-        "crps": mean(scores.values("crps"), "m"),
-        "spread_skill": ensembles.spread_skill(scores.values("corrected_variance"), scores.values("mean_square_error")),
-        "brier": mean(scores.values("brier")),
-        "ece": ensembles.calibration_error(*forecasts(scores)),
+        "gap_closed": _gap_closed(scores, "energy_score"),
+        "readable_gap_closed": _gap_closed(scores, "readable_energy_score"),
+    }
+    for name in ("energy_score", "readable_energy_score", "crps", "readable_crps"):
+        found[name] = readable.mean(scores.values(name), "m")  # a fair score can be negative
+    variances = scores.values("corrected_variance")
+    found |= {
+        "spread_skill": readable.estimate(ensembles.spread_skill, variances, scores.values("mean_square_error")),
+        "brier": readable.mean(scores.values("brier")),
+        "ece": _calibration_error(scores),
         "nll": mean(scores.values("nll"), "nat"),
-        **means(scores, spread="m", error="m", unreadable=""),
+        **means(scores, spread="m"),
+        **errors(scores, "error"),
+        **means(scores, unreadable="", missing="", doubled=""),
     }
     if scores.source == MODEL:
         simulator = scores.of(SCENE)
@@ -144,24 +193,26 @@ def ambiguous(scores: ScoreTable, _setting: Setting) -> ScoreTable:
 def _flag_tests(name: str, scores: ScoreTable, thresholds: Thresholds) -> Iterator[FlagTest]:
     """The tests of one stratum."""
     if not len(scores.given("ambiguous")):
-        spread, floor = scores.against("subpixel_shifts", "spread")
+        spread, floor = readable.scenes(*scores.against("subpixel_shifts", "spread"))
         text = f"Samples spread in {name} scenes, which have only one future."
         yield FlagTest("over_dispersed", mean_above(spread - floor, thresholds.spread_margin), text, name)
         return
-    spread, real = scores.against(SCENE, "spread")
+    spread, real = readable.scenes(*scores.against(SCENE, "spread"))
     text = f"Samples spread less than the true futures of {name} scenes do."
     yield FlagTest("under_dispersed", mean_below(spread - thresholds.least_spread * real, 0), text, name)
     # The excess over the simulator's Brier score estimates the squared error of the model's probability.
-    brier, simulator = scores.against(SCENE, "brier")
+    brier, simulator = readable.scenes(*scores.against(SCENE, "brier"))
     text = f"Declared events in {name} scenes get the wrong odds."
     yield FlagTest("miscalibrated", mean_above(brier - simulator, thresholds.odds_margin**2), text, name)
 
 
 def judge(scores: ScoreTable, setting: Setting) -> Judgement:
     conditions = []
+    least = setting.thresholds.gap_closed
     for name in ambiguous(scores, setting).strata:
-        closed = _gap_closed(scores.where(name))
-        conditions.append(Condition(f"share of the gap closed in {name} scenes", closed, setting.thresholds.gap_closed))
+        closed = _gap_closed(scores.where(name), "readable_energy_score")
+        tried = len(ambiguous(scores, setting).where(name))
+        conditions.append(Condition(f"share of the gap closed in {name} scenes", closed, above=least, tried=tried))
     flag_tests: list[FlagTest] = []
     for name, scenes in scores.by_stratum().items():
         flag_tests += _flag_tests(name, scenes, setting.thresholds)
@@ -174,6 +225,7 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
         flag_tests=flag_tests,
         notes=notes,
         untestable="" if conditions else "No scene has more than one future.",
+        unreadable=unreadable_flag(scores.by_stratum()),
     )
 
 
@@ -187,10 +239,22 @@ RUNG = Rung(
     judge=judge,
     headline=("gap_closed", "crps", "spread_skill"),
     rank_by="energy_score",
-    also_shown=("energy_score", "perfect_energy_score", "ece", "perfect_ece", "nll", "error", "unreadable"),
+    also_shown=(
+        "readable_gap_closed",
+        "readable_crps",
+        "energy_score",
+        "readable_energy_score",
+        "perfect_energy_score",
+        "ece",
+        "perfect_ece",
+        "nll",
+        "error",
+        "readable_error",
+        "unreadable",
+    ),
     baselines=("conditional_mean", "subpixel_shifts"),
     facts=facts,
     overall=ambiguous,
     max_floor=THRESHOLDS.fine_floor,
-    floor=tracking.basic_measures,
+    floor=measure_floor,
 )

@@ -1,17 +1,20 @@
 """Rung 5: one scene with and without one change."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
+from wmladder.envs.core.arrays import Floats
 from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import SCENE, Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
-from wmladder.ladder.rungs import response, tracking
-from wmladder.ladder.rungs.rung import About, Rung, Setting, means
-from wmladder.ladder.rungs.verdict import PASS, Condition, FlagTest, Judgement, combine
-from wmladder.ladder.stats.intervals import Estimate, mean, share
+from wmladder.ladder.rungs import readable, response, tracking
+from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
+from wmladder.ladder.rungs.unreadable import unreadable_flag
+from wmladder.ladder.rungs.verdict import FAIL, INCONCLUSIVE, PASS, Condition, FlagTest, Judgement, combine
+from wmladder.ladder.stats.intervals import Estimate, share
 from wmladder.ladder.stats.scores import systematic_distance
 from wmladder.ladder.stats.significance import mean_above
 from wmladder.scenarios.core.ids import BASE, CHANGED
@@ -21,7 +24,8 @@ ABOUT = About(
     truth="One scene with and without a change. Both histories end in the same positions and velocities.",
     baselines="The same model's prediction for the unchanged scene.",
     false_positive="A model can pass on changes that alter no motion. Those never earn a pass, and moving in answer "
-    "to one raises spurious_response. No answer to a real change raises ignores_intervention.",
+    "to one raises spurious_response. No answer to a real change raises ignores_intervention. Gains come from "
+    "readable frames, and losing the changed body in over a tenth of them raises unreadable.",
     meaning="Only changes that the model's own frames and actions reveal are judged. A pass holds within the "
     "training range; transfer is the verdict beyond it.",
 )
@@ -39,28 +43,42 @@ def facts(truth: Truth, _setting: Setting) -> Measures:
 
 def measure(trial: Trial) -> Measures:
     subject = trial.truth.subject
-    measures = tracking.basic_measures(trial)
+    cap = trial.thresholds.cap
+    responses = response.Responses(trial)
+    measures = tracking.basic_measures(tracking.Sightings.of_all_branches(trial), cap)
+    measures |= responses.unread([subject], "judged bodies")
     if not trial.truth.real_change:
-        shown = (trial.scored(BASE) & trial.scored(CHANGED))[:, subject]
-        base = trial.readings[BASE].positions[:, shown, subject]
-        changed = trial.readings[CHANGED].positions[:, shown, subject]
-        measures["null_response"] = systematic_distance(base, changed, trial.thresholds.cap)
+        measures["null_response"] = _null_response(trial)
         return measures
-    measures |= response.measure_response(trial, [subject], "")
+    measures |= responses.measure([subject], "")
     measures |= response.measure_coupling(trial, [subject])
-    shown = trial.scored(CHANGED)[:, subject]
-    measures["changed_error"] = float(tracking.errors(trial, CHANGED)[shown, subject].mean())
-    return measures
+    return measures | tracking.Sightings.of(trial, CHANGED)[:, :, subject].error_measures("changed_error", cap)
+
+
+def _null_response(trial: Trial) -> float:
+    """Metres by which the change moves the subject's predicted path, where both branches can be read."""
+    subject = trial.truth.subject
+    shown = (trial.scored(BASE) & trial.scored(CHANGED))[:, subject]
+    base = trial.readings[BASE].positions[:, shown, subject]
+    changed = trial.readings[CHANGED].positions[:, shown, subject]
+    if not readable.enough(~np.isnan(changed - base)[..., 0]):
+        return math.nan
+    return systematic_distance(base, changed, trial.thresholds.cap)
+
+
+def _right_way(along: Floats, real: Floats) -> Estimate:
+    """The share of scenes whose response goes the right way."""
+    return share(int((along > THRESHOLDS.blind_gain * real).sum()), len(along))
 
 
 def figures(scores: ScoreTable) -> dict[str, Estimate]:
-    right_way = scores.values("along") > THRESHOLDS.blind_gain * scores.values("real")
     identifiable = scores.of(SCENE).values("identifiable")
     return {
         **response.response_figures(scores),
-        "direction": share(int(right_way.sum()), len(right_way)),
-        "null_response": mean(scores.values("null_response"), "m"),
-        **means(scores, changed_error="m", error="m", unreadable=""),
+        "direction": readable.estimate(_right_way, scores.values("read_along"), scores.values("read_real")),
+        "null_response": readable.mean(scores.values("null_response"), "m"),
+        **errors(scores, "changed_error", "error"),
+        **means(scores, **tracking.STATUS_UNITS),
         "identifiable": share(int(identifiable.sum()), len(identifiable)),
     }
 
@@ -93,9 +111,10 @@ def _flag_tests(scores: ScoreTable, thresholds: Thresholds) -> Iterator[FlagTest
         p = response.no_response(scenes, thresholds.ignored_gain)
         yield FlagTest("ignores_intervention", p, f"The prediction does not answer to a change of {name}.", name)
     for name in scores.given("null").strata:
-        moved = scores.where(name).values("null_response")
+        moved = readable.values(scores.where(name), "null_response")
         change = scores.group_of(name)
-        text = f"A change that alters no motion ({change}) moves the prediction by {moved.mean():.3f} m."
+        distance = readable.mean(moved).value
+        text = f"A change that alters no motion ({change}) moves the prediction by {distance:.3f} m."
         yield FlagTest("spurious_response", mean_above(moved, thresholds.null_response), text, change)
 
 
@@ -114,6 +133,10 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
     within = _conditions(scores.without_role(BEYOND), setting.thresholds)
     beyond = _conditions(scores.with_role(BEYOND), setting.thresholds)
     transfer = combine(beyond)
+    unreadable_beyond = unreadable_flag(_identifiable_changes(scores.with_role(BEYOND)))
+    if unreadable_beyond:
+        transfer = FAIL if unreadable_beyond.against_model else INCONCLUSIVE
+    judged = _identifiable_changes(scores.without_role(BEYOND)) | scores.given("null").by_stratum()
     reach = "within the training range"
     if transfer == PASS:
         reach += " and beyond it"
@@ -126,6 +149,7 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
         notes=_unidentifiable_notes(scores) + response.coupling_notes(in_range(scores, setting)),
         findings={"transfer": transfer},
         untestable="" if within else "The model's frames and actions reveal none of the changes.",
+        unreadable=unreadable_flag(judged),
     )
 
 
@@ -140,6 +164,7 @@ RUNG = Rung(
     headline=("gain", "response_error"),
     rank_by="scene_response_error",
     rank_unit="",
+    also_shown=("readable_response_error", "error", "readable_error", "unreadable"),
     controls={"unchanged": {BASE: BASE, CHANGED: BASE}},
     facts=facts,
     overall=in_range,

@@ -1,5 +1,6 @@
 """Rung 3: a body that goes out of sight."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,15 +10,16 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Array, Floats
 from wmladder.ladder.core.exchange import PIXELS, Request
-from wmladder.ladder.core.reading import DOUBLED, FOUND, MISSING
+from wmladder.ladder.core.reading import DOUBLED, MISSING
 from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import BranchTruth, Outline, Trial, Truth
-from wmladder.ladder.rungs import tracking
-from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs import cover, readable, tracking
+from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
+from wmladder.ladder.rungs.unreadable import UNREAD, UNREADABLE, unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import images
-from wmladder.ladder.stats.intervals import Estimate, mean, skill
+from wmladder.ladder.stats.intervals import Estimate, skill
 from wmladder.ladder.stats.significance import share_above
 
 RETURN_FRAMES = 4  # over which the reappearance is scored
@@ -27,7 +29,8 @@ ABOUT = About(
     truth="The state of a body that hides wholly, and comes back.",
     baselines="Freezing the body where it disappears, and extrapolating its velocity.",
     false_positive="A model can keep bodies that hide at rest without tracking any. Those scenes never earn a pass. "
-    "A body that does not come back raises forgets_hidden.",
+    "A body that does not come back while others can be read costs the cap, and raises forgets_hidden. Losing over a "
+    "tenth of the bodies in plain sight raises unreadable.",
     meaning="Losing to extrapolation is weak evidence, about this readout in this setting. Beating it does not "
     "prove that the model has a memory.",
 )
@@ -82,7 +85,9 @@ def facts(truth: Truth, setting: Setting) -> Measures:
 def measure(trial: Trial) -> Measures:
     """The mean, over the branches, of each measure that all of them have."""
     by_branch = [_measure_branch(trial, name) for name in trial.truth.branches]
-    measures = tracking.basic_measures(trial)
+    sightings = tracking.Sightings.of_all_branches(trial)
+    measures = tracking.basic_measures(sightings, trial.thresholds.cap)
+    measures[UNREAD, "bodies"] = sightings.share(sightings.unreadable)
     for key in by_branch[0]:
         if all(key in own for own in by_branch):
             measures[key] = np.array([own[key] for own in by_branch]).mean(axis=0)
@@ -96,12 +101,13 @@ def _measure_branch(trial: Trial, name: str) -> Measures:
     if not trial.truth.has_subject:
         return measures | _extra_bodies(trial, name)
     phases = Phases.of(trial.truth, trial.truth.branches[name])
-    measures |= _phase_errors(trial, name, phases)
+    subject = tracking.Sightings.of(trial, name)[0, :, trial.truth.subject]
+    measures |= _phase_errors(trial, subject, phases)
     if not len(phases.after):
         return measures
     if trial.track == PIXELS:
-        return measures | _return_in_frames(trial, name, phases)
-    return measures | _return_in_positions(trial, name, phases)
+        return measures | _return_in_frames(trial, name, subject, phases)
+    return measures | _return_in_positions(trial, name, subject, phases)
 
 
 def _extra_bodies(trial: Trial, name: str) -> Measures:
@@ -110,22 +116,28 @@ def _extra_bodies(trial: Trial, name: str) -> Measures:
         return {}
     reading = trial.readings[name][0]
     extra = (reading.stray > trial.thresholds.stray_body) | (reading.status == DOUBLED).any(axis=-1)
-    return {"false_reappearance": float(extra.mean())}
+    legible = cover.legible(reading, trial.truth.branches[name].shown)
+    return {"false_reappearance": readable.scene_mean(extra.astype(float), legible)}
 
 
-def _phase_errors(trial: Trial, name: str, phases: Phases) -> Measures:
-    errors = tracking.errors(trial, name)[:, trial.truth.subject]
+def _phase_errors(trial: Trial, subject: tracking.Sightings, phases: Phases) -> Measures:
+    """Errors by phase, from the subject's sightings [K]."""
     hidden = phases.hidden[:0] if trial.track == PIXELS else phases.hidden  # pixels cannot show a hidden body
-    return_steps = max(RETURN_FRAMES // trial.truth.stride, 1)
+    returning = phases.after[: max(RETURN_FRAMES // trial.truth.stride, 1)]
     spans = {
         "error_before": phases.before,
         "error_hidden": hidden,
         "error_after": phases.after,
-        "reappearance_error": phases.after[:return_steps],
+        "reappearance_error": returning,
     }
-    measures: Measures = {metric: float(errors[frames].mean()) for metric, frames in spans.items() if len(frames)}
+    measures: Measures = {}
+    for metric, frames in spans.items():
+        measures |= subject[frames].error_measures(metric, trial.thresholds.cap)
+    bodies, judged = ("returning bodies", returning) if trial.track == PIXELS else ("hidden bodies", hidden)
+    if len(judged):
+        measures[UNREAD, bodies] = float(subject.unreadable[judged].mean())
     parts = (phases.before[-PHASE_POINTS:], hidden, phases.after[:PHASE_POINTS])
-    measures["phase_curve"] = np.concatenate([_resampled(errors[frames]) for frames in parts])
+    measures["phase_curve"] = np.concatenate([_resampled(subject.errors[frames]) for frames in parts])
     return measures
 
 
@@ -136,27 +148,40 @@ def _resampled(values: Floats) -> Floats:
     return np.asarray(np.interp(np.linspace(0, len(values) - 1, PHASE_POINTS), np.arange(len(values)), values))
 
 
-def _return_in_frames(trial: Trial, name: str, phases: Phases) -> Measures:
+def _return_in_frames(trial: Trial, name: str, subject: tracking.Sightings, phases: Phases) -> Measures:
     """When the predicted frames show the subject."""
     truth = trial.truth
+    branch = truth.branches[name]
     least = truth.thresholds.min_visible
     reading = trial.readings[name][0]
     drawn = reading.status[:, truth.subject] != MISSING
     shown = drawn & (reading.visible[:, truth.subject] >= least)
-    shown_at_start = truth.branches[name].visible[truth.context - 1, truth.subject] >= least
-    returns = np.flatnonzero(shown & ~np.append(shown_at_start, shown[:-1]))
-    frames_off = abs(returns[0] - phases.after[0]) if len(returns) else len(shown)
-    # Frames in which nothing can be read show bad drawing, not forgetting.
-    legible = (reading.status[phases.after, truth.landmark] == FOUND).mean() > 0.5
-    return {
-        "reappearance_timing_error": truth.dt * float(frames_off),
-        "false_reappearance": float(shown[phases.hidden].mean()),
-        "forgot": float(legible and not drawn[phases.after].any()),
+    legible = cover.legible(reading, branch.shown)
+    measures: Measures = {
+        "reappearance_timing_error": math.nan,
+        "false_reappearance": readable.scene_mean(shown[phases.hidden].astype(float), legible[phases.hidden]),
+        "forgot": math.nan,
     }
+    if not readable.enough(~subject.unreadable[phases.after]):
+        return measures
+
+    # Skip unreadable frames, so that a body which is lost for a moment does not seem to return.
+    frames = np.flatnonzero(~subject.unreadable)
+    shown_at_start = branch.visible[truth.context - 1, truth.subject] >= least
+    returns = frames[shown[frames] & ~np.append(shown_at_start, shown[frames[:-1]])]
+    true_return = phases.after[~subject.unreadable[phases.after]][0]
+    frames_off = abs(returns[0] - true_return) if len(returns) else len(shown)
+    measures["reappearance_timing_error"] = truth.dt * float(frames_off)
+    measures["forgot"] = float(not drawn[phases.after].any())
+    return measures
 
 
-def _return_in_positions(trial: Trial, name: str, phases: Phases) -> Measures:
+def _return_in_positions(trial: Trial, name: str, subject: tracking.Sightings, phases: Phases) -> Measures:
     """Whether predicted positions leave the subject where it hid, though it truly gets away from there."""
+    is_readable = ~subject.unreadable[phases.after]
+    if not readable.enough(is_readable):
+        return {"forgot": math.nan}
+    after = phases.after[is_readable]
     truth = trial.truth
     branch = truth.branches[name]
     hidden_before = int(branch.hidden[: truth.context, truth.subject].sum())
@@ -167,8 +192,8 @@ def _return_in_positions(trial: Trial, name: str, phases: Phases) -> Measures:
         gaps = np.linalg.norm(points[:, None] - hideout, axis=-1).min(axis=1)
         return bool((gaps > truth.radii[truth.subject]).any())
 
-    predicted = trial.readings[name].positions[0, phases.after, truth.subject]
-    true_end = branch.future[phases.after[-1:], truth.subject]
+    predicted = trial.readings[name].positions[0, after, truth.subject]
+    true_end = branch.future[after[-1:], truth.subject]
     return {"forgot": float(np.isnan(predicted).all() or (away(true_end) and not away(predicted)))}
 
 
@@ -178,9 +203,10 @@ def _deciding_error(scores: ScoreTable) -> str:
 
 def figures(scores: ScoreTable) -> dict[str, Estimate]:
     return {
-        **means(scores, reappearance_error="m", error_before="m", error_hidden="m", error_after="m", error="m"),
-        **means(scores, reappearance_timing_error="s", false_reappearance="", unreadable="", psnr="dB"),
+        **errors(scores, "reappearance_error", "error_before", "error_hidden", "error_after", "error"),
+        **means(scores, reappearance_timing_error="s", false_reappearance="", **tracking.STATUS_UNITS, psnr="dB"),
         "skill": skill(*scores.against("freeze", _deciding_error(scores))),
+        "readable_skill": readable.skill(scores, "freeze", _deciding_error(scores)),
     }
 
 
@@ -206,14 +232,26 @@ def _judged_apart(scores: ScoreTable, thresholds: Thresholds) -> Iterator[tuple[
 def _conditions(name: str, scores: ScoreTable, thresholds: Thresholds) -> Iterator[Condition]:
     metric = _deciding_error(scores)
     least = thresholds.occlusion_skill
-    yield Condition(f"skill against freezing in {name} scenes", skill(*scores.against("freeze", metric)), above=least)
-    model, line = scores.against("extrapolate", metric)
+    tried = len(scores.values(metric))
+    lead = readable.skill(scores, "freeze", metric)
+    yield Condition(f"skill against freezing in {name} scenes", lead, above=least, tried=tried)
     extrapolation_is_exact = len(scores.given("steady")) >= thresholds.steady_scenes * len(scores)
     if extrapolation_is_exact:  # skill against the perfect means nothing
-        excess = mean(model - line, "m")
-        yield Condition(f"error beyond extrapolation's in {name} scenes", excess, below=thresholds.no_worse)
+        model, line = scores.against("extrapolate", f"readable_{metric}")
+        excess = readable.mean(model - line, "m")
+        yield Condition(
+            f"error beyond extrapolation's in {name} scenes", excess, below=thresholds.no_worse, tried=tried
+        )
     else:
-        yield Condition(f"skill against extrapolation in {name} scenes", skill(model, line), above=least)
+        lead = readable.skill(scores, "extrapolate", metric)
+        yield Condition(f"skill against extrapolation in {name} scenes", lead, above=least, tried=tried)
+
+
+def _forgets_hidden(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
+    """A model that loses bodies in plain sight may have failed to draw a returning one, and not forgotten it."""
+    forgot = readable.values(scores, "forgot")
+    text = f"A hidden body never comes back in {forgot.mean():.0%} of the moving scenes." if len(forgot) else ""
+    return FlagTest("forgets_hidden", share_above(forgot, thresholds.forgot_scenes), text, silenced_by=UNREADABLE)
 
 
 def judge(scores: ScoreTable, setting: Setting) -> Judgement:
@@ -221,8 +259,9 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
     fair = moving(scores, setting)
     if not len(fair):
         return Judgement([], "", untestable="The model's context never shows a moving body twice before it hides.")
+    judged = dict(_judged_apart(fair, thresholds))
     conditions: list[Condition] = []
-    for name, scenes in _judged_apart(fair, thresholds):
+    for name, scenes in judged.items():
         conditions += _conditions(name, scenes, thresholds)
     notes = []
     unfair = len(scores.given("moving")) - len(fair)
@@ -231,13 +270,12 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
             f"In {unfair} moving scenes the model's {setting.context} context frames cannot hold the entry, "
             "or its steps miss the return. They are scored in their strata, and not judged."
         )
-    forgot = fair.values("forgot")
-    text = f"A hidden body never comes back in {forgot.mean():.0%} of the moving scenes."
     return Judgement(
         conditions=conditions,
         passed="Hidden bodies are tracked better than by freezing them, and than by extrapolation if that is wrong.",
-        flag_tests=[FlagTest("forgets_hidden", share_above(forgot, thresholds.forgot_scenes), text)],
+        flag_tests=[_forgets_hidden(fair, thresholds)],
         notes=notes,
+        unreadable=unreadable_flag(judged),
     )
 
 
@@ -251,6 +289,15 @@ RUNG = Rung(
     judge=judge,
     headline=("reappearance_error", "error_hidden", "skill"),
     rank_by="reappearance_error",
+    also_shown=(
+        "readable_reappearance_error",
+        "readable_error_hidden",
+        "readable_skill",
+        "error",
+        "readable_error",
+        "unreadable",
+        "left_hidden",
+    ),
     baselines=("freeze", "extrapolate"),
     facts=facts,
     overall=moving,

@@ -1,12 +1,15 @@
 """Rung 1: the next frame."""
 
+import math
+
 import numpy as np
 
 from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.truth import Outline, Trial
-from wmladder.ladder.rungs import tracking
-from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs import readable, tracking
+from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
+from wmladder.ladder.rungs.unreadable import UNREAD, unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import images
 from wmladder.ladder.stats.intervals import Estimate, mean, skill
@@ -21,7 +24,8 @@ ABOUT = About(
     truth="The next frame and state, in moving scenes that no training split has.",
     baselines="The current frame, the previous frame, the training set's mean frame, and constant velocity.",
     false_positive="A model may have memorised its training scenes. Those are scored too, and a clearly lower "
-    "error on them raises seen_gap.",
+    "error on them raises seen_gap. Skill is judged on readable frames, and losing over a tenth of the bodies raises "
+    "unreadable.",
     meaning="A pass is the weakest evidence on the ladder. Little changes in one frame, so after a failure "
     "check the data, the wiring and the task before blaming the dynamics.",
 )
@@ -32,9 +36,12 @@ def requests(_outline: Outline, setting: Setting) -> list[Request]:
 
 
 def measure(trial: Trial) -> Measures:
-    measures = tracking.basic_measures(trial)
+    sightings = tracking.Sightings.of(trial, MAIN)
+    measures = tracking.basic_measures(sightings, trial.thresholds.cap)
+    measures[UNREAD, "bodies"] = sightings.share(sightings.unreadable)
     energy = energy_score(trial.readings[MAIN].positions, trial.truth.first.runs, trial.thresholds.cap)
     measures["energy_score"] = float(energy[trial.scored(MAIN)].mean())
+    measures["readable_energy_score"] = _readable_energy_score(trial, sightings)
     if trial.frames:
         true_frame = trial.true_frames(MAIN)[0]
         samples = trial.frames[MAIN][:, 0]
@@ -45,12 +52,26 @@ def measure(trial: Trial) -> Measures:
     return measures
 
 
+def _readable_energy_score(trial: Trial, sightings: tracking.Sightings) -> float:
+    """The energy score of each scored body's readable samples, averaged over the bodies that have any."""
+    if not readable.enough(~sightings.unreadable[sightings.scored]):
+        return math.nan
+    positions = trial.readings[MAIN].positions
+    scores = []
+    for frame, body in np.argwhere(trial.scored(MAIN)):
+        samples = positions[~sightings.unreadable[:, frame, body], frame, body]
+        if len(samples):
+            scores.append(energy_score(samples, trial.truth.first.runs[:, frame, body], trial.thresholds.cap))
+    return float(np.mean(scores))
+
+
 def figures(scores: ScoreTable) -> dict[str, Estimate]:
-    found = means(scores, error="m", energy_score="m", unreadable="", mse="", psnr="dB")
+    found = errors(scores, "error", "energy_score") | means(scores, **tracking.STATUS_UNITS, mse="", psnr="dB")
     ssim = scores.values("ssim")
     if len(ssim):
         found["ssim"] = mean(ssim).within(-1, 1)
     found["skill"] = skill(*scores.against("repeat", "error"))
+    found["readable_skill"] = readable.skill(scores, "repeat", "error")
     return found
 
 
@@ -60,8 +81,8 @@ def held_out(scores: ScoreTable, _setting: Setting) -> ScoreTable:
 
 def _seen_gap(scores: ScoreTable, setting: Setting) -> FlagTest:
     thresholds = setting.thresholds
-    fresh = held_out(scores, setting).values("error")
-    seen = scores.with_role(SEEN).values("error")
+    fresh = readable.values(held_out(scores, setting), "readable_error")
+    seen = readable.values(scores.with_role(SEEN), "readable_error")
     p = difference_above(fresh, thresholds.seen_gap_ratio * seen, thresholds.seen_gap_margin)
     return FlagTest("seen_gap", p, "Error is clearly lower on training scenes than on held-out ones.")
 
@@ -70,12 +91,14 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
     notes = []
     if setting.context < 2:
         notes.append("The model takes one context frame, which cannot show how anything is moving.")
-    lead = skill(*held_out(scores, setting).against("repeat", "error"))
+    judged = held_out(scores, setting)
+    lead = readable.skill(judged, "repeat", "error")
     return Judgement(
-        conditions=[Condition("skill against the current frame", lead, above=0)],
+        conditions=[Condition("skill against the current frame", lead, above=0, tried=len(judged))],
         passed="The next frame is nearer the truth than the current one is.",
         flag_tests=[_seen_gap(scores, setting)],
         notes=notes,
+        unreadable=unreadable_flag(judged.by_stratum()),
     )
 
 
@@ -89,6 +112,7 @@ RUNG = Rung(
     judge=judge,
     headline=("error", "skill"),
     rank_by="error",
+    also_shown=("readable_error", "readable_skill", "unreadable"),
     baselines=("repeat", "previous_frame", "mean_frame", "constant_velocity"),
     overall=held_out,
     steps=lambda _horizon: 1,

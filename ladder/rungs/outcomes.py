@@ -71,13 +71,14 @@ class GoalOutcome(Outcome):
     unit = "m"
     names_tasks = True
     players = (TRUE_DYNAMICS, MODEL_FREE, SCRIPTED, BLIND_PLANNER, RANDOM, NOTHING)
-    also_shown = ("cost", "exploitation_gap", "model_cost_lead")
+    also_shown = ("cost", "exploitation_gap", "model_cost_lead", "unreadable")
     about = About(
         truth="Success and cost in the simulator, with the model inside a planner that replans as it goes. One body "
         "must be on a mark when time is up.",
         baselines="The same planner on true dynamics and on none, random actions, and doing nothing.",
         false_positive="A task that is solved without a model raises task_too_easy, and earns no pass. A planner that "
-        "picks plans for the model's errors raises exploited.",
+        "picks plans for the model's errors raises exploited. Losing the body in over a tenth of the predictions for "
+        "random plans raises unreadable.",
         meaning="A pass holds for these tasks, this planner and this budget. Ranking alone never earns one.",
     )
 
@@ -85,7 +86,7 @@ class GoalOutcome(Outcome):
         found = {
             "success": _success(scores),
             "normalized_score": self.normalized(scores),
-            **means(scores, cost="m", regret="m", error="m"),
+            **means(scores, cost="m", regret="m", error="m", unreadable=""),
             "spearman": _spearman(scores),
             **self.search_figures(scores),
         }
@@ -128,7 +129,7 @@ class RewardOutcome(Outcome):
     unit = ""
     names_tasks = False
     players = (TRUE_DYNAMICS, READ_REWARD, BLIND_PLANNER, RANDOM, NOTHING)
-    also_shown = ("exploitation_gap", "model_reward_lead")
+    also_shown = ("exploitation_gap", "model_reward_lead", "unreadable")
     about = About(
         truth="The mean reward of a frame, with the model inside a planner that replans as it goes.",
         baselines="The same planner on true dynamics, on true dynamics with the reward read from positions, and on "
@@ -141,7 +142,7 @@ class RewardOutcome(Outcome):
     def figures(self, scores: ScoreTable) -> dict[str, Estimate]:
         found = {
             "normalized_score": self.normalized(scores),
-            **means(scores, regret="", error="m"),
+            **means(scores, regret="", error="m", unreadable=""),
             "reward": mean(scores.values("reward")),
             **self.search_figures(scores),
             "spearman": _spearman(scores),

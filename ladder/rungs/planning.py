@@ -12,6 +12,7 @@ from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.wording import counted
 from wmladder.ladder.rungs.outcomes import MODEL_FREE, OUTCOMES, READ_REWARD, Outcome
 from wmladder.ladder.rungs.rung import Rung, Setting
+from wmladder.ladder.rungs.unreadable import unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats.intervals import mean, paired_difference
 from wmladder.ladder.stats.significance import mean_above
@@ -125,6 +126,8 @@ def judge(outcome: Outcome, scores: ScoreTable, setting: Setting) -> Judgement:
         findings=_more_search(judged),
         untestable=outcome.untestable(judged),
         doubt=_unreadable_reward(outcome, scores, thresholds),
+        unreadable=unreadable_flag(judged.by_stratum()),
+        on_readable_frames=False,
     )
 
 

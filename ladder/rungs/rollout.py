@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.arrays import Array, Bools, Floats
 from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.thresholds import Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
-from wmladder.ladder.rungs import timing, tracking
-from wmladder.ladder.rungs.rung import About, Rung, Setting, means
+from wmladder.ladder.rungs import readable, timing, tracking
+from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
+from wmladder.ladder.rungs.unreadable import UNREAD, unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import images
 from wmladder.ladder.stats.intervals import Estimate, ratio, skill
@@ -24,7 +25,7 @@ ABOUT = About(
     baselines="Repeating the last frame, and constant velocity.",
     false_positive="A clip can look plausible and have the wrong dynamics. Tracks are checked for a wrong clock "
     "(slow_motion, fast_motion), bodies that stand still (frozen_object) and bodies that vanish or double "
-    "(lost_object).",
+    "(lost_object). Dynamics are judged on readable frames, and losing over a tenth of the bodies raises unreadable.",
     meaning="A pass says that late frames beat a still image. A steep curve bounds the horizon that a planner can "
     "use, and no more. A level curve as high as a still image's means lost, not stable.",
 )
@@ -39,45 +40,71 @@ def facts(truth: Truth, _setting: Setting) -> Measures:
 
 
 def measure(trial: Trial) -> Measures:
-    truth = trial.truth
-    scored = trial.scored(MAIN)
-    errors = tracking.errors(trial, MAIN)
-    curve = tracking.error_curve(errors, scored)
-    astray = (scored & (errors > truth.radii)).any(axis=1)
-    valid_frames = astray.argmax() if astray.any() else truth.horizon
-    measures = tracking.basic_measures(trial)
-    measures["error_curve"] = curve
-    measures["late_error"] = float(_quarter(curve, 4).mean())
-    measures["valid_horizon"] = truth.dt * float(valid_frames)
+    cap = trial.thresholds.cap
+    sightings = tracking.Sightings.of(trial, MAIN)
+    measures = tracking.basic_measures(sightings, cap)
+    measures[UNREAD, "bodies"] = sightings.share(sightings.unreadable)
+    measures["error_curve"] = sightings.curve(cap)
+
+    frames = np.arange(trial.truth.horizon)
+    late = sightings[:, _quarter(frames, 4)]
+    if late.scored.any():
+        measures["late_error"] = float(np.nanmean(late.curve(cap)))
+        measures["readable_late_error"] = _readable_level(late, cap)
+        measures[UNREAD, "bodies in the last quarter"] = late.share(late.unreadable)
+        if len(frames) >= 4:
+            measures["readable_early_error"] = _readable_level(sightings[:, _quarter(frames, 2)], cap)
+
+    measures["valid_horizon"] = _valid_horizon(trial.truth, sightings[0])
     if trial.frames:
         measures["psnr"] = images.psnr(images.mse(trial.frames[MAIN][0], trial.true_frames(MAIN)))
     if trial.perceptual_distance is not None:
         measures["perceptual_distance"] = trial.perceptual_distance
-    return measures | _by_body(trial, errors) | _contact_timing(trial) | _time_scale(trial)
+    return measures | _by_body(trial, sightings) | _contact_timing(trial) | _time_scale(trial)
 
 
-def _quarter(curves: Floats, number: int) -> Floats:
+def _quarter(curves: Array, number: int) -> Array:
     """One quarter of curves [..., K], counted from 1."""
     length = curves.shape[-1]
     return curves[..., (number - 1) * length // 4 : number * length // 4]
 
 
-def _by_body(trial: Trial, errors: Floats) -> Measures:
+def _readable_level(sightings: tracking.Sightings, cap: float) -> float:
+    """The mean of the error curve on readable frames, or NaN if those are too few."""
+    if not readable.enough(~sightings.unreadable[sightings.scored]):
+        return math.nan
+    return float(np.nanmean(sightings.curve(cap, readable_only=True)))
+
+
+def _valid_horizon(truth: Truth, sightings: tracking.Sightings) -> float:
+    """Seconds until a body of one sample is further than its radius from the truth, or is lost for long."""
+    if not readable.enough(~sightings.unreadable[sightings.scored]):
+        return math.nan
+    unreadable = sightings.scored & sightings.unreadable
+    wrong = sightings.scored & ~unreadable & (sightings.errors > truth.radii)
+    astray = (wrong | (sightings.charges > truth.radii) | readable.long_gaps(unreadable)).any(axis=1)
+    valid_frames = astray.argmax() if astray.any() else truth.horizon
+    return truth.dt * float(valid_frames)
+
+
+def _by_body(trial: Trial, sightings: tracking.Sightings) -> Measures:
     """Each body's error, and whether it is lost or frozen."""
     truth = trial.truth
     thresholds = trial.thresholds
-    lost = tracking.lost(trial, MAIN)
     predicted = trial.readings[MAIN].positions[0]
     measures: Measures = {}
     for body, name in enumerate(truth.names):
         shown = trial.scored(MAIN)[:, body]
-        if shown.any():
-            measures["error", name] = float(errors[shown, body].mean())
-            measures["error_curve", name] = np.where(shown, errors[:, body], np.nan)
-            measures["lost", name] = float(lost[shown, body].mean() > thresholds.lost_frames)
+        if not shown.any():
+            continue
+        own = sightings[:, :, body : body + 1]
+        measures["error", name] = own.error(thresholds.cap)
+        measures["readable_error", name] = own.readable_error(thresholds.cap)
+        measures["error_curve", name] = own.curve(thresholds.cap)
+        measures["lost", name] = float(own.share(own.unreadable | own.left_hidden) > thresholds.lost_frames)
         # Compare distances over the same frames, so that a body that vanishes early is not also frozen.
-        read = shown & (lost[:, body] == 0)
-        if not read.any():
+        read = shown & ~np.isnan(predicted[:, body, 0])
+        if not readable.enough(read[shown]):
             continue
         travel = timing.reach(truth.first.future[read, body])
         if travel > thresholds.min_travel * truth.radii[body]:
@@ -86,21 +113,34 @@ def _by_body(trial: Trial, errors: Floats) -> Measures:
 
 
 def _contact_timing(trial: Trial) -> Measures:
-    """Seconds between each coasting body's first true and first predicted contact. A miss costs the horizon."""
+    """Seconds between each coasting body's first true and first predicted contact. A miss costs the horizon.
+
+    Both tracks keep only the frames that the truth shows and that can be read, so neither is asked for a contact that
+    the other could not show.
+    """
     truth = trial.truth
-    lead_in = truth.first.past[-2:]
-    real = np.concatenate([lead_in, truth.first.future])
-    predicted = np.concatenate([lead_in, trial.readings[MAIN].positions[0]])
     kink = trial.thresholds.contact_kink * truth.stride**2
+    predicted = trial.readings[MAIN].positions[0]
+
+    def first_contact(positions: Floats, kept: Bools, body: int) -> int | None:
+        future = np.where(kept[:, None], positions[:, body], np.nan)
+        return timing.first_contact(np.concatenate([truth.first.past[-2:, body], future]), kink)
+
     gaps = []
     for body in truth.coasting:
-        when = timing.first_contact(real[:, body], kink)
-        if when is not None:
-            guess = timing.first_contact(predicted[:, body], kink)
+        shown = trial.scored(MAIN)[:, body]
+        if first_contact(truth.first.future, shown, body) is None:
+            continue
+        read = shown & ~np.isnan(predicted[:, body, 0])
+        when = first_contact(truth.first.future, read, body)
+        guess = first_contact(predicted, read, body)
+        if when is None or not readable.enough(read[shown]):
+            gaps.append(math.nan)
+        else:
             gaps.append(truth.horizon if guess is None else abs(guess - when))
     if not gaps:
         return {}
-    return {"contact_timing_error": truth.dt * float(np.mean(gaps))}
+    return {"contact_timing_error": truth.dt * readable.scene_mean(np.array(gaps), ~np.isnan(gaps))}
 
 
 def _time_scale(trial: Trial) -> Measures:
@@ -120,33 +160,41 @@ def _time_scale(trial: Trial) -> Measures:
 
 def figures(scores: ScoreTable) -> dict[str, Estimate]:
     return {
-        **means(scores, late_error="m", error="m"),
+        **errors(scores, "late_error", "error"),
         "skill": skill(*scores.against("repeat", "late_error")),
-        "growth": _growth(scores.values("error_curve")),
+        "readable_skill": readable.skill(scores, "repeat", "late_error"),
+        "growth": _growth(scores),
         **means(scores, valid_horizon="s", contact_timing_error="s", time_scale=""),
-        **means(scores, unreadable="", psnr="dB", perceptual_distance=""),
+        **means(scores, **tracking.STATUS_UNITS, psnr="dB", perceptual_distance=""),
     }
 
 
-def _growth(curves: Floats) -> Estimate:
-    """The slope of log error against log time, from the second quarter of curves [scenes, K] to the last."""
-    if curves.shape[-1] < 4:  # no scene, or too few steps to have quarters
+def _growth(scores: ScoreTable) -> Estimate:
+    """The slope of log error against log time on readable frames, from the second quarter to the last."""
+    early = scores.values("readable_early_error")
+    if not len(early):  # no scene, or too few steps to have quarters
         return Estimate(math.nan, -math.inf, math.inf, 0)
-    steps = np.arange(1.0, curves.shape[-1] + 1)
+    steps = np.arange(1.0, scores.values("error_curve").shape[-1] + 1)
     span = math.log(_quarter(steps, 4).mean() / _quarter(steps, 2).mean())
-    rise = ratio(_quarter(curves, 4).mean(axis=-1), _quarter(curves, 2).mean(axis=-1))
+    rise = readable.estimate(ratio, scores.values("readable_late_error"), early)
+    if math.isnan(rise.value):
+        return rise
     with np.errstate(divide="ignore", invalid="ignore"):
         value, low, high = np.log([rise.value, rise.low, rise.high]) / span
     return replace(rise, value=value, low=low, high=high)
 
 
 def _curve_shape(scores: ScoreTable, thresholds: Thresholds) -> str:
-    late = scores.values("late_error").mean()
+    late = readable.mean(scores.values("readable_late_error")).value
+    if math.isnan(late):
+        return "unreadable"
     if late < thresholds.negligible_error:
         return "negligible"
-    growth = _growth(scores.values("error_curve"))
+    growth = _growth(scores)
     if not growth.n:
         return "too short"
+    if not len(readable.values(scores, "readable_early_error")):
+        return "unreadable"
     if math.isnan(growth.value) or growth.value > thresholds.growing_slope:  # NaN: it grew from zero
         return "growing"
     ceiling = min(thresholds.cap, scores.of("repeat").values("late_error").mean())
@@ -154,9 +202,9 @@ def _curve_shape(scores: ScoreTable, thresholds: Thresholds) -> str:
 
 
 def _clock_tests(scores: ScoreTable, thresholds: Thresholds) -> Iterator[FlagTest]:
-    scales = scores.values("time_scale")
+    scales = readable.values(scores, "time_scale")
     text = f"Motion follows the right paths at {scales.mean():.2f} times the true speed." if len(scales) else ""
-    explains = mean_above(scores.values("warp_explains"), thresholds.warp_explains)
+    explains = mean_above(readable.values(scores, "warp_explains"), thresholds.warp_explains)
     slow = mean_below(scales, thresholds.slow_scale)
     fast = mean_above(scales, thresholds.fast_scale)
     yield FlagTest("slow_motion", max(slow, explains), text, silenced_by="frozen_object")
@@ -186,13 +234,14 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
     notes = []
     if not setting.uses_actions:
         notes.append("The model takes no actions, so only passive scenes are judged.")
-    late = skill(*scores.against("repeat", "late_error"))
+    late = readable.skill(scores, "repeat", "late_error")
     return Judgement(
-        conditions=[Condition("late skill against repeating the last frame", late, above=0)],
+        conditions=[Condition("late skill against repeating the last frame", late, above=0, tried=len(scores))],
         passed="Late frames are nearer the truth than a repeated frame is.",
         flag_tests=[*_clock_tests(scores, setting.thresholds), *_body_tests(scores, setting.thresholds)],
         notes=notes,
         findings={"curve": _curve_shape(scores, setting.thresholds)},
+        unreadable=unreadable_flag(scores.by_stratum()),
     )
 
 
@@ -206,7 +255,14 @@ RUNG = Rung(
     judge=judge,
     headline=("late_error", "skill", "time_scale"),
     rank_by="late_error",
-    also_shown=("error", "unreadable", "perceptual_distance"),
+    also_shown=(
+        "readable_late_error",
+        "readable_skill",
+        "error",
+        "readable_error",
+        "unreadable",
+        "perceptual_distance",
+    ),
     baselines=("repeat", "constant_velocity", "latent"),
     facts=facts,
     overall=predictable,

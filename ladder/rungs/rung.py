@@ -8,8 +8,9 @@ from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
+from wmladder.ladder.rungs import readable
 from wmladder.ladder.rungs.verdict import Judgement
-from wmladder.ladder.stats.intervals import Estimate, mean
+from wmladder.ladder.stats.intervals import Estimate
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Rung:
     headline: tuple[str, ...]  # figures for the summary table
     rank_by: str  # the per-scene error that picks the worst, median and best scenes
     rank_unit: str = "m"
-    also_shown: tuple[str, ...] = ("error", "unreadable")  # in a report's first table, beside the headline
+    also_shown: tuple[str, ...] = ("error", "readable_error", "unreadable")  # in a report's first table
     baselines: tuple[str, ...] = ()  # names in ladder/baselines, or on rung 7 its players
     # Baselines made of the model's own answers: for each, which answer stands in for which request.
     controls: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -95,5 +96,14 @@ def means(scores: ScoreTable, subject: str = "", /, **units: str) -> dict[str, E
     for metric, unit in units.items():
         values = scores.values(metric, subject)
         if len(values):
-            found[metric] = mean(values, unit).within(0)
+            found[metric] = readable.mean(values, unit).within(0)
     return found
+
+
+def errors(scores: ScoreTable, *names: str) -> dict[str, Estimate]:
+    """Average errors in metres over the scenes. After each comes the same figure on readable frames."""
+    units = {}
+    for name in names:
+        units[name] = "m"
+        units[f"readable_{name}"] = "m"
+    return means(scores, **units)

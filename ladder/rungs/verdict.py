@@ -25,12 +25,17 @@ class Condition:
     estimate: Estimate
     above: float = -math.inf
     below: float = math.inf
+    tried: int = 0  # scenes, if some may have been too unreadable to count in the estimate
+
+    @property
+    def scenes(self) -> int:
+        return max(self.tried, self.estimate.n)
 
     @property
     def verdict(self) -> str:
         """A pass if the whole interval is within the bounds, and a fail if all of it is outside them."""
         estimate = self.estimate
-        if estimate.n < THRESHOLDS.min_scenes:
+        if self.scenes < THRESHOLDS.min_scenes:
             return INCONCLUSIVE
         if estimate.low > self.above and estimate.high < self.below:
             return PASS
@@ -47,15 +52,20 @@ class Condition:
             return f"below {self.below:g}"
         return f"between {self.above:g} and {self.below:g}"
 
+    @property
+    def figure(self) -> str:
+        """The name and the estimate, such as `gain is 0.3 (0.2 to 0.4)`."""
+        value, interval = format_numbers(self.estimate)
+        if interval:
+            return f"{self.name} is {value} ({interval})"
+        return f"{self.name} is {value}"
+
     def explain(self) -> str:
         """A sentence that says why the condition did not pass."""
-        if self.estimate.n < THRESHOLDS.min_scenes:
-            scenes = counted(self.estimate.n, "scene")
+        if self.scenes < THRESHOLDS.min_scenes:
+            scenes = counted(self.scenes, "scene")
             return f"The {self.name} rests on {scenes}, and a verdict needs {THRESHOLDS.min_scenes}. Ask for more."
-        value, interval = format_numbers(self.estimate)
-        figure = f"The {self.name} is {value}"
-        if interval:
-            figure += f" ({interval})"
+        figure = f"The {self.figure}"
         if self.verdict == INCONCLUSIVE:
             return f"{figure}, so more scenes are needed to tell whether it is {self.bound}."
         return f"{figure}, and must be {self.bound}."
@@ -74,19 +84,6 @@ class FlagTest:
 
 
 @dataclass(frozen=True)
-class Judgement:
-    """What a rung makes of its rows."""
-
-    conditions: Sequence[Condition]
-    passed: str  # the reason to give for a pass
-    flag_tests: Sequence[FlagTest] = ()
-    notes: Sequence[str] = ()
-    findings: Mapping[str, str] = field(default_factory=dict)  # further headline words, such as a curve's shape
-    untestable: str = ""  # why the rung does not apply, if it does not
-    doubt: str = ""  # why a failure could be the harness's
-
-
-@dataclass(frozen=True)
 class Flag:
     """A named fault that a test has shown."""
 
@@ -102,6 +99,21 @@ class Flag:
         if self.subject:
             return f"{self.name} ({self.subject})"
         return self.name
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What a rung makes of its rows."""
+
+    conditions: Sequence[Condition]
+    passed: str  # the reason to give for a pass
+    flag_tests: Sequence[FlagTest] = ()
+    notes: Sequence[str] = ()
+    findings: Mapping[str, str] = field(default_factory=dict)  # further headline words, such as a curve's shape
+    untestable: str = ""  # why the rung does not apply, if it does not
+    doubt: str = ""  # why a failure could be the harness's
+    unreadable: Flag | None = None  # if too many of the judged bodies cannot be read
+    on_readable_frames: bool = True  # whether the conditions leave the other frames out
 
 
 @dataclass(frozen=True)
@@ -135,16 +147,17 @@ def combine(conditions: Sequence[Condition]) -> str:
     return NOT_APPLICABLE
 
 
-def raised_flags(flag_tests: Sequence[FlagTest]) -> list[Flag]:
-    """The flags whose tests survive Holm's correction, less those that another one explains away."""
+def raised_flags(flag_tests: Sequence[FlagTest], certain: Sequence[Flag] = ()) -> list[Flag]:
+    """The `certain` flags, and those whose tests survive Holm's correction and that no other one explains away."""
     adjusted = holm([test.p for test in flag_tests])
     significant = [(test, p) for test, p in zip(flag_tests, adjusted, strict=True) if p < THRESHOLDS.flag_level]
-    names = {test.name for test, _ in significant}
-    return [
+    names = {test.name for test, _ in significant} | {flag.name for flag in certain}
+    tested = [
         Flag(name=test.name, subject=test.subject, against_model=test.against_model, p=p, text=test.text)
         for test, p in significant
         if test.silenced_by not in names
     ]
+    return [*certain, *tested]
 
 
 def decide(judgement: Judgement, scenes: int, doubt: str = "") -> Decision:
@@ -153,9 +166,12 @@ def decide(judgement: Judgement, scenes: int, doubt: str = "") -> Decision:
     A `doubt` says why a failure could be the readout's. Nothing then counts against the model.
     """
     doubt = doubt or judgement.doubt
+    unreadable = judgement.unreadable
     flags = []
     if scenes >= THRESHOLDS.min_scenes:
-        flags = raised_flags(judgement.flag_tests)
+        flags = raised_flags(judgement.flag_tests, [unreadable] if unreadable else [])
+        if unreadable and not unreadable.against_model:
+            doubt = doubt or unreadable.text
     verdict, reason = _verdict_and_reason(judgement, flags, scenes, doubt)
 
     findings = dict(judgement.findings)
@@ -181,11 +197,34 @@ def _verdict_and_reason(judgement: Judgement, flags: Sequence[Flag], scenes: int
 
     verdict = combine(judgement.conditions)
     against_model = [flag for flag in flags if flag.against_model]
-    if doubt and (against_model or verdict != PASS):
+    if doubt and (against_model or judgement.unreadable or verdict != PASS):
         return INCONCLUSIVE, doubt
+    if judgement.unreadable:
+        return FAIL, f"{judgement.unreadable.text} {_what_the_rest_shows(judgement)}"
     if against_model and verdict != FAIL:
         return FAIL, against_model[0].text
     if verdict == PASS:
         return PASS, judgement.passed
     deciding = next(condition for condition in judgement.conditions if condition.verdict == verdict)
     return verdict, deciding.explain()
+
+
+def _what_the_rest_shows(judgement: Judgement) -> str:
+    """To follow the flag `unreadable`, a sentence with the figure of the worst condition that has one."""
+    conditions = judgement.conditions
+    defined = [condition for condition in conditions if not math.isnan(condition.estimate.value)]
+    if not defined and not judgement.on_readable_frames:
+        return "No condition has a figure."
+    if not defined:
+        return "Too few frames are readable to show anything of the dynamics."
+    verdict = combine(defined)
+    deciding = next(condition for condition in defined if condition.verdict == verdict)
+    opening = "On readable frames" if judgement.on_readable_frames else "With those included"
+    sentence = f"{opening}, the {deciding.figure}"
+    if verdict == FAIL:
+        return f"{sentence}, and must be {deciding.bound}."
+    if verdict == INCONCLUSIVE:
+        return f"{sentence}, which leaves open whether it is {deciding.bound}."
+    if len(defined) < len(conditions):
+        return f"{sentence}, which would pass. For other conditions there are too few."
+    return f"{sentence}, and every condition is met."

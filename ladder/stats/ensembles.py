@@ -75,6 +75,11 @@ def rank(samples: Floats, outcome: float, tie: float, rng: np.random.Generator) 
     return int(rng.integers(below, len(samples) - above + 1))
 
 
+def rank_among(rank: int, count: int, wanted: int, rng: np.random.Generator) -> int:
+    """Turn a rank among `count` samples into one among `wanted`, so that a level histogram stays level."""
+    return int((rank + rng.random()) * (wanted + 1) / (count + 1))
+
+
 def _bins(forecasts: Floats) -> Array:
     """The bin of each forecast probability, or NO_BIN for NaN."""
     bins = np.minimum(np.nan_to_num(forecasts) * BINS, BINS - 1).astype(int)

@@ -2,6 +2,7 @@
 
 Samples are [M, ..., D] and outcomes [R, ..., D]. A point with NaN in it is unreadable: it lies at
 the cap from every outcome, and adds nothing to the spread, so erasing a body never improves a score.
+Distances between two sets of paths are no scores, and leave such points out.
 """
 
 import math
@@ -76,12 +77,18 @@ def energy_distance(first: Floats, second: Floats) -> float:
 
 
 def _pooled_distances(first: Floats, second: Floats, cap: float) -> Floats:
-    """The distances [2 M, 2 M] among all paths of two sets. A point that both paths lack counts as equal."""
+    """The distances [2 M, 2 M] among all paths of two sets, over the points that both have, or NaN if there is none."""
     paths = np.concatenate([first, second])
-    unreadable = np.isnan(paths[..., 0])
-    both_unreadable = unreadable[:, None] & unreadable
-    frame_distances = np.where(both_unreadable, 0.0, distances(paths, paths, cap, lost=cap))
-    return _root_mean_square(frame_distances)
+    frame_distances = distances(paths, paths, cap, lost=math.nan)
+    shared = (~np.isnan(frame_distances)).sum(axis=-1)
+    mean_squares = np.nansum(frame_distances**2, axis=-1) / np.maximum(shared, 1)
+    return np.where(shared > 0, np.sqrt(mean_squares), math.nan)
+
+
+def _mean_of_known_pairs(pairs: Floats) -> float:
+    """The mean of a square matrix without its diagonal and its NaN, or NaN if nothing is left."""
+    known = pairs[~np.eye(len(pairs), dtype=bool) & ~np.isnan(pairs)]
+    return float(known.mean()) if len(known) else math.nan
 
 
 def systematic_distance(first: Floats, second: Floats, cap: float) -> float:
@@ -93,9 +100,9 @@ def systematic_distance(first: Floats, second: Floats, cap: float) -> float:
     pairs = _pooled_distances(first, second, cap)
     if count == 1:
         return float(pairs[0, 1])
-    between = _off_diagonal_mean(pairs[:count, count:])
-    within_first = _off_diagonal_mean(pairs[:count, :count])
-    within_second = _off_diagonal_mean(pairs[count:, count:])
+    between = _mean_of_known_pairs(pairs[:count, count:])
+    within_first = _mean_of_known_pairs(pairs[:count, :count])
+    within_second = _mean_of_known_pairs(pairs[count:, count:])
     return between - (within_first + within_second) / 2
 
 

@@ -6,7 +6,7 @@ from wmladder.ladder.report.plots import chance, decisions, errors
 from wmladder.ladder.report.plots.plot import Plot
 from wmladder.scenarios.core.tags import BEYOND
 
-ON_THE_LINE = "A perfect response lies on the line."
+ON_THE_LINE = "Only readable frames count. A perfect response lies on the line."
 
 
 def _per_scene(metric: str) -> Plot:

@@ -8,6 +8,7 @@ from wmladder.envs.core.arrays import Floats
 from wmladder.ladder.core.table import MODEL, SCENE, ScoreTable
 from wmladder.ladder.report.plots.plot import PlotData
 from wmladder.ladder.report.plots.style import FLOOR_COLOR, MODEL_COLOR
+from wmladder.ladder.rungs import readable
 from wmladder.ladder.rungs.calibration import forecasts
 from wmladder.ladder.stats import ensembles
 
@@ -33,8 +34,8 @@ def _draw_paths(axes: Axes, paths: Floats, label: str, color: str, width: float)
 
 def ranks(axes: Axes, data: PlotData) -> None:
     """Draw the histogram of the true outcome's rank among the model's samples."""
-    scene_ranks = data.judged.values("rank").astype(int)
-    bins = int(data.judged.values("samples").max()) + 1
+    scene_ranks = readable.values(data.judged, "rank").astype(int)
+    bins = int(readable.values(data.judged, "samples").max()) + 1
     axes.bar(range(bins), np.bincount(scene_ranks, minlength=bins), color=MODEL_COLOR)
     axes.axhline(len(scene_ranks) / bins, color="black", linewidth=0.8)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))

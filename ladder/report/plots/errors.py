@@ -40,7 +40,7 @@ def horizon(axes: Axes, data: PlotData) -> None:
     seconds = dt * np.arange(1, curves.shape[1] + 1)
     axes.plot(seconds, curves[:MAX_CURVES].T, color=MODEL_COLOR, alpha=0.12, linewidth=0.7)
     for series in data.series("error_curve"):
-        mean = series.values.mean(axis=0)
+        mean = np.ma.masked_invalid(series.values).mean(axis=0)
         axes.plot(seconds, mean, color=series.color, linestyle=series.dashes, linewidth=2, label=series.label)
     axes.set(xlabel="seconds predicted", ylabel="error (m)")
     axes.legend(loc="upper left")
@@ -82,8 +82,8 @@ def response_by_change(axes: Axes, data: PlotData, *, beyond: bool) -> None:
 
 def _draw_responses(axes: Axes, all_responses: Sequence[_Responses]) -> None:
     for responses, color, marker in zip(all_responses, cycle(PALETTE), cycle(MARKERS)):
-        real = np.sqrt(responses.scores.values("real", responses.group))
-        along = responses.scores.values("along", responses.group) / np.maximum(real, 1e-9)
+        real = np.sqrt(responses.scores.values("read_real", responses.group))
+        along = responses.scores.values("read_along", responses.group) / np.maximum(real, 1e-9)
         axes.plot(real, along, marker, color=color, markersize=3.5, alpha=0.6, markeredgewidth=0, label=responses.label)
     axes.axline((0, 0), slope=1, color="black", linewidth=0.8)
     axes.axhline(0, color=FLOOR_COLOR, linewidth=0.8, linestyle=":")

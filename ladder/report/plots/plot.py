@@ -20,6 +20,7 @@ from wmladder.ladder.report.plots.style import (
     render,
 )
 from wmladder.ladder.results.records import RungResult
+from wmladder.ladder.rungs import readable
 from wmladder.ladder.rungs.rung import Rung
 
 
@@ -77,7 +78,8 @@ class Plot:
     def applies_to(self, data: PlotData) -> bool:
         """Whether the run has what the plot shows."""
         scores = data.all_scenes if data.rung.closed_loop else data.judged
-        if len(scores.values(self.needs)) == 0:
+        values = scores.values(self.needs)
+        if len(values) == 0 or (values.ndim == 1 and len(readable.values(scores, self.needs)) == 0):
             return False
         return not self.role or len(data.all_scenes.with_role(self.role)) > 0
 

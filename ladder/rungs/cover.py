@@ -1,0 +1,45 @@
+"""Tell a body that a prediction keeps under cover, which is dynamics, from one that it fails to draw."""
+
+import numpy as np
+
+from wmladder.envs.core.arrays import Bools, Floats
+from wmladder.ladder.core.exchange import PIXELS
+from wmladder.ladder.core.reading import FOUND, MISSING, Reading
+from wmladder.ladder.core.thresholds import THRESHOLDS
+
+
+def under_cover(reading: Reading, shown: Floats, track: str) -> Bools:
+    """Where a body is missing because it went under something, and has not come out, [S, K, O].
+
+    Its absence must begin where the truth hides it too, or last beyond one frame and follow a sighting that was partly
+    covered. A frame in which nothing is found shows no such thing. Positions can state a hidden body's place, so there
+    only a body that never returns counts.
+
+    Args:
+        reading: Samples [S, K].
+        shown: The share of each body that the truth shows, [K, O].
+        track: That the reading is on.
+    """
+    missing = np.asarray(reading.status == MISSING)
+    if not missing.any():
+        return missing
+    covered = np.zeros(missing.shape, bool)
+    visible_before = np.concatenate([np.broadcast_to(shown[0], missing[:, :1].shape), reading.visible[:, :-1]], axis=1)
+    missing_next = np.concatenate([missing[:, 1:], covered[:, :1]], axis=1)
+    enters = (shown < THRESHOLDS.min_visible) | (missing_next & (visible_before < THRESHOLDS.entering_visible))
+
+    covered[:, 0] = missing[:, 0] & enters[:, 0]
+    for frame in range(1, missing.shape[1]):
+        absence_is_cover = np.where(missing[:, frame - 1], covered[:, frame - 1], enters[:, frame])
+        covered[:, frame] = missing[:, frame] & absence_is_cover
+
+    if track == PIXELS:
+        return np.asarray(covered & legible(reading, shown)[..., None])
+    never_returns = np.logical_and.accumulate(missing[:, ::-1], axis=1)[:, ::-1]
+    return np.asarray(covered & never_returns)
+
+
+def legible(reading: Reading, shown: Floats) -> Bools:
+    """The frames [..., K] in which some body is found, or in which the truth, `shown` [K, O], has none to find."""
+    any_found = (reading.status == FOUND).any(axis=-1)
+    return np.asarray(any_found | (shown < THRESHOLDS.min_visible).all(axis=-1))
