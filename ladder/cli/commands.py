@@ -159,13 +159,19 @@ def evaluate(
 ) -> None:
     """Score a model on the ladder."""
     from wmladder.ladder.cli.tables import print_results
+    from wmladder.ladder.compare.conditions import require_comparable_with
     from wmladder.ladder.compare.gates import shortfalls
     from wmladder.ladder.compare.loading import StoredRun
     from wmladder.ladder.results.public import from_public
+    from wmladder.ladder.run.choosing import make_plan, with_planning, with_training_set
+    from wmladder.ladder.run.conditions import planned_conditions
 
-    earlier = StoredRun.read(no_worse_than) if no_worse_than else None  # fails now if it is unreadable
-    if earlier and earlier.folder.resolve() == out.resolve():
-        raise InputError("--no-worse-than must name another folder than --out.")
+    if no_worse_than:  # refuse before the run is paid for
+        earlier = StoredRun.read(no_worse_than)
+        if earlier.folder.resolve() == out.resolve():
+            raise InputError("--no-worse-than must name another folder than --out.")
+        plan = with_planning(make_plan(suite, rungs, scenes, size, seed, scenarios), planner, episodes)
+        require_comparable_with(earlier, planned_conditions(with_training_set(plan, train_data)))
     results = wmladder.evaluate(
         model,
         out,

@@ -1,25 +1,55 @@
 """Refuse to compare runs that were made under different conditions, and say what differs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from wmladder.envs.core.errors import InputError
 from wmladder.ladder.compare.loading import StoredRun
-from wmladder.ladder.results.codec import encode_shared
+from wmladder.ladder.compare.rescoring import how_to_rescore
+from wmladder.ladder.results.codec import encode_shared, fingerprint
+from wmladder.ladder.results.records import SharedConditions
 
 # Conditions whose values would tell a reader nothing, and what to call them instead.
 NAMED_ONLY = {"truth": "the scenes", "scenarios": "the scenarios"}
 
 
-def require_comparable(first: StoredRun, second: StoredRun) -> None:
-    """Raise InputError unless the two runs have the same fingerprint."""
+def require_comparable(runs: Sequence[StoredRun]) -> None:
+    """Raise InputError unless the runs have the same fingerprint."""
+    _require_method(runs, max(run.result.conditions.shared.method for run in runs))
+    first, *others = runs
     ours = first.result.conditions
-    theirs = second.result.conditions
-    if ours.fingerprint == theirs.fingerprint:
-        return
-    differences = "; ".join(_differences(encode_shared(ours.shared), encode_shared(theirs.shared)))
-    raise InputError(
-        f"{first.folder} and {second.folder} were run under different conditions: {differences}. Evaluate both with "
-        "the same suite, rungs, scenes, size and seed, the same release, and your own scenarios unchanged."
+    for run in others:
+        theirs = run.result.conditions
+        if theirs.fingerprint != ours.fingerprint:
+            raise _refusal(f"{first.folder} and {run.folder} were run under different", ours.shared, theirs.shared)
+
+
+def require_comparable_with(earlier: StoredRun, planned: SharedConditions) -> None:
+    """Raise InputError unless a run that is yet to be made can be compared with an earlier one."""
+    _require_method([earlier], planned.method)
+    conditions = earlier.result.conditions
+    if conditions.fingerprint != fingerprint(planned):
+        raise _refusal(f"{earlier.folder} and this run have different", conditions.shared, planned)
+
+
+def _require_method(runs: Sequence[StoredRun], method: int) -> None:
+    """Raise InputError if any run was scored by an older method, with the command that scores it again."""
+    paragraphs = []
+    for run in runs:
+        own = run.result.conditions.shared.method
+        if own < method:
+            paragraphs.append(
+                f"{run.folder} was scored by an older method (version {own}), whose figures cannot be compared with "
+                f"those of version {method}. {how_to_rescore(run, method)}"
+            )
+    if paragraphs:
+        raise InputError("\n".join(paragraphs))
+
+
+def _refusal(opening: str, ours: SharedConditions, theirs: SharedConditions) -> InputError:
+    differences = "; ".join(_differences(encode_shared(ours), encode_shared(theirs)))
+    return InputError(
+        f"{opening} conditions: {differences}. Evaluate both with the same suite, rungs, scenes, size and seed, the "
+        "same release, and your own scenarios unchanged."
     )
 
 

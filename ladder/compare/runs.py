@@ -29,7 +29,7 @@ def compare(
         The content of comparison.json.
 
     Raises:
-        InputError: A run cannot be read, or was made under other conditions than the first.
+        InputError: A run cannot be read, was scored by an older method, or had other conditions than the first.
     """
     return encode_comparison(compare_runs(runs, out, overwrite=overwrite))
 
@@ -43,10 +43,9 @@ def compare_runs(runs: Runs, out: Folder | None = None, *, overwrite: bool = Fal
         all_runs += group
         models[name] = [run.result.conditions.model for run in group]
 
-    first, *others = all_runs
-    for run in others:
-        require_comparable(first, run)
+    require_comparable(all_runs)
 
+    first = all_runs[0]
     conditions = first.result.conditions
     rungs = rungs_of(conditions.shared)
     comparison = Comparison(

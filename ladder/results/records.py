@@ -12,6 +12,7 @@ from wmladder.ladder.stats.intervals import Estimate
 from wmladder.scenarios.core.tags import Tags
 
 Metrics = Mapping[str, Estimate]  # by the metric's name
+UNNAMED_MODEL = "MODEL"  # in a command, stands for a model that was given as an object
 
 
 @dataclass(frozen=True)

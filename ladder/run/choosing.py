@@ -115,9 +115,11 @@ def with_planning(plan: Plan, planner: str | None, episodes: int | None) -> Plan
     return replace(plan, suite=replace(plan.suite, budget=budget), played=played)
 
 
-def with_training_set(plan: Plan, folder: Path) -> Plan:
-    """Count the scenes of this training set as seen, in place of the default seed's."""
-    manifest = read_manifest(folder, TRAINING)
+def with_training_set(plan: Plan, folder: str | os.PathLike[str] | None) -> Plan:
+    """Count the scenes of this training set as seen, in place of the default seed's. None changes nothing."""
+    if folder is None:
+        return plan
+    manifest = read_manifest(user_path(folder), TRAINING)
     held = manifest["splits"]["train"]["scenarios"]
     strata = []
     for stratum in plan.strata:

@@ -10,17 +10,24 @@ from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.models.interface import ModelSpec, encode_spec, frames_in_context
 from wmladder.ladder.models.predictor import Predictor, Target
 from wmladder.ladder.results.codec import fingerprint
-from wmladder.ladder.results.records import Conditions, ModelInfo, PlanningConditions, Rerun, SharedConditions
+from wmladder.ladder.results.records import (
+    UNNAMED_MODEL,
+    Conditions,
+    ModelInfo,
+    PlanningConditions,
+    Rerun,
+    SharedConditions,
+)
 from wmladder.ladder.run.collect import MISSING_NOTE
 from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.run.preparing import Prepared
+from wmladder.ladder.run.preparing import Prepared, first_cases
 from wmladder.ladder.run.stored_answers import describe_notes
 from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.scenarios.core.suites import suite_names
 from wmladder.scenarios.runtime.provenance import versions
 from wmladder.scenarios.store.settings import BUDGET_KEYS
 
-METHOD = 1  # raise it when a change to a metric moves the numbers
+METHOD = 2  # raise it when a change to a metric moves the numbers
 
 
 def shared_conditions(plan: Plan, firsts: Sequence[Prepared]) -> SharedConditions:
@@ -55,6 +62,11 @@ def shared_conditions(plan: Plan, firsts: Sequence[Prepared]) -> SharedCondition
     )
 
 
+def planned_conditions(plan: Plan) -> SharedConditions:
+    """The shared conditions that a run of this plan will have, without opening any model."""
+    return shared_conditions(plan, first_cases(plan))
+
+
 def describe_run(
     predictor: Predictor, name: str, plan: Plan, shared: SharedConditions, notes: Counter[str], again: Rerun
 ) -> Conditions:
@@ -81,7 +93,7 @@ def how_to_repeat(target: Target, suite: object, plan: Plan, planner: str | None
         "--fps": target.options.fps,
         "--skip-frames": target.options.skip_frames,
     }
-    arguments = [target.text or "MODEL"]
+    arguments = [target.text or UNNAMED_MODEL]
     for option, value in options.items():
         if value is not None:
             arguments += [option, str(value)]

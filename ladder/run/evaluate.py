@@ -99,8 +99,7 @@ def evaluate(
         ModelError: The model raised.
     """
     plan = with_planning(make_plan(suite, rungs, scenes, size, seed, scenarios), planner, episodes)
-    if train_data is not None:
-        plan = with_training_set(plan, user_path(train_data))
+    plan = with_training_set(plan, train_data)
     count = worker_count(workers, plan.estimated_seconds, scheduler)
     if perceptual:
         perceptual_network()  # fails now if it cannot be had
