@@ -69,14 +69,16 @@ def test_noise_that_ignores_the_seed_neither_fakes_a_response_nor_hides_one(mode
     assert (float(result["notes"][0].rpartition("= ")[2][:-1]) < 0.01) == (model == "oracle")
 
 
-def test_a_lost_object_takes_the_worst_response_and_is_not_called_blind():
+def test_a_lost_object_is_no_response_and_is_not_called_blind():
     def lose(positions, *_):
         positions[:, :, 1:] = np.nan
         return positions
 
     result = entry(4, ["branch-idle"], lose)
-    assert result["metrics"]["objects_gain"]["value"] < -1 < 1 < result["metrics"]["objects_response_error"]["value"]
-    assert result["metrics"]["pusher_gain"]["value"] == pytest.approx(1) and not flags(result)
+    assert result["metrics"]["objects_gain"]["value"] is None
+    assert result["metrics"]["objects_response_error"]["value"] == pytest.approx(1)
+    assert result["metrics"]["pusher_gain"]["value"] == pytest.approx(1)
+    assert flags(result) == {"unreadable"}
 
 
 def test_a_response_at_right_angles_fails_and_is_not_called_blind():

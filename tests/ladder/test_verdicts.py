@@ -50,8 +50,9 @@ def test_the_time_scale_of_a_slowed_parabola():
     assert scale == pytest.approx(0.7) and explained > 0.99
 
 
-def test_an_unreadable_track_has_no_time_warp():
-    assert fit_time_scale(np.full((4, 1, 2), np.nan), np.zeros((9, 1, 2)), np.ones((4, 1), bool), 0.5) == (1, 0)
+def test_an_unreadable_track_has_no_time_scale():
+    fitted = fit_time_scale(np.full((4, 1, 2), np.nan), np.zeros((9, 1, 2)), np.ones((4, 1), bool), 0.5)
+    assert np.isnan(fitted).all()
 
 
 def test_first_contact_is_the_first_frame_off_the_line():
