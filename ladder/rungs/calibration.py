@@ -95,7 +95,7 @@ def measure_floor(trial: Trial) -> Measures:
 
 def _unread(samples: SampledPaths) -> Measures:
     return {
-        (UNREAD, "judged bodies"): float(samples.unreadable.mean()),
+        (UNREAD, "sightings of the judged body"): float(samples.unreadable.mean()),
         (UNREAD, "sampled paths"): float(1 - samples.followed.mean()),
     }
 

@@ -36,7 +36,9 @@ def under_cover(reading: Reading, shown: Floats, track: str) -> Bools:
     if track == PIXELS:
         return np.asarray(covered & legible(reading, shown)[..., None])
     never_returns = np.logical_and.accumulate(missing[:, ::-1], axis=1)[:, ::-1]
-    return np.asarray(covered & never_returns)
+    all_hide = (shown < THRESHOLDS.min_visible).all(axis=-1).any()  # then forgetting leaves nothing to find
+    states_any = (reading.status == FOUND).any(axis=(1, 2), keepdims=True)
+    return np.asarray(covered & never_returns & (states_any | all_hide))
 
 
 def legible(reading: Reading, shown: Floats) -> Bools:

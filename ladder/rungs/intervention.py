@@ -46,7 +46,7 @@ def measure(trial: Trial) -> Measures:
     cap = trial.thresholds.cap
     responses = response.Responses(trial)
     measures = tracking.basic_measures(tracking.Sightings.of_all_branches(trial), cap)
-    measures |= responses.unread([subject], "judged bodies")
+    measures |= responses.unread([subject], "judged body")
     if not trial.truth.real_change:
         measures["null_response"] = _null_response(trial)
         return measures

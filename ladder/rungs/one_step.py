@@ -36,10 +36,13 @@ def requests(_outline: Outline, setting: Setting) -> list[Request]:
 
 
 def measure(trial: Trial) -> Measures:
+    cap = trial.thresholds.cap
     sightings = tracking.Sightings.of(trial, MAIN)
-    measures = tracking.basic_measures(sightings, trial.thresholds.cap)
+    still = sightings.of_a_still_image(trial, MAIN)
+    measures = tracking.basic_measures(sightings, cap)
+    measures["motion_ratio"] = readable.motion_ratio(still.readable_error(cap), still.error(cap))
     measures[UNREAD, "bodies"] = sightings.share(sightings.unreadable)
-    energy = energy_score(trial.readings[MAIN].positions, trial.truth.first.runs, trial.thresholds.cap)
+    energy = energy_score(trial.readings[MAIN].positions, trial.truth.first.runs, cap)
     measures["energy_score"] = float(energy[trial.scored(MAIN)].mean())
     measures["readable_energy_score"] = _readable_energy_score(trial, sightings)
     if trial.frames:
@@ -71,7 +74,7 @@ def figures(scores: ScoreTable) -> dict[str, Estimate]:
     if len(ssim):
         found["ssim"] = mean(ssim).within(-1, 1)
     found["skill"] = skill(*scores.against("repeat", "error"))
-    found["readable_skill"] = readable.skill(scores, "repeat", "error")
+    found["readable_skill"] = readable.skill_against_still(scores, "repeat", "error")
     return found
 
 
@@ -92,7 +95,7 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
     if setting.context < 2:
         notes.append("The model takes one context frame, which cannot show how anything is moving.")
     judged = held_out(scores, setting)
-    lead = readable.skill(judged, "repeat", "error")
+    lead = readable.skill_against_still(judged, "repeat", "error")
     return Judgement(
         conditions=[Condition("skill against the current frame", lead, above=0, tried=len(judged))],
         passed="The next frame is nearer the truth than the current one is.",

@@ -15,6 +15,8 @@ from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.stats import intervals
 from wmladder.ladder.stats.intervals import Estimate
 
+ROUNDING = 1e-9  # relative; errors this close are equal, so that the last digits earn no skill
+
 
 def enough(readable: Bools) -> bool:
     """Whether enough of a scene's sightings, of any shape, can be read for it to give a value."""
@@ -62,6 +64,24 @@ def mean(column: Floats, unit: str = "") -> Estimate:
 def skill(scores: ScoreTable, baseline: str, error: str) -> Estimate:
     """The skill against a baseline, from the readable form of an error."""
     return estimate(intervals.skill, *scores.against(baseline, f"readable_{error}"))
+
+
+def motion_ratio(on_readable: float, on_all: float) -> float:
+    """A still image's error on the sightings that can be read, over its error on all of them."""
+    return on_readable / on_all if on_all > 0 else 1.0
+
+
+def skill_against_still(scores: ScoreTable, baseline: str, error: str) -> Estimate:
+    """The same skill against a still image, whose error is scaled by `motion_ratio` to the model's readable sightings.
+
+    Without that, a still image would beat itself by erasing its fastest body.
+    """
+    metric = f"readable_{error}"
+    scores = scores.shared_with(baseline, metric)
+    model, still = scores.against(baseline, metric)
+    still = still * scores.values("motion_ratio")
+    model = np.where(np.isclose(model, still, rtol=ROUNDING, atol=0), still, model)
+    return estimate(intervals.skill, model, still)
 
 
 def long_gaps(unread: Bools) -> Bools:

@@ -89,7 +89,7 @@ class Responses:
         unreadable = self._of(self._unreadable, bodies).mean(axis=(0, 1))
         if not len(unreadable):
             return {}
-        measures: Measures = {(UNREAD, words): float(unreadable.mean())}
+        measures: Measures = {(UNREAD, f"sightings of the {words}"): float(unreadable.mean())}
         weights = (self._vectors_of(self._real, bodies) ** 2).sum(axis=-1)
         if weights.mean() > self._thresholds.negligible_error**2:
             measures[UNREAD, f"response of the {words}"] = float(np.average(unreadable, weights=weights))

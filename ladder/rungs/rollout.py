@@ -49,8 +49,10 @@ def measure(trial: Trial) -> Measures:
     frames = np.arange(trial.truth.horizon)
     late = sightings[:, _quarter(frames, 4)]
     if late.scored.any():
-        measures["late_error"] = float(np.nanmean(late.curve(cap)))
+        measures["late_error"] = _level(late, cap)
         measures["readable_late_error"] = _readable_level(late, cap)
+        still = sightings.of_a_still_image(trial, MAIN)[:, _quarter(frames, 4)]
+        measures["motion_ratio"] = readable.motion_ratio(_readable_level(still, cap), _level(still, cap))
         measures[UNREAD, "bodies in the last quarter"] = late.share(late.unreadable)
         if len(frames) >= 4:
             measures["readable_early_error"] = _readable_level(sightings[:, _quarter(frames, 2)], cap)
@@ -67,6 +69,11 @@ def _quarter(curves: Array, number: int) -> Array:
     """One quarter of curves [..., K], counted from 1."""
     length = curves.shape[-1]
     return curves[..., (number - 1) * length // 4 : number * length // 4]
+
+
+def _level(sightings: tracking.Sightings, cap: float) -> float:
+    """The mean of the error curve, over the frames in which the truth shows any body."""
+    return float(np.nanmean(sightings.curve(cap)))
 
 
 def _readable_level(sightings: tracking.Sightings, cap: float) -> float:
@@ -162,7 +169,7 @@ def figures(scores: ScoreTable) -> dict[str, Estimate]:
     return {
         **errors(scores, "late_error", "error"),
         "skill": skill(*scores.against("repeat", "late_error")),
-        "readable_skill": readable.skill(scores, "repeat", "late_error"),
+        "readable_skill": readable.skill_against_still(scores, "repeat", "late_error"),
         "growth": _growth(scores),
         **means(scores, valid_horizon="s", contact_timing_error="s", time_scale=""),
         **means(scores, **tracking.STATUS_UNITS, psnr="dB", perceptual_distance=""),
@@ -234,7 +241,7 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
     notes = []
     if not setting.uses_actions:
         notes.append("The model takes no actions, so only passive scenes are judged.")
-    late = readable.skill(scores, "repeat", "late_error")
+    late = readable.skill_against_still(scores, "repeat", "late_error")
     return Judgement(
         conditions=[Condition("late skill against repeating the last frame", late, above=0, tried=len(scores))],
         passed="Late frames are nearer the truth than a repeated frame is.",

@@ -1,7 +1,7 @@
 """Position error, as every rung counts it."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -63,6 +63,12 @@ class Sightings:
     @property
     def unreadable(self) -> Bools:
         return self.missing | self.doubled
+
+    def of_a_still_image(self, trial: Trial, name: str) -> Self:
+        """The errors of holding the context's last frame, with the same sightings unreadable."""
+        branch = trial.truth.branches[name]
+        errors = capped_distance(branch.past[-1], branch.future, trial.thresholds.cap)
+        return replace(self, errors=np.broadcast_to(errors, self.errors.shape), charges=np.zeros(self.errors.shape))
 
     def share(self, marked: Bools) -> float:
         """The share of the scored sightings that are marked, or 0 if none is scored."""

@@ -27,11 +27,11 @@ def unreadable_flag(judged: Mapping[str, ScoreTable]) -> Flag | None:
             share = float(scenes.values(UNREAD, bodies).mean())
             floors = scenes.of(FLOOR).values(UNREAD, bodies)
             floor = float(floors.mean()) if len(floors) else 0.0
-            text = f"In {stratum} scenes, {share:.0%} of the {bodies} cannot be read"
+            text = f"In {stratum} scenes, {share:.1%} of the {bodies} cannot be read"
             if floor > bound and share > bound:
-                found.append((False, share, f"{text}, and the readout loses {floor:.0%} even in true frames."))
+                found.append((False, share, f"{text}, and the readout loses {floor:.1%} even in true frames."))
             elif share - floor > bound:
-                found.append((True, share, f"{text}, and at most {bound:.0%} may be."))
+                found.append((True, share, f"{text}; the limit is {bound:.0%}."))
     if not found:
         return None
     against_model, _, text = max(found, key=lambda entry: entry[:2])
