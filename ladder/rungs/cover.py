@@ -11,9 +11,10 @@ from wmladder.ladder.core.thresholds import THRESHOLDS
 def under_cover(reading: Reading, shown: Floats, track: str) -> Bools:
     """Where a body is missing because it went under something, and has not come out, [S, K, O].
 
-    Its absence must begin where the truth hides it too, or last beyond one frame and follow a sighting that was partly
-    covered. A frame in which nothing is found shows no such thing. Positions can state a hidden body's place, so there
-    only a body that never returns counts.
+    The truth must hide it at some time, which shows that there is something to go under. Its absence must begin where
+    the truth hides it too, or last beyond one frame and follow a sighting that was partly covered. A frame in which
+    nothing is found shows no such thing. Positions can state a hidden body's place, so there only a body that never
+    returns counts.
 
     Args:
         reading: Samples [S, K].
@@ -21,12 +22,14 @@ def under_cover(reading: Reading, shown: Floats, track: str) -> Bools:
         track: That the reading is on.
     """
     missing = np.asarray(reading.status == MISSING)
-    if not missing.any():
-        return missing
+    truly_hidden = shown < THRESHOLDS.min_visible
     covered = np.zeros(missing.shape, bool)
+    if not (missing.any() and truly_hidden.any()):
+        return covered
     visible_before = np.concatenate([np.broadcast_to(shown[0], missing[:, :1].shape), reading.visible[:, :-1]], axis=1)
     missing_next = np.concatenate([missing[:, 1:], covered[:, :1]], axis=1)
-    enters = (shown < THRESHOLDS.min_visible) | (missing_next & (visible_before < THRESHOLDS.entering_visible))
+    goes_under = missing_next & (visible_before < THRESHOLDS.entering_visible) & truly_hidden.any(axis=0)
+    enters = truly_hidden | goes_under
 
     covered[:, 0] = missing[:, 0] & enters[:, 0]
     for frame in range(1, missing.shape[1]):
@@ -36,7 +39,7 @@ def under_cover(reading: Reading, shown: Floats, track: str) -> Bools:
     if track == PIXELS:
         return np.asarray(covered & legible(reading, shown)[..., None])
     never_returns = np.logical_and.accumulate(missing[:, ::-1], axis=1)[:, ::-1]
-    all_hide = (shown < THRESHOLDS.min_visible).all(axis=-1).any()  # then forgetting leaves nothing to find
+    all_hide = truly_hidden.all(axis=-1).any()  # then forgetting leaves nothing to find
     states_any = (reading.status == FOUND).any(axis=(1, 2), keepdims=True)
     return np.asarray(covered & never_returns & (states_any | all_hide))
 

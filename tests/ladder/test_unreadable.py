@@ -265,18 +265,22 @@ def test_a_body_that_is_never_drawn_is_unreadable_and_not_forgotten():
 
 
 @pytest.mark.parametrize(
-    ("visible", "covered"),
+    ("drawn", "true", "covered"),
     [
-        ([1, 0.4, 0, 0, 1], [2, 3]),  # it goes under something
-        ([1, 1, 0, 0, 1], []),  # it vanishes in plain sight
-        ([1, 0.4, 0, 0.4, 1], []),  # it flickers
+        ([1, 0.4, 0, 0, 1], [1, 1, 1, 1, 0], [2, 3]),  # it goes under the roof too early
+        ([1, 1, 0, 0, 0], [1, 1, 0, 1, 1], [2, 3, 4]),  # it stays there
+        ([1, 1, 0, 0, 1], [1, 1, 1, 1, 0], []),  # it vanishes in plain sight
+        ([1, 0.4, 0, 0.4, 1], [1, 1, 1, 1, 0], []),  # it flickers
+        ([1, 0.4, 0, 0, 1], [1, 1, 1, 1, 1], []),  # it fades where nothing hides it
     ],
 )
-def test_what_counts_as_going_under_cover(visible, covered):
-    visible = np.stack([np.ones(5), visible], axis=-1)[None]
+def test_what_counts_as_going_under_cover(drawn, true, covered):
+    """The shares are those of the second body. The first shows throughout."""
+    visible = np.stack([np.ones(5), drawn], axis=-1)[None]
+    shown = np.stack([np.ones(5), true], axis=-1)
     positions = np.where(visible[..., None] > 0, np.zeros(3), np.nan)
     reading = replace(Reading.of_positions(positions), visible=visible)
-    assert np.flatnonzero(under_cover(reading, np.ones((5, 2)), PIXELS)[0, :, 1]).tolist() == covered
+    assert np.flatnonzero(under_cover(reading, shown, PIXELS)[0, :, 1]).tolist() == covered
 
 
 def test_a_body_that_is_drawn_while_it_should_be_hidden_costs_its_distance():
