@@ -12,6 +12,7 @@ EDGE_SHARE = 0.22  # of the half-size image: the pixels nearest to edges, of whi
 FLAT_STEP = 9  # of the other pixels, one in so many is compared
 EDGE_BLUR = 1.0  # px^2 of the half-size image, by which edges are widened first
 BLUR_STEP = 0.25  # px between the blurs for which layers are kept
+SAMPLE_STEP = 3  # px
 LAYER_SCALE = 128.0  # levels; a mask times this is about as strong as a layer of colour
 
 
@@ -23,7 +24,7 @@ class Background:
         layers: [N, H, W]. The first three are its red, green and blue.
         rows: Of the compared pixels, [P].
         columns: Likewise.
-        surfaces: For each compared pixel, the index of its surface, or their count if it lies on none, [P].
+        samples: Pixels of the whole image that lie wholly on one surface or on none: [3, Q] of row, column and surface.
     """
 
     def __init__(self, painter: Painter) -> None:
@@ -33,8 +34,7 @@ class Background:
         self.rows, self.columns = _compared_pixels(self._halved[:3])
         compared = self._halved[:, self.rows, self.columns].astype(float)
         self._moments = compared @ compared.T / len(self.rows)
-        shares = halve(np.asarray(painter.surfaces, np.float32))[:, self.rows, self.columns]
-        self.surfaces = np.vstack([shares, 1 - shares.sum(axis=0)]).argmax(axis=0)
+        self.samples = _samples(painter.surfaces)
         self._blurred: dict[int, Array] = {}
 
     def blurred(self, variance: float) -> tuple[Array, float]:
@@ -42,7 +42,7 @@ class Background:
         level = round(math.sqrt(variance) / BLUR_STEP)
         kept = (level * BLUR_STEP) ** 2
         if level not in self._blurred:
-            self._blurred[level] = blur(self._halved, kept / 4)
+            self._blurred[level] = blur(self._halved, kept / 4, edges=True)
         return self._blurred[level], kept
 
     def color_change(self, first: Array, second: Array) -> float:
@@ -67,9 +67,16 @@ def _layers(image: Array, painter: Painter) -> Array:
     return np.array(layers, np.float32)
 
 
+def _samples(surfaces: Array) -> Array:
+    shares = surfaces[:, ::SAMPLE_STEP, ::SAMPLE_STEP]
+    shares = np.concatenate([shares, 1 - shares.sum(axis=0, keepdims=True)])
+    surface, rows, columns = np.nonzero(shares == 1)
+    return np.array([SAMPLE_STEP * rows, SAMPLE_STEP * columns, surface])
+
+
 def _compared_pixels(image: Array) -> tuple[Array, Array]:
     """The rows and columns of the pixels near edges, and of some others. None is on the image's border."""
-    down, across = np.gradient(blur(image, EDGE_BLUR), axis=(1, 2))
+    down, across = np.gradient(blur(image, EDGE_BLUR, edges=True), axis=(1, 2))
     steepness = (down**2 + across**2).sum(axis=0)[1:-1, 1:-1]
     chosen = steepness > np.quantile(steepness, 1 - EDGE_SHARE)
     chosen &= np.indices(chosen.shape).sum(axis=0) % 2 == 0

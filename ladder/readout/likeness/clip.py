@@ -17,6 +17,7 @@ from wmladder.ladder.readout.likeness.comparing import (
     RECOLORING,
     UNCOVERED,
     USUAL_BLUR,
+    USUAL_OPACITY,
     USUAL_SCALE,
     Evidence,
 )
@@ -30,6 +31,7 @@ from wmladder.ladder.readout.likeness.spots import SpotFinder
 from wmladder.ladder.readout.likeness.view import View, ViewTracker
 
 LEVELS = 255
+SHAPE_DOUBT = 0.3  # share of its reach by which the centre of a body that is like nothing is in doubt
 LEAST_BLOCK = 3  # px
 
 
@@ -104,6 +106,7 @@ def _look(painter: Painter, view: View, memory: Memory) -> Names:
     bodies[:, RADIUS] = painter.radii
     bodies[:, USUAL_SCALE] = memory.scales
     bodies[:, USUAL_BLUR] = np.maximum(backdrop.blur + memory.blurs, 0)
+    bodies[:, USUAL_OPACITY] = np.minimum(memory.masses / memory.scales**2, 1)
     bodies[:, RECOLORING:] = colors - painter.colors
     evidence = Evidence(view.residual, backdrop.sharp, backdrop.blur, *finder.clutter(), bodies)
     fitter = Fitter(painter, evidence, memory)
@@ -133,7 +136,7 @@ def _write_looks(reading: Reading, time: int, body: int, fit: Fit, view: View, m
     reading.size[time, body] = fit.pose.scale
     reading.likeness[time, body] = fit.likeness
     reading.color_drift[time, body] = color_drift / LEVELS
-    reading.uncertainty[time, body] = fit.deviation
+    reading.uncertainty[time, body] = math.hypot(fit.deviation, SHAPE_DOUBT * fit.reach * math.sqrt(1 - fit.likeness))
     if fit.visible > UNCOVERED:
         own_blur = fit.blur - view.backdrop.blur
         memory.note_looks(body, fit.pose.scale, own_blur, fit.mass, fit.likeness, drift - recoloring)

@@ -47,6 +47,7 @@ OPACITY_PRIOR = 0.5
 SHADOW_PRIOR = 0.4
 RECOLOR_PRIOR = 25.0  # levels
 OFFSET_PRIOR = 4.0  # levels, in a frame without clutter
+HELD_COLORS = 0.4  # times those of opacity and colour, for a body whose size is held
 HELD = 1e-4  # of an unknown that is not fitted
 
 MISFIT_AREA = 8.0  # px over which a misfit is alike, so that it counts as so much more noise
@@ -67,7 +68,7 @@ class Evidence(NamedTuple):
 
 
 # Columns of `Evidence.bodies`: a body's radius in pixels, and how it is expected to look. RECOLORING takes three.
-RADIUS, USUAL_SCALE, USUAL_BLUR, RECOLORING = range(4)
+RADIUS, USUAL_SCALE, USUAL_BLUR, USUAL_OPACITY, RECOLORING = range(5)
 BODY_COLUMNS = RECOLORING + 3
 
 
@@ -246,11 +247,12 @@ def _priors(usual: Array, pose: Pose, blur: float, held: bool) -> Array:
         expected[SCALE] = 1 / pose.scale - 1
         deviations[SCALE] = SCALE_PRIOR
         deviations[BLUR] = BLUR_PRIOR * usual[RADIUS] ** 2
+    slack = HELD_COLORS if held else 1.0
     expected[BLUR] = usual[USUAL_BLUR] - blur
-    expected[OPACITY] = 1.0
-    deviations[OPACITY] = OPACITY_PRIOR
+    expected[OPACITY] = usual[USUAL_OPACITY]
+    deviations[OPACITY] = slack * OPACITY_PRIOR
     deviations[SHADOWING] = SHADOW_PRIOR
-    deviations[RECOLOR:OFFSET] = RECOLOR_PRIOR
+    deviations[RECOLOR:OFFSET] = slack * RECOLOR_PRIOR
     return priors
 
 

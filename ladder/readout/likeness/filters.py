@@ -101,20 +101,21 @@ def blur_padded(planes: Array, variance: float) -> Array:
 
 
 @kernel
-def blur(planes: Array, variance: float) -> Array:
-    """Blur planes [N, H, W] by a Gaussian, with their edges carried on outwards."""
+def blur(planes: Array, variance: float, edges: bool) -> Array:
+    """Blur planes [N, H, W] by a Gaussian. With `edges` their edges are carried on outwards, and else zeros."""
     if variance <= 0:
         return planes
     count, height, width = planes.shape
     margin = blur_margin(variance)
-    padded = np.empty((count, height + 2 * margin, width + 2 * margin), np.float32)
+    padded = np.zeros((count, height + 2 * margin, width + 2 * margin), np.float32)
     for plane in range(count):
         for y in range(height + 2 * margin):
             row = min(max(y - margin, 0), height - 1)
-            copy_into(planes[plane, row], padded[plane, y, margin:])
-            for x in range(margin):
-                padded[plane, y, x] = planes[plane, row, 0]
-                padded[plane, y, margin + width + x] = planes[plane, row, width - 1]
+            if row == y - margin or edges:
+                copy_into(planes[plane, row], padded[plane, y, margin:])
+            if edges:
+                padded[plane, y, :margin] = planes[plane, row, 0]
+                padded[plane, y, margin + width :] = planes[plane, row, width - 1]
     blurred = blur_padded(padded, variance)
     result = np.empty(planes.shape, np.float32)
     for plane in range(count):

@@ -27,6 +27,8 @@ WORSE_THAN_USUAL = 2.0  # times the share that a body usually leaves unexplained
 REACH = 1.15  # radii
 NEAR = 1.2  # times the sum of two fits' reaches, within which they disturb each other
 DISTURBING = 0.015  # share of another fit's energy that one must have to disturb it
+UNDISTURBING = 0.15  # px; a fit that moves less leaves its neighbours as they are
+REFITS = 3  # for each fit that is disturbed, at most
 NO_SPRITE = Sprite(0, 0, np.zeros((SPRITE_PLANES, 0, 0), np.float32), 0.0)
 
 
@@ -75,7 +77,7 @@ class Fitter:
         self.evidence = evidence
         self._painter = painter
         self._memory = memory
-        self._radii = painter.radii.tolist()
+        self.radii = painter.radii.tolist()
 
     def put(self, fit: Fit) -> None:
         self.fits.append(fit)
@@ -89,6 +91,20 @@ class Fitter:
         """The other fits that this one is near and strong enough to disturb."""
         others = (other for other in self.fits if other is not fit and fit.energy > DISTURBING * other.energy)
         return [other for other in others if fit.distance_to(other) < NEAR * (fit.reach + other.reach)]
+
+    def settle(self, disturbed: list[Fit]) -> None:
+        """Fit some again, and then the neighbours of those that move, until all stand still."""
+        waiting = list(disturbed)
+        for _ in range(REFITS * (len(waiting) + 1)):
+            if not waiting:
+                break
+            fit = waiting.pop(0)
+            self.take(fit)
+            better = self.fit_covered_or_not(fit.body, fit.pose, fit.blur) or fit
+            self.put(better)
+            if better.distance_to(fit) > UNDISTURBING + better.deviation:
+                known = {id(other) for other in waiting}
+                waiting += [other for other in self.neighbours(better) if id(other) not in known]
 
     def usual_mass(self, body: int) -> float:
         """What one whole likeness of a body weighs: as it did before, or less if the other bodies are now fainter."""
@@ -142,11 +158,11 @@ class Fitter:
                 break
             fit = better
             moved = math.hypot(fit.pose.x - pose.x, fit.pose.y - pose.y)
-            moved += self._radii[body] * (abs(fit.pose.yaw - pose.yaw) + abs(fit.pose.scale - pose.scale)) / 2
+            moved += self.radii[body] * (abs(fit.pose.yaw - pose.yaw) + abs(fit.pose.scale - pose.scale)) / 2
             enough = SETTLED if fit.visible > UNCOVERED else SETTLED_IF_COVERED
             enough = max(enough, fit.deviation)
             if tries:
-                enough += SLOPPINESS * self._radii[body] * (1 - fit.likeness)
+                enough += SLOPPINESS * self.radii[body] * (1 - fit.likeness)
             if moved < enough and abs(math.sqrt(fit.blur + 1) - math.sqrt(blur + 1)) < SETTLED_BLUR:
                 break
             pose = fit.pose
@@ -171,7 +187,7 @@ class Fitter:
         compared = compare(self.evidence, body, sprite, turned, pose, blur, held)
         moved, blur, window, explanation, colors, numbers = compared
         pose = Pose(*moved)
-        reach = REACH * self._radii[body] * pose.scale + math.sqrt(blur)
+        reach = REACH * self.radii[body] * pose.scale + math.sqrt(blur)
         return Fit(body, pose, blur, reach, on_top, sprite, window, explanation, colors, *numbers)
 
     def _draw(self, body: int, pose: Pose, on_top: bool) -> Sprite:
@@ -183,6 +199,14 @@ class Fitter:
             if _overlap(sprite, other.sprite):
                 cover_by(sprite, other.sprite)
         return sprite
+
+
+def joined_to(first: Fit, others: list[Fit]) -> list[Fit]:
+    """Those of the others that a chain of touching fits joins to the first."""
+    chain = [first]
+    for link in chain:
+        chain += [fit for fit in others if link.touches(fit) and not any(fit is known for known in chain)]
+    return chain[1:]
 
 
 def _overlap(first: Sprite, second: Sprite) -> bool:

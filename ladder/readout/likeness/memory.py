@@ -24,6 +24,7 @@ class Memory:
 
     points: Floats  # [O, 2] where each body was last seen; NaN if it never was
     steps: Floats  # [O, 2], px that it moved in the frame before that
+    expected: list[tuple[int, float, float]]  # each body that the last frame showed, with the point it is heading for
     yaws: Floats  # [O]
     scales: Floats  # [O]
     blurs: Floats  # [O], px^2 beyond the frame's
@@ -40,6 +41,7 @@ class Memory:
         return cls(
             points=np.full((count, 2), np.nan),
             steps=np.zeros((count, 2)),
+            expected=[],
             yaws=np.zeros(count),
             scales=np.ones(count),
             blurs=np.zeros(count),
@@ -56,6 +58,8 @@ class Memory:
         self.single_masses *= FADING
         steps = points - self.points
         self.steps = np.where(np.isnan(steps), 0.0, steps)
+        ahead = (points + self.steps).tolist()
+        self.expected = [(body, x, y) for body, (x, y) in enumerate(ahead) if not math.isnan(x)]
         self.points = np.where(np.isnan(points), self.points, points)
         self.yaws = np.where(np.isnan(yaws), self.yaws, yaws)
 

@@ -10,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from wmladder.envs.core.arrays import Floats
 from wmladder.ladder.readout.likeness.colors import ColorShift, color_costs, likeliest_shift, shifted_colors
 from wmladder.ladder.readout.likeness.comparing import SCALE_PRIOR
-from wmladder.ladder.readout.likeness.fitting import Fit, Fitter
+from wmladder.ladder.readout.likeness.fitting import Fit, Fitter, joined_to
 from wmladder.ladder.readout.likeness.memory import Memory
 from wmladder.ladder.readout.likeness.painter import Painter
 from wmladder.ladder.readout.likeness.view import Backdrop
@@ -124,7 +124,7 @@ class Namer:
     def _judge_copies(self, body: int, group: list[Fit], names: Names) -> None:
         """Call a body doubled if a second likeness is no ghost and no smear. A smear is fitted again as one."""
         first, *copies = group
-        joined = _joined_to(first, copies)
+        joined = joined_to(first, copies)
         for copy in copies:
             alike = copy.likeness > COPY_LIKENESS and copy.visible > COPY_VISIBLE
             if not alike or copy.strength < COPY_STRENGTH * first.strength:
@@ -148,14 +148,6 @@ class Namer:
         whole = copy.mass > TOUCHING_MASS * self._fitter.usual_mass(body)
         apart = copy.distance_to(first) > self._painter.radii[body] * first.pose.scale
         return bool(whole and apart and copy.width < widest and copy.likeness > TOUCHING_LIKENESS)
-
-
-def _joined_to(first: Fit, others: list[Fit]) -> list[Fit]:
-    """Those of the others that a chain of touching fits joins to the first."""
-    chain = [first]
-    for link in chain:
-        chain += [fit for fit in others if link.touches(fit) and not any(fit is known for known in chain)]
-    return chain[1:]
 
 
 def _is_a_body(fit: Fit, fits: list[Fit]) -> bool:

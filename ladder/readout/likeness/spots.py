@@ -54,7 +54,7 @@ class SpotFinder:
         self._out_of_date = False
 
     def _smoothed(self) -> Array:
-        return blur(halve(self._residual) if self._step == 2 else self._residual, self._variance)
+        return blur(halve(self._residual) if self._step == 2 else self._residual, self._variance, edges=False)
 
     def peak_share(self, radius: float) -> float:
         """The share of its contrast that a disc keeps at its middle, through the frame's blur and the search's."""
@@ -193,7 +193,7 @@ def _local_error(image: Array, whitening: Array) -> Array:
                 for channel in range(3):
                     sums[channel, y // CELL, x // CELL] += color[channel]
                 sums[3, y // CELL, x // CELL] += 1
-    sums = blur(sums, CELL_BLUR)
+    sums = blur(sums, CELL_BLUR, edges=True)
     result = np.empty(image.shape, np.float32)
     for channel in range(3):
         for row in range(sums.shape[1]):

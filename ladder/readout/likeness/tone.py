@@ -7,6 +7,7 @@ from wmladder.envs.core.jit import helper, kernel
 
 TONE_OUTLIER = 8.0  # levels by which a surface may differ from the others' tone before it counts as repainted
 TONE_ROUNDS = 5
+LEAST_GAIN = 0.12  # a background with less of its contrast has been left out, and says nothing of the bodies
 
 
 @kernel
@@ -43,6 +44,9 @@ def fit_tone(true: Array, colored: Array, rows: Array, columns: Array, surfaces:
             trust[surface] = min(pixels[surface], 1.0) / (1 + misfit / (3 * TONE_OUTLIER**2))
         for channel in range(3):
             gains[channel], offsets[channel] = _line(before[:, channel], after[:, channel], trust)
+    if gains[0] + gains[1] + gains[2] < 3 * LEAST_GAIN:
+        gains[:] = 1
+        offsets[:] = 0
     return gains, offsets, drift / (3 * len(rows))
 
 

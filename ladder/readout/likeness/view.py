@@ -35,7 +35,7 @@ class Backdrop:
     blurred: Array  # [3, H, W]
     gains: Array  # [3]; a true colour times these...
     offsets: Array  # ...plus these, [3], is about how the frame would show it
-    drift: float  # levels from the true background, the mean over the compared pixels
+    drift: float  # levels from the true background, on average
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,8 @@ class ViewTracker:
         if last and same_blur and background.color_change(last.weights, guess.weights) < KEPT_COLORS:
             return last
         sharp = mix(guess.weights, background.layers)
-        tone = fit_tone(background.image, sharp, 2 * background.rows, 2 * background.columns, background.surfaces)
-        return Backdrop(guess.weights, guess.blur, sharp, blur(sharp, guess.blur), *tone)
+        tone = fit_tone(background.image, sharp, *background.samples)
+        return Backdrop(guess.weights, guess.blur, sharp, blur(sharp, guess.blur, edges=True), *tone)
 
 
 def _reach(guess: Guess) -> float:
