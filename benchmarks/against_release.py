@@ -17,15 +17,36 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 RELEASE = "7f224b3"
-JOBS = ("generate", "rungs-1-6", "rung-7", "dm-control")
+JOBS = ("generate", "rungs-1-6", "oracle", "noisy", "blurred", "rung-7", "dm-control")
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024  # the unit of ru_maxrss
 MODELS = """
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 
 class Free:
     def predict(self, query):
         return np.broadcast_to(query.frames[:, -1:], (len(query.frames), query.horizon, *query.frames.shape[2:]))
+
+
+class Noisy:
+    '''It costs next to nothing, and no two of its frames are alike, so every one of them is read in full.'''
+
+    spec = {"stochastic": False}
+    noise = np.random.default_rng(0).normal(0, 6, 2**21).round().astype(np.int16)
+
+    def still(self, query):
+        return query.frames[:, -1]
+
+    def predict(self, query):
+        still = self.still(query)[:, None]
+        noise = self.noise[: query.horizon * still[0].size].reshape(-1, *still.shape[2:])
+        return np.clip(still + noise, 0, 255).astype(np.uint8)
+
+
+class Blurred(Noisy):
+    def still(self, query):
+        return gaussian_filter(query.frames[:, -1], (0, 2, 2, 0))
 
 
 class States:
@@ -49,6 +70,9 @@ def command_of(job, args):
     return {
         "generate": ["generate", "train", "--episodes", args.episodes, *size],
         "rungs-1-6": ["eval", "models.py:Free", "--rungs", "1-6", *suite, args.scenes, *size],
+        "oracle": ["eval", "oracle", "--rungs", "1-6", *suite, args.scenes, *size],
+        "noisy": ["eval", "models.py:Noisy", "--rungs", "1-6", *suite, args.scenes, *size],
+        "blurred": ["eval", "models.py:Blurred", "--rungs", "1-6", *suite, args.scenes, *size],
         "rung-7": ["eval", "models.py:Free", "--rungs", "7", *suite, args.planning_scenes, *size],
         "dm-control": ["eval", "models.py:States", *task, "--rungs", "1,2,4", *suite, args.scenes],
     }[job]

@@ -131,11 +131,6 @@ class Scene(ABC):
         return self.passive
 
     @property
-    def landmark(self) -> int:
-        """A body that nearly every frame shows. Where even it cannot be read, the frame is badly drawn."""
-        return self.driven[0] if self.driven else 0
-
-    @property
     def slots(self) -> Array:
         """A number below `slot_count` for each body, [O]. Bodies of any two scenes that look alike share one."""
         return np.arange(len(self.bodies))

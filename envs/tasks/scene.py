@@ -108,11 +108,6 @@ class TaskScene(Scene):
         """No body: a swinging limb's track kinks without any contact."""
         return []
 
-    @property
-    def landmark(self) -> int:
-        """The part from which the others hang."""
-        return 0
-
     def starting_at(self, joints: Floats) -> Self:
         """The scene with another start: qpos and then qvel, [nq + nv]."""
         return replace(self, start=tuple(joints.tolist()))

@@ -26,6 +26,8 @@ from wmladder.ladder.run.workload import planning_workload, prediction_workload
 from wmladder.scenarios.core.finding import Finding
 
 PROBE_SCENES = 4  # of a token probe, just to see that the latents pass through one
+ROUNDING = 1e-6  # by which two outputs that are the same may differ
+ROUNDED_SHARE = 1e-4  # of two frames' values that may then be a level apart
 
 
 def check_model(
@@ -107,17 +109,17 @@ def _try_other_calls(model: UserModel, plan: Plan) -> None:
 
 
 def _seeds_and_actions(model: UserModel, question: Question) -> list[Finding]:
-    def output(variant: Question) -> Array:
+    def output(variant: Question) -> list[Array]:
         (answer,) = model.answer([variant])
-        return np.concatenate([array.ravel() for array in answer.outputs.values()])
+        return list(answer.outputs.values())
 
     assert question.prompt is not None
     low, high = question.branch.scene.action_space.bounds
     opposite = np.tile(low + high, model.spec.stride) - question.actions
     base = output(question)
-    repeats = np.array_equal(base, output(question))
-    seeded = not np.array_equal(base, output(_with_prompt(question, seeds=question.prompt.seeds ^ 1)))
-    responsive = not np.array_equal(base, output(_with_field(question, "actions", opposite)))
+    repeats = _same_outputs(base, output(question))
+    seeded = not _same_outputs(base, output(_with_prompt(question, seeds=question.prompt.seeds ^ 1)))
+    responsive = not _same_outputs(base, output(_with_field(question, "actions", opposite)))
     if not repeats:
         fix = "so that paired branches share it" if model.spec.stochastic else "and declare stochastic: True"
         text = f"The same query gave two different outputs. Draw each row's noise from query.seeds, {fix}."
@@ -126,6 +128,18 @@ def _seeds_and_actions(model: UserModel, question: Question) -> list[Finding]:
         _against_spec("seeds", "stochastic", seeded, model.spec.stochastic),
         _against_spec("actions", "uses_actions", responsive, model.spec.uses_actions),
     ]
+
+
+def _same_outputs(first: Sequence[Array], second: Sequence[Array]) -> bool:
+    """Whether two answers differ by no more than rounding. A GPU may add numbers in any order."""
+    for ours, theirs in zip(first, second, strict=True):
+        if ours.dtype == np.uint8:
+            gaps = np.abs(ours.astype(np.int16) - theirs)
+            if gaps.max() > 1 or gaps.mean() > ROUNDED_SHARE:
+                return False
+        elif not np.allclose(ours, theirs, rtol=ROUNDING, atol=ROUNDING, equal_nan=True):
+            return False
+    return True
 
 
 def _against_spec(topic: str, key: str, observed: bool, declared: bool) -> Finding:

@@ -1,6 +1,7 @@
 """`wmladder.TorchModel`, which wraps a torch network as a model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -84,7 +85,7 @@ class TorchModel:
 
         frames = self._input_frames(query, rows)
         actions = self._input_actions(query, rows)
-        with torch.no_grad():
+        with torch.no_grad(), _repeatable_convolutions():
             output = self._network(frames, actions)
         return self._output_frames(output)
 
@@ -127,3 +128,16 @@ class TorchModel:
         frames = (output.float() - black) / (white - black)
         axes = [self._layout.index(axis) for axis in QUERY_LAYOUT]
         return frames.clamp(0, 1).permute(axes)
+
+
+@contextmanager
+def _repeatable_convolutions() -> Iterator[None]:
+    """On a GPU some convolutions otherwise sum in any order, so that one query gives two different outputs."""
+    from torch.backends import cudnn
+
+    before = cudnn.deterministic
+    cudnn.deterministic = True
+    try:
+        yield
+    finally:
+        cudnn.deterministic = before

@@ -59,7 +59,7 @@ class ModelCost:
         assert predicted is not None
         if self.track != PIXELS:
             return predicted
-        reading = now.read(MAIN, predicted.reshape(-1, *predicted.shape[2:]))
+        reading = now.read(MAIN, predicted.reshape(-1, *predicted.shape[2:]), clip_length=predicted.shape[1])
         return reading.positions.reshape(*predicted.shape[:2], -1, 3)
 
     def _episode_so_far(self, episode: LiveEpisode) -> FilmedCase:

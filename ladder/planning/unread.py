@@ -33,7 +33,7 @@ def _may_be_absent(filmed: FilmedCase, runner: EpisodeRunner, body: int, plans: 
     renderer = filmed.renderer(runner.case.first.scene)
     paths = runner.replay(runner.begin(), plans)
     ends = renderer.film(paths[:, -1])
-    read = filmed.read(MAIN, filmed.through_model(ends.frames)).positions
+    read = filmed.read(MAIN, filmed.through_model(ends.frames), clip_length=1).positions
     absent_in_truth = (ends.visible[:, body] < least) | np.isnan(read[:, body, 0])
 
     on_its_way = np.concatenate([filmed.past_sight(MAIN).visible, renderer.sight(paths[0]).visible])

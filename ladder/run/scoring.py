@@ -134,11 +134,17 @@ def _trial(prepared: Prepared, track: str, answers: Answers, branches: Mapping[s
 
 
 def _read_samples(filmed: FilmedCase, branch: str, samples: Frames) -> Reading:
-    """Read samples [S, K, H, W, 3]. One that equals the first is not read again."""
-    readings = [filmed.read(branch, samples[0])]
-    for sample in samples[1:]:
-        readings.append(readings[0] if np.array_equal(sample, samples[0]) else filmed.read(branch, sample))
+    """Read samples [S, K, H, W, 3]. One that repeats an earlier one is not read again."""
+    readings: list[Reading] = []
+    for sample in samples:
+        earlier = (reading for other, reading in zip(samples, readings, strict=False) if _same_clip(other, sample))
+        readings.append(next(earlier, None) or filmed.read(branch, sample))
     return Reading.stack(readings)
+
+
+def _same_clip(first: Frames, second: Frames) -> bool:
+    """Most clips that differ do so in their last frame, which is quicker to compare."""
+    return np.array_equal(first[-1], second[-1]) and np.array_equal(first, second)
 
 
 def score_played(prepared: Prepared, episode: PreparedEpisode, predictor: Predictor) -> Scored:

@@ -105,12 +105,13 @@ def test_a_frame_depends_on_its_own_state_alone(scene, branch):
 
 def test_leaving_out_a_body_changes_the_picture_where_the_camera_puts_it(scene, branch):
     frame = branch.past[-1:]
-    absent = np.arange(len(scene.bodies)) == scene.landmark
+    body = scene.driven[0] if scene.driven else 0
+    absent = np.arange(len(scene.bodies)) == body
     with kind_of(scene).open_renderer(scene, (96, 96)) as renderer:
         whole = renderer.frames(frame)[0].astype(int)
         without = renderer.frames(frame.without(absent[None]))[0]
     rows, columns = np.nonzero(np.abs(whole - without).max(axis=-1) > 30)
-    column, row = 96 * frame.project(frame.positions)[0, scene.landmark]
+    column, row = 96 * frame.project(frame.positions)[0, body]
     assert np.hypot(columns + 0.5 - column, rows + 0.5 - row).min() < 3
 
 

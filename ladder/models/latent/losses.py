@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from wmladder.envs.core.arrays import Array
+from wmladder.envs.core.errors import InputError
 from wmladder.envs.tabletop.codec import TabletopCodec
 from wmladder.envs.tabletop.hues import HUES, hue_slots
 from wmladder.envs.tabletop.scene import TabletopScene
@@ -65,6 +66,11 @@ class Labels(NamedTuple):
     @classmethod
     def from_episode(cls, episode: Episode) -> "Labels":
         scene = TabletopCodec().decode_scene(episode.scene)
+        if scene.has_lookalikes:
+            raise InputError(
+                "An episode has two bodies of like hues, and this network keeps one body for each hue. "
+                "Train on scenarios that use spare_color()."
+            )
         on_table = episode.positions * (1, 1, 0)
         corners = np.pad(CORNERS, ((0, 0), (0, 1)))
         # The mean of the inner and the outer radius, in decimetres.

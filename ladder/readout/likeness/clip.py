@@ -23,10 +23,11 @@ from wmladder.ladder.readout.likeness.comparing import (
 )
 from wmladder.ladder.readout.likeness.explaining import Explainer
 from wmladder.ladder.readout.likeness.filters import as_planes, changes
-from wmladder.ladder.readout.likeness.fitting import Fit, Fitter
+from wmladder.ladder.readout.likeness.fitting import EXCELLENT_LIKENESS, Fit, Fitter
 from wmladder.ladder.readout.likeness.memory import Memory
 from wmladder.ladder.readout.likeness.naming import Namer, Names
 from wmladder.ladder.readout.likeness.painter import Painter
+from wmladder.ladder.readout.likeness.revising import HEAVY
 from wmladder.ladder.readout.likeness.spots import SpotFinder
 from wmladder.ladder.readout.likeness.view import View, ViewTracker
 
@@ -137,7 +138,8 @@ def _write_looks(reading: Reading, time: int, body: int, fit: Fit, view: View, m
     reading.likeness[time, body] = fit.likeness
     reading.color_drift[time, body] = color_drift / LEVELS
     reading.uncertainty[time, body] = math.hypot(fit.deviation, SHAPE_DOUBT * fit.reach * math.sqrt(1 - fit.likeness))
-    if fit.visible > UNCOVERED:
+    may_be_two = fit.mass > HEAVY * memory.masses[body] and fit.likeness < EXCELLENT_LIKENESS
+    if fit.visible > UNCOVERED and not may_be_two:
         own_blur = fit.blur - view.backdrop.blur
         memory.note_looks(body, fit.pose.scale, own_blur, fit.mass, fit.likeness, drift - recoloring)
 

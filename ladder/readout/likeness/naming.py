@@ -25,11 +25,12 @@ SHAPE_WEIGHT = 60.0  # for the whole of a fit's energy left unexplained
 MOST_SHAPE_COST = 4.0
 
 COPY_STRENGTH = 0.5  # share of the first likeness's strength that a double has; a fainter one is a ghost
+STRONGEST = 1.2  # times its usual mass; a first likeness that seems stronger counts as this
 COPY_LIKENESS = 0.7
 COPY_VISIBLE = 0.25
 # A second likeness that touches the first is a smear, unless it has these.
 TOUCHING_MASS = 0.65  # share of the body's usual mass, at least
-TOUCHING_WIDTH = 1.25  # times the other bodies' width, at most
+TOUCHING_WIDTH = 1.35  # times the other bodies' width, at most
 TOUCHING_LIKENESS = 0.75
 
 
@@ -125,9 +126,10 @@ class Namer:
         """Call a body doubled if a second likeness is no ghost and no smear. A smear is fitted again as one."""
         first, *copies = group
         joined = joined_to(first, copies)
+        least = COPY_STRENGTH * min(first.strength, STRONGEST * self._fitter.usual_mass(body))
         for copy in copies:
             alike = copy.likeness > COPY_LIKENESS and copy.visible > COPY_VISIBLE
-            if not alike or copy.strength < COPY_STRENGTH * first.strength:
+            if not alike or copy.strength < least:
                 continue
             if not any(copy is piece for piece in joined) or self._side_by_side(body, first, copy, joined, names):
                 names.doubled.add(body)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wmladder.ladder.readout.likeness.fitting import EXCELLENT_LIKENESS, GOOD_LIKENESS, Fit, Fitter, joined_to
+from wmladder.ladder.readout.likeness.fitting import GOOD_LIKENESS, Fit, Fitter, joined_to
 from wmladder.ladder.readout.likeness.memory import Memory
 from wmladder.ladder.readout.likeness.patches import left_over
 
@@ -19,6 +19,7 @@ HEAVY = 1.35  # times a body's usual mass, above which a spot may be two bodies
 FAINT = 0.35  # times that mass, below which a fit is no reason for doubt
 TWICE = 1.65  # times that mass, above which it probably is
 HEAVIER = 1.15  # times the mass at which a body lately proved single, below which a ragged one is not tried again
+RAGGED = 0.92  # the likeness below which it counts as ragged
 PERFECT_LIKENESS = 0.99  # a spot that one body explains so well is not two
 SCRAP = 0.7  # share of a fit's mass below which one that touches it may be a part of it
 APART = 1.3  # radii that two bodies' centres must lie apart to be two
@@ -41,7 +42,7 @@ def revise(fitter: Fitter, memory: Memory) -> None:
     for crowd in _crowds(fitter.fits):
         starts = _lately_in(crowd, fitter, memory)
         if len(starts) > 1 and _is_doubtful(crowd, starts, fitter):
-            _replace(fitter, crowd, starts, -WORSE)
+            _replace(fitter, crowd, starts, -WORSE * sum(fit.energy for fit in crowd))
     tried: list[Fit] = []
     for _ in range(MOST_SPLITS):
         heaps = [_heap_at(fit, fitter) for fit in fitter.fits if not any(fit is other for other in tried)]
@@ -89,9 +90,11 @@ def _heap_at(fit: Fit, fitter: Fitter) -> list[Fit]:
         if other is fit or not fit.touches(other):
             continue
         poor = other.likeness < GOOD_LIKENESS or other.on_top
-        scrap = other.mass < SCRAP * fit.mass
-        inside = fit.distance_to(other) < APART * fitter.radii[fit.body]
-        if (other.body == fit.body and (poor or scrap or inside)) or (poor and scrap):
+        if other.body == fit.body:
+            inside = fit.distance_to(other) < APART * fitter.radii[fit.body]
+            if poor or inside or other.mass < SCRAP * fit.mass:
+                heap.append(other)
+        elif poor and any(better.body == other.body and better.energy > other.energy for better in fitter.fits):
             heap.append(other)
     return heap
 
@@ -104,13 +107,13 @@ def _is_heavy(heap: list[Fit], fitter: Fitter, memory: Memory) -> bool:
     fit = heap[0]
     if fit.likeness > PERFECT_LIKENESS:
         return False
-    if fit.likeness < EXCELLENT_LIKENESS and fit.mass < HEAVIER * memory.single_masses[fit.body]:
+    if fit.likeness < RAGGED and fit.mass < HEAVIER * memory.single_masses[fit.body]:
         return False
     return _mass_of(heap) > HEAVY * fitter.usual_mass(fit.body)
 
 
 def _split(fitter: Fitter, heap: list[Fit]) -> bool:
-    """Try a heap as two bodies that lie side by side along it."""
+    """Try a heap as two bodies that lie side by side along it. Its neighbours are fitted again with them."""
     fit = heap[0]
     radius = fitter.radii[fit.body]
     mass = _mass_of(heap)
@@ -121,7 +124,9 @@ def _split(fitter: Fitter, heap: list[Fit]) -> bool:
         fitter.put(part)
     starts = [Start(fit.body, middle + side * radius * direction, mass / 2) for side in (-1, 1)]
     likely = len(heap) > 1 or mass > TWICE * fitter.usual_mass(fit.body)
-    return _replace(fitter, heap, starts, -WORSE if likely else BETTER)
+    neighbours = [other for other in fitter.fits if fit.touches(other) and not any(other is part for part in heap)]
+    starts += [Start(other.body, complex(other.pose.x, other.pose.y), other.mass) for other in neighbours]
+    return _replace(fitter, heap + neighbours, starts, (-WORSE if likely else BETTER) * fit.energy)
 
 
 def _axis(fitter: Fitter, fit: Fit, reach: float) -> tuple[complex, complex]:
@@ -144,7 +149,7 @@ def _axis(fitter: Fitter, fit: Fit, reach: float) -> tuple[complex, complex]:
 
 
 def _replace(fitter: Fitter, old: list[Fit], starts: Sequence[Start], needed: float) -> bool:
-    """Fit bodies of the usual size from some starts, and keep them if they explain enough more than the old fits."""
+    """Fit bodies of the usual size from some starts, and keep them if they gain `needed` over the old fits."""
     middle = sum(complex(fit.pose.x, fit.pose.y) for fit in old) / len(old)
     radius = max(abs(complex(fit.pose.x, fit.pose.y) - middle) + SURROUND * fit.reach for fit in old)
     circle = (fitter.evidence.residual, fitter.evidence.whitening, 0.0, middle.real, middle.imag, radius)
@@ -163,8 +168,7 @@ def _replace(fitter: Fitter, old: list[Fit], starts: Sequence[Start], needed: fl
 
     twins = [(first, second) for first in new for second in new if first is not second and first.body == second.body]
     apart = all(first.distance_to(second) > APART * fitter.radii[first.body] for first, second in twins)
-    if apart and before - left_over(*circle) > needed * sum(fit.energy for fit in old):
-        fitter.settle(new)
+    if apart and before - left_over(*circle) > needed:
         return True
     for fit in new:
         fitter.take(fit)
