@@ -6,18 +6,22 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Floats
 from wmladder.ladder.readout.likeness.colors import color_costs
-from wmladder.ladder.readout.likeness.fitting import Fitter
+from wmladder.ladder.readout.likeness.fitting import Fit, Fitter
 from wmladder.ladder.readout.likeness.memory import Memory
 from wmladder.ladder.readout.likeness.painter import Painter
 from wmladder.ladder.readout.likeness.revising import revise
 from wmladder.ladder.readout.likeness.spots import Spot, SpotFinder
 
 SPARE_SPOTS = 4  # that are explained beyond one for each body
-TAKEN = 1.0  # the cost of giving a spot to a body that has one
+GHOST = 0.3  # once every body has a spot, one with less than this share of the weakest's strength is passed over
 LEFTOVER = 0.22  # share of the smallest body's strength that an imperfect explanation may leave...
 LEFTOVER_REACH = 1.5  # ...within so many times its reach
-GHOST = 0.3  # once every body has a spot, one with less than this share of the weakest's strength is passed over
 LARGE = 1.5  # times the smallest radius, above which a body's spot has no single peak
+
+# Costs, in squared standard deviations.
+TAKEN = 1.0  # of giving a spot to a body that has one
+UNLIKE = 2.0  # a spot whose colour costs more is tried with one body only
+SAME_COLOR = 0.5  # bodies whose colours suit a spot to within this are all tried
 
 
 class Explainer:
@@ -46,27 +50,39 @@ class Explainer:
         self._fitter.remeasure()
 
     def _explain_spot(self, spot: Spot) -> None:
+        finder = self._finder
         fitter = self._fitter
-        body = self._likeliest_body(spot)
-        radius = float(self._radii[body])
-        x, y = spot.x, spot.y
-        if radius > LARGE * self._smallest:
-            x, y = self._finder.centre(spot, 2 * radius)
-        self._finder.ignore(spot.x, spot.y, self._smallest / 2, math.inf)
-        across, down = self._memory.spot_offsets[body].tolist()
-        fit = fitter.fit_afresh(body, x + across, y + down)
-        if fit is None:
+        finder.ignore(spot.x, spot.y, self._smallest / 2, math.inf)
+        costs = self._candidates(spot)
+        fits = list(filter(None, (self._fit_to(spot, body) for body in costs)))
+        if not fits:
             return
-        self._memory.note_spot(body, fit.pose.x - x, fit.pose.y - y, self._smallest)
+        fit = min(fits, key=lambda fit: costs[fit.body] + fitter.shape_cost(fit, fits[0]))
         fitter.put(fit)
-        leftover = LEFTOVER * spot.strength * self._finder.peak_share(self._smallest) / self._finder.peak_share(radius)
-        self._finder.explained(fit.pose.x, fit.pose.y, LEFTOVER_REACH * fit.reach, leftover)
+        as_smallest = finder.peak_share(self._smallest) / finder.peak_share(fitter.radii[fit.body])
+        finder.explained(fit.pose.x, fit.pose.y, LEFTOVER_REACH * fit.reach, LEFTOVER * spot.strength * as_smallest)
         fitter.settle(fitter.neighbours(fit))
 
-    def _likeliest_body(self, spot: Spot) -> int:
+    def _candidates(self, spot: Spot) -> dict[int, float]:
+        """The body that a spot is most like and any others of its colour, each with what speaks against it."""
         behind = self._fitter.evidence.background[None, :, int(spot.y), int(spot.x)].astype(float)
-        costs = color_costs(spot.contrast[None], behind, self._colors)[0]
-        costs += self._memory.distance_costs(np.array([[spot.x, spot.y]]), self._radii)[0]
+        colors = color_costs(spot.contrast[None], behind, self._colors)[0]
+        costs = colors + self._memory.distance_costs(np.array([[spot.x, spot.y]]), self._radii)[0]
         for fit in self._fitter.fits:
             costs[fit.body] += TAKEN
-        return int(costs.argmin())
+        best = int(costs.argmin())
+        if colors[best] > UNLIKE:
+            return {best: 0.0}
+        alike = np.flatnonzero(np.abs(colors - colors[best]) < SAME_COLOR)
+        return dict(zip(alike.tolist(), costs[alike].tolist(), strict=True))
+
+    def _fit_to(self, spot: Spot, body: int) -> Fit | None:
+        x, y = spot.x, spot.y
+        radius = self._fitter.radii[body]
+        if radius > LARGE * self._smallest:
+            x, y = self._finder.centre(spot, 2 * radius)
+        across, down = self._memory.spot_offsets[body].tolist()
+        fit = self._fitter.fit_afresh(body, x + across, y + down)
+        if fit:
+            self._memory.note_spot(body, fit.pose.x - x, fit.pose.y - y, self._smallest)
+        return fit

@@ -7,7 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from wmladder.envs.core.arrays import Array
-from wmladder.ladder.readout.likeness.comparing import RECOLORING, TURN, UNCOVERED, USUAL_BLUR, Evidence, compare
+from wmladder.ladder.readout.likeness.comparing import (
+    RECOLORING,
+    SCALE_PRIOR,
+    TURN,
+    UNCOVERED,
+    USUAL_BLUR,
+    Evidence,
+    compare,
+)
 from wmladder.ladder.readout.likeness.memory import Memory
 from wmladder.ladder.readout.likeness.painter import DEPTH, SPRITE_PLANES, Painter, Pose, Sprite
 from wmladder.ladder.readout.likeness.patches import Window, add_patch, cover_by, left_over, patch_of
@@ -29,6 +37,7 @@ NEAR = 1.2  # times the sum of two fits' reaches, within which they disturb each
 DISTURBING = 0.015  # share of another fit's energy that one must have to disturb it
 UNDISTURBING = 0.15  # px; a fit that moves less leaves its neighbours as they are
 REFITS = 3  # for each fit that is disturbed, at most
+SHAPE_WEIGHT = 60.0  # the cost of leaving the whole of a fit's energy unexplained
 NO_SPRITE = Sprite(0, 0, np.zeros((SPRITE_PLANES, 0, 0), np.float32), 0.0)
 
 
@@ -116,6 +125,11 @@ class Fitter:
         if not others:
             return remembered
         return min(statistics.median_high(others.values()), remembered)
+
+    def shape_cost(self, fit: Fit, rival: Fit) -> float:
+        """What a fit's size, and its explaining less than a rival, speak against it, in squared standard deviations."""
+        size = math.log(fit.pose.scale / self._memory.scales[fit.body]) / SCALE_PRIOR
+        return SHAPE_WEIGHT * (rival.gain - fit.gain) / (rival.energy + 1e-9) + size**2
 
     def remeasure(self) -> None:
         """Excuse each fit the misfit that bodies near it have explained since."""

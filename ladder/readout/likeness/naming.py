@@ -9,7 +9,6 @@ from scipy.optimize import linear_sum_assignment
 
 from wmladder.envs.core.arrays import Floats
 from wmladder.ladder.readout.likeness.colors import ColorShift, color_costs, likeliest_shift, shifted_colors
-from wmladder.ladder.readout.likeness.comparing import SCALE_PRIOR
 from wmladder.ladder.readout.likeness.fitting import Fit, Fitter, joined_to
 from wmladder.ladder.readout.likeness.memory import Memory
 from wmladder.ladder.readout.likeness.painter import Painter
@@ -21,7 +20,7 @@ LEAST_PEAK = 0.1  # of a true body's contrast under the frame's blur, times the 
 NO_BODY = 7.0  # of a fit that is none of the scene's bodies
 COPY = 3.0  # of one that is a second likeness of some body
 RIVAL = 2.5  # bodies whose colours suit a fit to within this are told apart by shape and size
-SHAPE_WEIGHT = 60.0  # for the whole of a fit's energy left unexplained
+SAME_SHAPE = 0.4  # by which two fits of one shape may differ
 MOST_SHAPE_COST = 4.0
 
 COPY_STRENGTH = 0.5  # share of the first likeness's strength that a double has; a fainter one is a ghost
@@ -105,12 +104,10 @@ class Namer:
         self._fitter.take(fit)
         for body in rivals:
             rival = fit if body == fit.body else self._fitter.fit_afresh(body, fit.pose.x, fit.pose.y)
-            costs[body] = math.inf
-            if rival:
-                size = math.log(rival.pose.scale / self._memory.scales[body]) / SCALE_PRIOR
-                costs[body] = SHAPE_WEIGHT * (fit.gain - rival.gain) / fit.energy + size**2
+            costs[body] = self._fitter.shape_cost(rival, fit) if rival else math.inf
         self._fitter.put(fit)
-        costs[rivals] = np.minimum(costs[rivals] - min(costs[rivals].min(), MOST_SHAPE_COST), MOST_SHAPE_COST)
+        best = min(costs[rivals].min(), MOST_SHAPE_COST)
+        costs[rivals] = np.clip(costs[rivals] - best - SAME_SHAPE, 0, MOST_SHAPE_COST)
         return costs
 
     def _as_body(self, fit: Fit, body: int) -> Fit:

@@ -6,6 +6,7 @@ from wmladder.envs.core.arrays import Array
 from wmladder.envs.core.jit import helper, kernel
 
 TONE_OUTLIER = 8.0  # levels by which a surface may differ from the others' tone before it counts as repainted
+UNCHANGED = 4.0  # levels
 TONE_ROUNDS = 5
 LEAST_GAIN = 0.12  # a background with less of its contrast has been left out, and says nothing of the bodies
 
@@ -36,12 +37,17 @@ def fit_tone(true: Array, colored: Array, rows: Array, columns: Array, surfaces:
     gains = np.ones(3)
     offsets = np.zeros(3)
     trust = np.empty(count)
-    for _ in range(TONE_ROUNDS):
+    for tried in range(TONE_ROUNDS):
+        changed = 0
         for surface in range(count):
             misfit = 0.0
             for channel in range(3):
                 misfit += (gains[channel] * before[surface, channel] + offsets[channel] - after[surface, channel]) ** 2
             trust[surface] = min(pixels[surface], 1.0) / (1 + misfit / (3 * TONE_OUTLIER**2))
+            if misfit > 3 * UNCHANGED**2:
+                changed += 1
+        if tried == 0 and changed == 1 and count > 2:  # that surface alone was repainted
+            break
         for channel in range(3):
             gains[channel], offsets[channel] = _line(before[:, channel], after[:, channel], trust)
     if gains[0] + gains[1] + gains[2] < 3 * LEAST_GAIN:
