@@ -47,15 +47,16 @@ def read_frames(
 ) -> None:
     """Fill in a blank reading [T] of frames [T, H, W, 3], but for those that it has and that are marked as `known`.
 
-    Each frame that is marked as `first_of_clip` follows the past.
+    Each frame that is marked as `first_of_clip` follows the past. How things look carries over from clip to clip.
     """
     points = painter.project(reading.positions)
     yaws = reading.orientations[..., 2].copy()
+    memory = Memory.blank(painter)
+    views = ViewTracker(background)
     for clip in np.split(np.arange(len(frames)), np.flatnonzero(first_of_clip)[1:]):
         if known[clip].all():
             continue
-        memory = Memory.blank(painter)
-        views = ViewTracker(background)
+        memory.forget_poses()
         if past is not None:
             for before in zip(painter.project(past.positions[-2:]), past.orientations[-2:, :, 2], strict=True):
                 memory.note_poses(*before)

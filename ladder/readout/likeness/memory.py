@@ -53,6 +53,11 @@ class Memory:
             shift=ColorShift(),
         )
 
+    def forget_poses(self) -> None:
+        self.points = np.full(self.points.shape, np.nan)
+        self.steps = np.zeros(self.steps.shape)
+        self.expected = []
+
     def note_poses(self, points: Floats, yaws: Floats) -> None:
         """Take in the next frame's points [O, 2] and yaws [O], with NaN for what it does not show."""
         self.single_masses *= FADING
