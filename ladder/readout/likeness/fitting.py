@@ -24,7 +24,9 @@ MAX_STEPS = 8
 SETTLED = 0.4  # px; a step that moves no edge of a body further ends the fit
 SETTLED_IF_COVERED = 0.1  # px; a covered body's steps fall short, so it needs more of them
 SETTLED_BLUR = 0.3  # px
-SLOPPINESS = 0.4  # radii; after the first step, this times the share left unexplained is added to both
+SLOPPINESS = 0.4  # radii; after the first step, this times the share left unexplained is added to the first
+IN_THE_OPEN = 0.95  # share of a body that shows, below which it counts as covered here
+POOR_LIKENESS = 0.6
 LEAST_VISIBLE = 0.05
 EXCELLENT_LIKENESS = 0.97
 SURROUND = 1.7  # times its reach, within which what a fit leaves counts against it
@@ -173,15 +175,20 @@ class Fitter:
             fit = better
             moved = math.hypot(fit.pose.x - pose.x, fit.pose.y - pose.y)
             moved += self.radii[body] * (abs(fit.pose.yaw - pose.yaw) + abs(fit.pose.scale - pose.scale)) / 2
-            enough = SETTLED if fit.visible > UNCOVERED else SETTLED_IF_COVERED
-            enough = max(enough, fit.deviation)
-            if tries:
-                enough += SLOPPINESS * self.radii[body] * (1 - fit.likeness)
-            if moved < enough and abs(math.sqrt(fit.blur + 1) - math.sqrt(blur + 1)) < SETTLED_BLUR:
+            if moved < self._settled(fit, tries) and abs(math.sqrt(fit.blur + 1) - math.sqrt(blur + 1)) < SETTLED_BLUR:
                 break
             pose = fit.pose
             blur = fit.blur
         return fit
+
+    def _settled(self, fit: Fit, tries: int) -> float:
+        """The pixels within which a step ends a fit."""
+        if fit.visible < IN_THE_OPEN and fit.likeness > POOR_LIKENESS:
+            return max(SETTLED_IF_COVERED, fit.deviation)
+        enough = max(SETTLED, fit.deviation)
+        if tries:
+            enough += SLOPPINESS * self.radii[fit.body] * (1 - fit.likeness)
+        return enough
 
     def drawn(self, body: int, x: float, y: float, mass: float) -> Fit:
         """A body at a point as it last looked, but with this mass, and fitted to nothing."""

@@ -87,13 +87,20 @@ class Namer:
         memory = self._memory
         true_colors = self._painter.colors
         tone = (self._backdrop.gains, self._backdrop.offsets)
-        contrasts = np.array([fit.colors[2] for fit in fits])
-        behind = np.array([fit.colors[1] for fit in fits])
+        in_usual_light = [fit.colors / self._light_on(fit) for fit in fits]
+        contrasts = np.array([colors[2] for colors in in_usual_light])
+        behind = np.array([colors[1] for colors in in_usual_light])
         shift = ColorShift(*likeliest_shift(contrasts, behind, true_colors, *tone, memory.shift, distances))
         expected = shifted_colors(true_colors, *shift, *tone)
         # A body may also have drifted to a colour of its own, frame by frame.
         drifted = color_costs(contrasts, behind, expected + memory.recolorings) + distances
         return Names(shift, expected - true_colors), np.minimum(color_costs(contrasts, behind, expected), drifted)
+
+    def _light_on(self, fit: Fit) -> float:
+        """How brightly a body is lit where it was fitted, as a share of how it usually is."""
+        if fit.on_top:
+            return 1.0
+        return (sum(fit.colors[0].tolist()) + 1) / (sum(self._painter.colors[fit.body].tolist()) + 1)
 
     def _shape_costs(self, fit: Fit, colors: Floats) -> Floats:
         """Among the bodies whose colour suits a fit, how much worse each one's shape and size do than the best, [O]."""
