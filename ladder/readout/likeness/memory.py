@@ -23,7 +23,8 @@ class Memory:
     """It only settles which body is which, and where a fit starts. No position is ever taken from it."""
 
     points: Floats  # [O, 2] where each body was last seen; NaN if it never was
-    steps: Floats  # [O, 2], px that it moved in the frame before that
+    latest: Floats  # [O, 2] where the last frame showed it; NaN if it did not
+    steps: Floats  # [O, 2], px that it moved into the last frame
     expected: list[tuple[int, float, float]]  # each body that the last frame showed, with the point it is heading for
     yaws: Floats  # [O]
     scales: Floats  # [O]
@@ -40,6 +41,7 @@ class Memory:
         count = len(painter.radii)
         return cls(
             points=np.full((count, 2), np.nan),
+            latest=np.full((count, 2), np.nan),
             steps=np.zeros((count, 2)),
             expected=[],
             yaws=np.zeros(count),
@@ -55,14 +57,16 @@ class Memory:
 
     def forget_poses(self) -> None:
         self.points = np.full(self.points.shape, np.nan)
+        self.latest = self.points
         self.steps = np.zeros(self.steps.shape)
         self.expected = []
 
     def note_poses(self, points: Floats, yaws: Floats) -> None:
         """Take in the next frame's points [O, 2] and yaws [O], with NaN for what it does not show."""
         self.single_masses *= FADING
-        steps = points - self.points
+        steps = points - self.latest
         self.steps = np.where(np.isnan(steps), 0.0, steps)
+        self.latest = points
         ahead = (points + self.steps).tolist()
         self.expected = [(body, x, y) for body, (x, y) in enumerate(ahead) if not math.isnan(x)]
         self.points = np.where(np.isnan(points), self.points, points)

@@ -45,6 +45,8 @@ class Names:
 
 
 class Namer:
+    """Names the fits of one frame."""
+
     def __init__(self, painter: Painter, backdrop: Backdrop, fitter: Fitter, memory: Memory) -> None:
         self._painter = painter
         self._backdrop = backdrop

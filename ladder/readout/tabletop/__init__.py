@@ -1,1 +1,1 @@
-"""The tabletop's readout."""
+"""The tabletop's readout: its painter, and a shortcut for clean frames."""

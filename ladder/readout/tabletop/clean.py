@@ -23,6 +23,7 @@ from wmladder.ladder.readout.tabletop.color import Key, color_key
 Sizes = tuple[tuple[int, int], ...]
 
 SAME_BACKGROUND = 0.5  # share of a frame's values that must be exactly the background's for a guess to be made
+FEW = 8  # frames, which are all tried at once
 SAME_DRAWING = 0.95  # share that must be exactly the drawing's for the guess to stand
 TOLERANCE = 6  # levels; and no block of 2 by 2 pixels may differ by more throughout
 UNCERTAINTY = 0.04  # px; the root mean square error of a guess that stands
@@ -33,26 +34,34 @@ def read_clean(scene: TabletopScene, frames: Frames, sizes: Sizes, reading: Read
     clean = np.zeros(len(frames), bool)
     if scene.has_lookalikes:
         return clean
-    size = sizes[-1]
-    flat = frames.reshape(len(frames), -1)
-    tried = np.flatnonzero(_share_equal(flat, _background(scene, sizes)) > SAME_BACKGROUND)
-    if not len(tried):
-        return clean
-    if len(tried) < len(frames):
-        flat = flat[tried]
-    results = np.empty((len(tried), len(scene.bodies), guess.COLUMNS))
-    guess.read_clip(_ray_caster(scene, size).stage, _key(scene, size), flat, results)
-
-    poses = results[..., : guess.YAW + 1].copy()
-    poses[..., guess.YAW] = np.nan_to_num(poses[..., guess.YAW])
-    drawn = reduce(resize, sizes, shared_renderer(scene, sizes[0]).frames(from_planar(scene, poses)))
-    stands = _agree(flat.reshape(drawn.shape), drawn)
-    clean[tried[stands]] = True
-    _write(scene, results[stands], UNCERTAINTY * scene.camera.width / min(size), reading, clean)
+    backgrounds = _share_equal(frames.reshape(len(frames), -1), _background(scene, sizes))
+    hopeful = np.flatnonzero(backgrounds > SAME_BACKGROUND)
+    # A model that draws its first, middle and last frames badly will hardly draw the others well.
+    probes = hopeful[[0, len(hopeful) // 2, -1]] if len(hopeful) > FEW else hopeful
+    for tried in (probes, np.setdiff1d(hopeful, probes, assume_unique=True)):
+        if len(tried):
+            results, stands = _guess(scene, frames[tried], sizes)
+            clean[tried[stands]] = True
+            _write(scene, results[stands], sizes[-1], reading, tried[stands])
+        if not clean.any():
+            break
     return clean
 
 
-def _write(scene: TabletopScene, results: Array, uncertainty: float, reading: Reading, clean: Bools) -> None:
+def _guess(scene: TabletopScene, frames: Frames, sizes: Sizes) -> tuple[Array, Bools]:
+    """A guess [T, O, COLUMNS] at some frames, and whether it stands in each."""
+    size = sizes[-1]
+    results = np.empty((len(frames), len(scene.bodies), guess.COLUMNS))
+    guess.read_clip(_ray_caster(scene, size).stage, _key(scene, size), frames.reshape(len(frames), -1), results)
+    poses = results[..., : guess.YAW + 1].copy()
+    poses[np.isnan(poses[..., guess.YAW]), guess.YAW] = 0
+    drawn = reduce(resize, sizes, shared_renderer(scene, sizes[0]).frames(from_planar(scene, poses)))
+    return results, _agree(frames, drawn)
+
+
+def _write(scene: TabletopScene, results: Array, size: tuple[int, int], reading: Reading, clean: Array) -> None:
+    """Write guesses that stand into the frames with the indices `clean`."""
+    uncertainty = UNCERTAINTY * scene.camera.width / min(size)
     found = np.where(results[..., guess.STATUS] == FOUND, 1.0, np.nan)
     reading.positions[clean] = scene.lift(results[..., :2])
     reading.orientations[clean] = results[..., guess.YAW, None] * (0, 0, 1)

@@ -1,15 +1,17 @@
 """The tabletop's bodies, drawn one at a time by the ray caster."""
 
 import math
+from typing import cast
 
 import numpy as np
 
 from wmladder.envs.core.arrays import Array, Floats
 from wmladder.envs.core.jit import kernel
+from wmladder.envs.core.kinds import shared_renderer
 from wmladder.envs.render import trace
 from wmladder.envs.render.raycast import RayCaster
 from wmladder.envs.render.stage import EMPTY, LIT, LIVE, OWNER, SIZE, Stage
-from wmladder.envs.tabletop.furniture import FLOOR_GEOM, WALL_GEOMS, as_primitives
+from wmladder.envs.tabletop.furniture import FLOOR_GEOM, WALL_GEOMS
 from wmladder.envs.tabletop.scene import TabletopScene
 from wmladder.ladder.readout.likeness.painter import COVER, DEPTH, SHADOW, SPRITE_PLANES, Painter, Pose, Sprite
 from wmladder.ladder.readout.tabletop.guess import unproject
@@ -21,10 +23,12 @@ CHANNEL_BITS = 1023  # the mask of one channel in a packed colour
 class TabletopPainter(Painter):
     def __init__(self, scene: TabletopScene, side: int) -> None:
         """Prepare to draw images of `side` pixels each way."""
-        caster = RayCaster(as_primitives(scene), (side, side))
+        caster = cast(RayCaster, shared_renderer(scene, (side, side)))
         self._scene = scene
         self._size = (side, side)
-        self._stage = caster.stage
+        # It shares the caster's buffers, which every drawing wipes, and has no body on it.
+        self._stage = caster.stage._replace(geoms=caster.stage.geoms.copy(), windows=caster.stage.windows.copy())
+        self._stage.windows[caster.stage.optics.n_static :] = 0
         self._heights = np.array([body.height for body in scene.bodies])
         self.background = caster.background
         self.surfaces, self.lighting = _floor_and_walls(caster.stage, scene.look.ambient)
