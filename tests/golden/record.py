@@ -2,8 +2,8 @@
 
     PYTHONPATH=CHECKOUT/src python tests/golden/record.py --out FOLDER [NAME ...]
 
-`compare.py` sets two such folders side by side. The files in data/ came from release 0.1.0. Record them again only
-for a change that is meant to move the numbers.
+`compare.py` sets two such folders side by side. Record the files in data/ again only for a change
+that is meant to move the numbers.
 """
 
 import argparse

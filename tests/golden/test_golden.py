@@ -1,7 +1,8 @@
-"""The numbers, texts and names of release 0.1.0 still hold. Additions pass; removals and changes fail.
+"""The scenes and names of release 0.1.0, and the numbers of today's method, still hold.
 
-The files in data/ were recorded on Linux x86_64, with the libraries in constraints.txt. The simulator repeats bit for
-bit only there. Elsewhere, record a checkout of the release with record.py, and use compare.py.
+Additions pass; removals and changes fail. The files in data/ were recorded on Linux x86_64, with the libraries in
+constraints.txt. The simulator repeats bit for bit only there. Elsewhere, record an earlier checkout with record.py,
+and use compare.py.
 """
 
 import platform

@@ -62,8 +62,17 @@ def test_a_folder_keeps_a_name_that_a_spoiled_model_could_have(tmp_path, monkeyp
     assert wmladder.evaluate("oracle+noise", **options).rungs["1"]["metrics"]["noise"]["value"] == 0
 
 
-@pytest.mark.parametrize(("rung", "spoilings", "models"), [(1, "all", len(all_spoilings())), (2, "cast", 2)])
-def test_the_spoiled_oracle_keeps_its_pass_and_a_spoiled_flaw_is_caught(rung, spoilings, models):
-    tallies = [tally for tally in selftest(1, 1, [rung], spoilings=spoilings, **QUIET) if "+" in tally.model]
-    assert len(tallies) == models
+def test_the_oracle_keeps_its_pass_under_every_spoiling():
+    tallies = [tally for tally in selftest(1, 1, [1], **QUIET) if "+" in tally.model]
+    assert len(tallies) == len(all_spoilings())
     assert [tally for tally in tallies if tally.right != 1] == []
+
+
+@pytest.mark.parametrize(
+    ("model", "rung", "metric", "expected"),
+    [("slow-motion+cast+pan", 2, "time_scale", 0.7), ("action-blind+fade+noise", 4, "gain", 0.0)],
+)
+def test_a_flaw_is_measured_through_spoiled_frames(model, rung, metric, expected):
+    metrics = wmladder.evaluate(model, rungs=rung, scenes=2, **QUIET).rungs[str(rung)]["metrics"]
+    assert metrics[metric]["value"] == pytest.approx(expected, abs=0.02)
+    assert metrics["unreadable"]["value"] < 0.01
