@@ -34,7 +34,7 @@ def test_another_seed_gives_another_scene_and_hidden_bodies_are_not_read(name):
     assert branch.scene.bodies != other.scene.bodies and branch.scene.look != other.scene.look
     assert branch.context == CONTEXT and branch.actions.dtype == np.float32
     footage = shared_renderer(branch.scene, (128, 128)).film(branch.clip)
-    reading = get_readout("hue").read(branch.scene, footage.frames)
+    reading = get_readout("likeness").read(branch.scene, footage.frames)
     assert np.isnan(reading.positions[footage.hidden]).all()
 
 
