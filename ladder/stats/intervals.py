@@ -16,6 +16,7 @@ MAX_BOOTSTRAP_SCENES = 2048  # beyond this Student's t is as good, and needs no 
 # unbounded. This multiple of Student's t matches the exact Poisson limit for a single event.
 MAX_WIDENING = 2.25
 MAX_LOG_ERROR = 1 / 3  # above this relative error a few scenes carry a ratio, and its log is no longer normal
+NOTHING = 1e-14  # a mean no larger than this is zero but for rounding, and cannot be divided by
 
 
 @dataclass(frozen=True)
@@ -115,13 +116,17 @@ def mean(values: Floats, unit: str = "") -> Estimate:
     return Estimate(value, value - half_width, value + half_width, n, unit)
 
 
+def _is_nothing(values: Floats) -> bool:
+    return bool(abs(values.mean()) <= NOTHING)
+
+
 def ratio(top: Floats, bottom: Floats) -> Estimate:
     """mean(top) / mean(bottom) for values that are never negative, with a bootstrap-t interval on its log.
 
     Where the bootstrap does not apply, the interval is Fieller's.
     """
     n = len(top)
-    if n < 2 or bottom.sum() == 0 or top.sum() == 0:
+    if n < 2 or _is_nothing(bottom) or top.sum() == 0:
         return signed_ratio(top, bottom).within(0)
     relative_top = top / top.mean()
     relative_bottom = bottom / bottom.mean()
@@ -147,7 +152,7 @@ def _critical_for_log_ratio(a: Floats, b: Floats) -> float:
 def signed_ratio(top: Floats, bottom: Floats) -> Estimate:
     """mean(top) / mean(bottom) with Fieller's interval, which is unbounded unless the bottom is clear of zero."""
     n = len(top)
-    if n == 0 or bottom.sum() == 0:
+    if n == 0 or _is_nothing(bottom):
         return _unbounded(math.nan, n)
     value = float(top.mean() / bottom.mean())
     if n == 1:

@@ -85,6 +85,16 @@ def test_undefined_figures_are_null_in_json():
     assert intervals.mean(np.ones(1)).to_dict()["low"] is None
 
 
+@pytest.mark.parametrize("statistic", [intervals.ratio, intervals.signed_ratio, intervals.skill])
+def test_a_ratio_to_rounding_noise_is_undefined(statistic):
+    places = np.random.default_rng(0).random(32)
+    noise = np.abs(places + 0.1 - 0.1 - places)
+    assert noise.any()
+    assert math.isnan(statistic(np.full(32, 0.01), noise).value)
+    squared_micrometres = np.full(32, 1e-12)
+    assert math.isfinite(statistic(np.full(32, 0.01), squared_micrometres).value)
+
+
 def test_one_lost_scene_does_not_hide_a_clear_win():
     errors = np.full(32, 0.0003)
     errors[0] = 0.5
