@@ -22,11 +22,7 @@ LOOSER = {
     # An outside task's rung 5, whose histories are fitted by least squares.
     r"^\w+_task.*(\['5'\]|-(mass|friction|size)\b)": {"rel_tol": 5e-3, "abs_tol": 1e-5},
 }
-ROUNDING_NOISE = (  # ratios whose denominator is zero but for rounding, and intervals whose width is
-    r"^positions.*\['stationary-\w+'\].*\['skill'\]",
-    r"^\w+_task.*\['noise-twin'\].*\['spread_skill'\]",
-    r"\['unchanged'\]\['response_error'\]\['(low|high)'\]",
-)
+ROUNDING_NOISE = r"\['unchanged'\]\['response_error'\]\['(low|high)'\]"  # intervals whose width is only rounding
 SHOWN = 30  # differences of a file
 
 
@@ -37,7 +33,7 @@ def is_number(value):
 def same(expected, actual, path, strict):
     if expected == actual and type(expected) is type(actual):
         return True
-    if not strict and any(re.search(pattern, path) for pattern in ROUNDING_NOISE):
+    if not strict and re.search(ROUNDING_NOISE, path):
         return True
     if not (isinstance(expected, float) and is_number(actual)):
         return False
