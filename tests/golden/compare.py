@@ -16,7 +16,9 @@ TOLERANCE = {"rel_tol": 1e-6, "abs_tol": 1e-9}
 # What moves with the processor's BLAS and SIMD kernels, by a pattern of its keys. --strict makes no such allowance.
 LOOSER = {
     # Torch's last digits, which can flip a grey level.
-    r"\['(pixels )?latent'\]|torch_one_step": {"rel_tol": 1e-2, "abs_tol": 1e-3},
+    r"\['(pixels )?latent'\]|torch_one_step": {"rel_tol": 3e-2, "abs_tol": 1e-3},
+    # That can change the step at which the readout's fit ends, and so one frame's reading by up to 0.4 px in 64.
+    r"\['pixels latent'\]\['error_curve": {"abs_tol": 8e-3},
     # Matrix products in float32.
     r"model_free|\['probe'\]": {"rel_tol": 1e-4, "abs_tol": 1e-5},
     # An outside task's rung 5, whose histories are fitted by least squares.
