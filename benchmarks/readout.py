@@ -180,10 +180,11 @@ def found_in_nothing(trials):
 
 def print_table(scenes, side, breaks):
     trials = [Trial(index, side) for index in range(scenes)]
-    run(trials[:2], only(SPOILINGS["blur"]), tampering=True)  # compiles
     recipes = {"clean": lambda _rng: []}
     recipes |= {name: only(spoiling) for name, spoiling in SPOILINGS.items()}
     recipes |= {"H.264": only(Spoiling(h264, SENSOR)), "mixtures": mixture}
+    for name in ("clean", "blur"):
+        run(trials[:2], recipes[name], tampering=True)  # compiles
     print(f"\n{side} px, {scenes} scenes. Found and median are the worst palette's.")
     columns = ("found", "median px", "yaw deg", "covered", "erased", "doubled", "touching", "ms/frame", "breaks at")
     print(f"{'frames':10}" + "".join(f"{column:>10}" for column in columns))
