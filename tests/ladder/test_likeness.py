@@ -310,6 +310,26 @@ def test_nothing_is_found_in_blank_frames_or_noise_of_any_size(branches, height,
         assert (reading.status == MISSING).all()
 
 
+@pytest.mark.parametrize("side", [32, 64])
+@pytest.mark.parametrize("levels", [0, 12, 80])
+def test_a_roof_that_a_frame_lacks_is_no_body(side, levels):
+    rng = np.random.default_rng(side)
+    for index in range(6):
+        scene = make_case(CaseId("hidden-constant-short", index)).first.scene
+        frames = rng.uniform(60, 200, (4, 1, 1, 3)) + rng.normal(0, levels, (4, side, side, 3))
+        assert (read(scene, frames).status == MISSING).all()
+
+
+def test_bodies_are_found_without_any_background(branches):
+    scene = branches[0].scene
+    path = branches[0].runs[0][::8]
+    renderer = shared_renderer(scene, SIZE)
+    footage = renderer.film(path)
+    colorful = np.ptp(footage.frames.astype(int) - renderer.background, axis=-1, keepdims=True) > 40
+    reading = read(scene, np.where(colorful, footage.frames, 128), branches[0].past)
+    assert np.median(pixel_errors(scene, reading, path)[footage.visible >= 0.5]) < 0.5
+
+
 class DiscPainter(Painter):
     """A world that is nothing like the tabletop: flat discs before a colourful wall, in a picture that is wide."""
 

@@ -26,6 +26,7 @@ BLUR_AREA = 2.0  # compared pixels that share a misfit, for each px^2 of blur
 LAYER_PRIOR = 0.04  # standard deviation of a layer's weight; it grows with the weight, since few layers change
 SHIFT_PRIOR = 3.0  # px; that of a step
 BLUR_PRIOR = 10.0  # px^2; likewise
+FEATURELESS = 0.8  # share of a frame's variance; a background that leaves more unexplained is not in the frame
 GEOMETRY = 7  # unknowns beside the layers' weights: the blur, and six of the shift
 
 
@@ -35,7 +36,7 @@ class Guess(NamedTuple):
     shift: Array | None  # [2, 3], as `undo_shift` takes it; None holds the camera still
     weights: Array  # [3, N]; each channel of the frame's background, as a sum of layers
     blur: float  # px^2
-    unexplained: float = 0.0  # share of the frame's variance
+    unexplained: float = 0.0  # share of the frame's variance; 1 if the frame does not show the background
 
 
 class Aligner:
@@ -195,6 +196,8 @@ def _unexplained(seen: Array, rows: Array, columns: Array, squares: Array, trust
                 variance += trust[i] * seen[channel, rows[i], columns[i]] ** 2 / 3
     for channel in range(3):
         variance -= sums[channel] ** 2 / total / 3
+    if misfit >= FEATURELESS * variance:
+        return 1.0
     return misfit / (variance + total)
 
 

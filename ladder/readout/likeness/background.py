@@ -14,6 +14,7 @@ EDGE_BLUR = 1.0  # px^2 of the half-size image, by which edges are widened first
 BLUR_STEP = 0.25  # px between the blurs for which layers are kept
 SAMPLE_STEP = 3  # px
 LAYER_SCALE = 128.0  # levels; a mask times this is about as strong as a layer of colour
+CONSTANT_LAYER = 3  # it follows red, green and blue
 
 
 class Background:
@@ -44,6 +45,12 @@ class Background:
         if level not in self._blurred:
             self._blurred[level] = blur(self._halved, kept / 4, edges=True)
         return self._blurred[level], kept
+
+    def flat(self, color: Array) -> Array:
+        """The weights [3, N] that give one colour [3] everywhere."""
+        weights = np.zeros((3, len(self.layers)))
+        weights[:, CONSTANT_LAYER] = color / LAYER_SCALE
+        return weights
 
     def color_change(self, first: Array, second: Array) -> float:
         """The root mean square difference, in levels, between the sums of layers that two weights [3, N] give."""

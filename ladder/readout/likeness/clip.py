@@ -28,7 +28,7 @@ from wmladder.ladder.readout.likeness.memory import Memory
 from wmladder.ladder.readout.likeness.naming import Namer, Names
 from wmladder.ladder.readout.likeness.painter import Painter
 from wmladder.ladder.readout.likeness.revising import HEAVY
-from wmladder.ladder.readout.likeness.spots import SpotFinder
+from wmladder.ladder.readout.likeness.spots import BEYOND_CHANCE, SIGNIFICANT, SpotFinder
 from wmladder.ladder.readout.likeness.view import View, ViewTracker
 
 LEVELS = 255
@@ -102,7 +102,8 @@ def _find_bodies(painter: Painter, view: View, memory: Memory) -> Names:
 
 def _look(painter: Painter, view: View, memory: Memory) -> Names:
     backdrop = view.backdrop
-    finder = SpotFinder(view.residual, float(painter.radii.min()), backdrop.blur)
+    significant = SIGNIFICANT if view.shows_background else BEYOND_CHANCE  # there, no body is expected
+    finder = SpotFinder(view.residual, float(painter.radii.min()), backdrop.blur, significant)
     colors = shifted_colors(painter.colors, *memory.shift, backdrop.gains, backdrop.offsets)
     bodies = np.empty((len(colors), BODY_COLUMNS))
     bodies[:, RADIUS] = painter.radii

@@ -14,7 +14,8 @@ from wmladder.envs.core.jit import inline, kernel
 from wmladder.ladder.readout.likeness.clutter import local_error, mean_square, whitening_of
 from wmladder.ladder.readout.likeness.filters import blur, halve, mix
 
-SIGNIFICANT = 5.5  # standard deviations of the clutter
+SIGNIFICANT = 5.5  # standard deviations of the clutter; noise reaches it in about one frame of a thousand
+BEYOND_CHANCE = 7.0  # likewise; noise does not reach it
 FAINTEST = 0.1  # opacity of the faintest body that counts, in a frame without clutter
 USUAL_CONTRAST = 170.0  # levels; the length of a body's difference from the background
 CENTRING_STEPS = 4
@@ -30,8 +31,8 @@ class Spot(NamedTuple):
 class SpotFinder:
     """Searches one frame's residual, from which bodies are taken as they are explained."""
 
-    def __init__(self, residual: Array, radius: float, blur_variance: float) -> None:
-        """`radius` is the smallest body's, in pixels, and `blur_variance` the frame's."""
+    def __init__(self, residual: Array, radius: float, blur_variance: float, significant: float) -> None:
+        """`radius` is the smallest body's, in pixels, `blur_variance` the frame's, and `significant` a spot's least."""
         self._residual = residual
         self._step = 2 if radius >= 3 or blur_variance >= 4 else 1
         variance = radius**2 / 4 + blur_variance / 3
@@ -43,7 +44,7 @@ class SpotFinder:
         self._local_error = local_error(smoothed, whitening_of(smoothed, self._least))
         self._image = smoothed - self._local_error
         self._whitening = whitening_of(self._image, self._least)
-        self._floors = np.full(smoothed.shape[1:], SIGNIFICANT**2, np.float32)  # of squared strengths
+        self._floors = np.full(smoothed.shape[1:], significant**2, np.float32)  # of squared strengths
         self._squares = _squares(self._image, self._whitening)
         self._out_of_date = False
 

@@ -46,6 +46,7 @@ class View:
     residual: Array  # [3, H, W]; the frame less its backdrop
     noise: float  # levels
     camera_drift: float  # px, the root mean square over the image
+    shows_background: bool
 
 
 class ViewTracker:
@@ -67,12 +68,15 @@ class ViewTracker:
             self._usual = guess.unexplained
         self._usual = min(self._usual, guess.unexplained)
         self._guess = guess
+        shows_background = guess.unexplained < 1
+        if not shows_background:  # what is left of the scene in such a guess would stand out as spots
+            guess = Guess(None, self._background.flat(np.median(image, axis=(1, 2))), 0.0)
         backdrop = self._backdrop = self._backdrop_for(guess)
         residual = _difference(aligner.straightened(guess.shift), backdrop.blurred)
         camera_drift = 0.0
         if guess.shift is not None:
             camera_drift = math.sqrt((guess.shift**2 * (1, 1 / 3, 1 / 3)).sum())
-        return View(backdrop, residual, _noise(residual), camera_drift)
+        return View(backdrop, residual, _noise(residual), camera_drift, shows_background)
 
     def _look_for_camera(self, aligner: Aligner, guess: Guess, width: int) -> Guess:
         """The best of a still camera, one that went on from the last frame's, and one that jumped."""
