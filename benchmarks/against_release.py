@@ -17,7 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 RELEASE = "7f224b3"
-JOBS = ("generate", "rungs-1-6", "oracle", "noisy", "blurred", "rung-7", "dm-control")
+JOBS = ("generate", "rungs-1-6", "oracle", "noisy", "blurred", "sampler", "rung-7", "dm-control")
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024  # the unit of ru_maxrss
 MODELS = """
 import numpy as np
@@ -49,6 +49,17 @@ class Blurred(Noisy):
         return gaussian_filter(query.frames[:, -1], (0, 2, 2, 0))
 
 
+class Sampler:
+    '''Each sample has noise of its own, so there are several times as many frames to read.'''
+
+    def predict(self, query):
+        still = query.frames[:, -1:]
+        length = query.horizon * still[0].size
+        starts = [int(seed) % (len(Noisy.noise) - length) for seed in query.seeds]
+        noise = np.stack([Noisy.noise[start : start + length] for start in starts])
+        return np.clip(still + noise.reshape(len(still), -1, *still.shape[2:]), 0, 255).astype(np.uint8)
+
+
 class States:
     spec = {"inputs": ["positions"], "context": 2}
 
@@ -73,6 +84,7 @@ def command_of(job, args):
         "oracle": ["eval", "oracle", "--rungs", "1-6", *suite, args.scenes, *size],
         "noisy": ["eval", "models.py:Noisy", "--rungs", "1-6", *suite, args.scenes, *size],
         "blurred": ["eval", "models.py:Blurred", "--rungs", "1-6", *suite, args.scenes, *size],
+        "sampler": ["eval", "models.py:Sampler", "--rungs", "1-6", *suite, args.scenes, *size],
         "rung-7": ["eval", "models.py:Free", "--rungs", "7", *suite, args.planning_scenes, *size],
         "dm-control": ["eval", "models.py:States", *task, "--rungs", "1,2,4", *suite, args.scenes],
     }[job]
