@@ -99,3 +99,7 @@ TASK_V1 = (
     "noise-twin",
     "reward",
 )
+
+TABLETOP_V2 = TABLETOP_V1
+QUICK_V2 = QUICK_V1
+TRAIN_V2 = dict(TRAIN_V1)

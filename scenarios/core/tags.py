@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 SEEN = "seen"  # rung 1: scenes that training holds
+SHIFTED = "shifted"  # rungs 1 and 2: one thing differs from all of training; it is reported, and never judged
 PLAUSIBLE = "plausible"  # rung 4: the training policy might take either branch's actions
 CONTRADICTING = "contradicting"  # rung 4: one branch's actions go against a cue
+MISS = "miss"  # rung 4: the actions come close to an object, and touch none
 BEYOND = "beyond"  # rung 5: the change lies outside the training range
 CONTROL = "control"  # rung 7: the task is meant to be too easy, and is never judged
 
@@ -18,7 +20,7 @@ REWARD = "reward"  # or the world's own reward
 class Tags:
     """A stratum's part in its rung."""
 
-    role: str = ""  # one of the five roles above, or none
+    role: str = ""  # one of the roles above, or none
     group: str = ""  # what it is a form of: rung 3 may pool a group, and rung 5 names a null change by it
 
 
