@@ -11,6 +11,7 @@ from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.core.tags import Tags
 
 MODEL, FLOOR = "model", "floor"  # sources, beside each baseline's name
+OBSERVER = "observer"  # the source that is the fair ceiling
 SCENE = "scene"  # the source of facts about the case itself
 
 Value = float | Floats  # a number, or a curve

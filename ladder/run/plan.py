@@ -32,6 +32,7 @@ class Plan(Selection):
     played: int = limits.SCENES[1]  # scenes of each task that are played in closed loop; the rest are only ranked
     live: bool = True  # whether the model can be asked new questions
     perceptual: bool = False  # whether frames also get the perceptual score
+    observer: bool = True  # whether the observer's figures are given beside the baselines'
 
     @property
     def family(self) -> Family[Any]:

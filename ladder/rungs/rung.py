@@ -48,6 +48,10 @@ def _every_scene(scores: ScoreTable, _setting: Setting) -> ScoreTable:
     return scores
 
 
+def _no_shortfall(_scores: ScoreTable, _setting: Setting) -> Mapping[str, int]:
+    return {}
+
+
 def _no_limit(_horizon: int) -> None:
     return None
 
@@ -72,6 +76,8 @@ class Rung:
     controls: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     facts: Callable[[Truth, Setting], Measures] = _no_facts  # about the case, whoever predicts it
     overall: Callable[[ScoreTable, Setting], ScoreTable] = _every_scene  # the scenes behind the headline figures
+    # For each stratum, how many more judged scenes it needs. A run then draws further ones.
+    shortfall: Callable[[ScoreTable, Setting], Mapping[str, int]] = _no_shortfall
     floor: Callable[[Trial], Measures] | None = None  # for true frames, where `measure` has no meaning
     steps: Callable[[int], int | None] = _no_limit  # that it predicts at most, given those of the suite's horizon
     max_floor: float = math.inf  # m at a scale of 1; with a coarser readout, a failure says nothing about the model

@@ -114,6 +114,7 @@ class Judgement:
     doubt: str = ""  # why a failure could be the harness's
     unreadable: Flag | None = None  # if too many of the judged bodies cannot be read
     on_readable_frames: bool = True  # whether the conditions leave the other frames out
+    untested: Sequence[str] = ()  # short names for what the model's inputs or the suite kept it from judging
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,7 @@ class Decision:
     flags: tuple[Flag, ...] = ()
     checks: tuple[Check, ...] = ()
     notes: tuple[str, ...] = ()
+    untested: tuple[str, ...] = ()  # what the verdict does not cover, such as `mass`
 
 
 def combine(conditions: Sequence[Condition]) -> str:
@@ -185,7 +187,7 @@ def decide(judgement: Judgement, scenes: int, doubt: str = "") -> Decision:
         Check(condition.name, condition.bound, condition.verdict, condition.estimate)
         for condition in judgement.conditions
     )
-    return Decision(verdict, reason, findings, tuple(flags), checks, tuple(judgement.notes))
+    return Decision(verdict, reason, findings, tuple(flags), checks, tuple(judgement.notes), tuple(judgement.untested))
 
 
 def _verdict_and_reason(judgement: Judgement, flags: Sequence[Flag], scenes: int, doubt: str) -> tuple[str, str]:
