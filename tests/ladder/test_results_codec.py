@@ -53,6 +53,7 @@ decisions = st.builds(
     flags=tuples_of(st.builds(Flag, texts, texts, st.booleans(), numbers, texts)),
     checks=tuples_of(st.builds(Check, texts, texts, texts, estimates)),
     notes=tuples_of(texts),
+    untested=tuples_of(texts),
 )
 tracks = st.builds(records.TrackResult, texts, decisions, figures, by_name(figures), by_name(by_name(estimates)))
 examples = st.none() | tuples_of(st.builds(records.Example, texts, texts, numbers, counts, counts, texts))
@@ -125,11 +126,14 @@ def test_an_undefined_value_is_stored_as_null():
 
 
 @each_sample
-def test_a_stored_run_is_written_back_byte_for_byte_but_for_its_implied_conditions(sample, tmp_path):
+def test_a_stored_run_is_written_back_byte_for_byte_but_for_what_it_implies(sample, tmp_path):
     run = read_run(sample)
     data = encode_run(run)
     implied = IMPLIED[sample.name]
     assert {key: data["conditions"].pop(key) for key in implied} == implied
+    for rung in data["rungs"].values():
+        for track in (rung, *rung.get("tracks", {}).values()):
+            assert track.pop("untested") == []
     write_json(tmp_path / "results.json", data)
     write_rows(tmp_path / "scenes.csv", read_rows(sample / "scenes.csv", run))
     for name in ("results.json", "scenes.csv"):
