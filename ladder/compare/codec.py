@@ -39,6 +39,7 @@ def _encode_model_comparison(model: ModelComparison) -> dict[str, Any]:
 def _encode_headline(run: RunHeadline) -> dict[str, Any]:
     return {
         "verdict": run.verdict,
+        "untested": list(run.untested),
         "flags": [encode_flag(flag) for flag in run.flags],
         "track": run.track,
         "metrics": encode_metrics(run.metrics),

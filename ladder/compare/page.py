@@ -23,6 +23,7 @@ class Section:
     title: str
     rows: Sequence[Sequence[str]]
     plot_url: str  # empty if there are no paired differences
+    verdicts: Sequence[str]  # of each model; empty for one with several runs
 
 
 def write_comparison(folder: Path, comparison: Comparison, *, overwrite: bool) -> None:
@@ -57,4 +58,5 @@ def _section(folder: Path, number: int, rung: RungComparison) -> Section:
     files = plot_differences(rung)
     if files is not None:
         plot_url = save_figure(folder / f"{STEM}-rung{number}", files)
-    return Section(f"{number}. {rung.title}", list(rung_rows(rung)), plot_url)
+    verdicts = [model.runs[0].verdict if len(model.runs) == 1 else "" for model in rung.models.values()]
+    return Section(f"{number}. {rung.title}", list(rung_rows(rung)), plot_url, verdicts)

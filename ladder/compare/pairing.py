@@ -33,7 +33,9 @@ def compare_rung(rung: Rung, groups: Mapping[str, Sequence[StoredRun]]) -> RungC
 
 def _headline(rung: Rung, run: StoredRun) -> RunHeadline:
     result = run.result.rungs[rung.number]
-    return RunHeadline(result.decision.verdict, result.decision.flags, result.track, headline_metrics(rung, result))
+    decision = result.decision
+    metrics = headline_metrics(rung, result)
+    return RunHeadline(decision.verdict, decision.flags, result.track, metrics, decision.untested)
 
 
 def _why_unpaired(rung: Rung, runs: Sequence[StoredRun]) -> str:

@@ -15,6 +15,7 @@ class RunHeadline:
     flags: Sequence[Flag]
     track: str | None  # None if nothing was scored
     metrics: Metrics
+    untested: Sequence[str] = ()  # what the verdict does not cover
 
 
 @dataclass(frozen=True)

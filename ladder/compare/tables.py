@@ -11,6 +11,7 @@ from wmladder.ladder.compare.records import Comparison, ModelComparison, RungCom
 from wmladder.ladder.core.estimates import encode_estimate
 from wmladder.ladder.core.wording import display_name, format_estimate, with_interval, with_unit
 from wmladder.ladder.results.records import Metrics
+from wmladder.ladder.rungs.verdict import with_untested
 from wmladder.ladder.stats.intervals import Estimate
 
 ESTIMATE_COLUMNS = ("value", "low", "high", "n", "unit")
@@ -57,7 +58,8 @@ def _metric_names(all_metrics: Iterable[Metrics]) -> list[str]:
 
 
 def _verdict_cell(model: ModelComparison) -> str:
-    return _tally([display_name(run.verdict) for run in model.runs], len(model.runs))
+    labels = [with_untested(display_name(run.verdict), run.untested) for run in model.runs]
+    return _tally(labels, len(model.runs))
 
 
 def _flags_cell(model: ModelComparison) -> str:

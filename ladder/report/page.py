@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wmladder.ladder.core.table import Row, ScoreTable
+from wmladder.ladder.core.table import OBSERVER, Row, ScoreTable
 from wmladder.ladder.report.clips import Clip, animation
 from wmladder.ladder.report.plots import PLOTS
 from wmladder.ladder.report.plots.plot import PlotData
@@ -69,6 +69,7 @@ def write_report(folder: Path) -> Path:
         listed_conditions=_listed_conditions(conditions),
         scenarios_replaced=bool(conditions.again.scenarios) and rung_texts_describe_full_suite(conditions.shared),
         rungs=rungs,
+        has_observer=any(OBSERVER in result.main.overall.baselines for result in run.rungs.values()),
         drawing_figures=drawing.FIGURES,
         sections=sections,
     )

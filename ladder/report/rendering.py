@@ -8,6 +8,7 @@ import jinja2
 
 from wmladder import assets
 from wmladder.ladder.core.wording import counted, display_name, format_estimate
+from wmladder.ladder.rungs.verdict import with_untested
 from wmladder.scenarios.runtime.files import write_bytes
 
 
@@ -19,7 +20,9 @@ def render_template(template: str, **values: object) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters.update(display_name=display_name, format_estimate=format_estimate, counted=counted)
+    environment.filters.update(
+        display_name=display_name, format_estimate=format_estimate, counted=counted, with_untested=with_untested
+    )
     return environment.get_template(template).render(values)
 
 

@@ -302,6 +302,7 @@ def _decode_example(data: Json) -> Example:
 def _encode_decision(decision: Decision) -> dict[str, Any]:
     return {
         "verdict": decision.verdict,
+        "untested": list(decision.untested),
         "reason": decision.reason,
         **decision.findings,
         "flags": [encode_flag(flag) for flag in decision.flags],
@@ -318,6 +319,7 @@ def _decode_decision(data: Json) -> Decision:
         flags=tuple(_decode_flag(flag) for flag in data["flags"]),
         checks=tuple(_decode_check(check) for check in data["checks"]),
         notes=tuple(data["notes"]),
+        untested=tuple(data.get("untested", ())),
     )
 
 

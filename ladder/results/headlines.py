@@ -4,6 +4,7 @@ from wmladder.ladder.core.wording import display_name, format_estimate
 from wmladder.ladder.results.records import Metrics, RungResult, RunResult
 from wmladder.ladder.results.worlds import rungs_of
 from wmladder.ladder.rungs.rung import Rung
+from wmladder.ladder.rungs.verdict import with_untested
 
 
 def headline_metrics(rung: Rung, result: RungResult) -> Metrics:
@@ -30,7 +31,7 @@ def _rung_rows(rung: Rung, result: RungResult) -> list[list[str]]:
         figures.append(["", "", ""])
 
     title = f"{rung.number} {result.title}"
-    verdict = display_name(result.decision.verdict)
+    verdict = with_untested(display_name(result.decision.verdict), result.decision.untested)
     flags = ", ".join(flag.label for flag in result.decision.flags)
     rows = [[title, verdict, *figures[0], flags]]
     for cells in figures[1:]:

@@ -10,7 +10,7 @@ from wmladder.ladder.results.codec import FORMAT, decode_run, encode_run
 from wmladder.ladder.results.folder import read_run
 from wmladder.ladder.results.headlines import summary_table
 from wmladder.ladder.results.records import RunResult
-from wmladder.ladder.rungs.verdict import PASS
+from wmladder.ladder.rungs.verdict import PASS, with_untested
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Results:
 
     Attributes:
         conditions: The model's name, the suite, seeds, thresholds, versions and the fingerprint.
-        rungs: For each rung's number as text: its verdict, reason, flags and metrics.
+        rungs: For each rung's number as text: its verdict, what is `untested`, the reason, flags and metrics.
     """
 
     conditions: dict[str, Any]
@@ -27,7 +27,7 @@ class Results:
 
     @property
     def verdicts(self) -> dict[int, str]:
-        """`pass`, `fail`, `inconclusive` or `not_applicable`, by rung."""
+        """`pass`, `fail`, `inconclusive` or `not_applicable`, by rung. A rung's `untested` lists what it leaves out."""
         return {int(number): rung["verdict"] for number, rung in self.rungs.items()}
 
     def to_dict(self) -> dict[str, Any]:
@@ -44,6 +44,7 @@ class Results:
             against_model = [flag for flag in rung["flags"] if flag["against_model"]]
             figures[f"rung{number}/passed"] = float(rung["verdict"] == PASS)
             figures[f"rung{number}/flags"] = float(len(against_model))
+            figures[f"rung{number}/untested"] = float(len(rung.get("untested", ())))
         return figures
 
     def _repr_html_(self) -> str:
@@ -53,7 +54,10 @@ class Results:
         return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
 
     def __repr__(self) -> str:
-        return f"Results({self.conditions['model']['name']!r}, {self.verdicts})"
+        shown = {}
+        for number, rung in self.rungs.items():
+            shown[int(number)] = with_untested(rung["verdict"], rung.get("untested", ()))
+        return f"Results({self.conditions['model']['name']!r}, {shown})"
 
 
 def _html_row(tag: str, cells: Sequence[str]) -> str:

@@ -21,7 +21,7 @@ class Figures:
 
     Attributes:
         metrics: The model's. The readout's own error is among them, as `floor`.
-        baselines: Those of each baseline, each control and the floor, by the source's name.
+        baselines: Those of each baseline, each control, the observer and the floor, by the source's name.
     """
 
     metrics: Metrics = field(default_factory=dict)
@@ -81,7 +81,7 @@ class RungResult:
         other_tracks: Those that are scored apart, by name.
         draws: By stratum.
         tags: By stratum.
-        truth: A digest of the scenes' ground truth. None if nothing was scored.
+        truth: A digest of the planned scenes' ground truth. None if nothing was scored.
         examples: None unless the run was written to a folder.
     """
 

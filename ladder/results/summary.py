@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from wmladder.ladder.core.exchange import PROBE, TRACKS
-from wmladder.ladder.core.table import FLOOR, MODEL, Row, ScoreTable
+from wmladder.ladder.core.table import FLOOR, MODEL, OBSERVER, Row, ScoreTable
 from wmladder.ladder.results.records import Draws, Figures, RungResult, TrackResult
 from wmladder.ladder.rungs import drawing
 from wmladder.ladder.rungs.rung import Rung, Setting, means
@@ -61,7 +61,7 @@ def summarise(
         other_tracks=other_tracks,
         draws={stratum: _count_draws(scores.where(stratum).rows) for stratum in scores.strata},
         tags={row.stratum: row.tags for row in rows},
-        truth=_truth_digest(rows),
+        truth=_truth_digest(rows, scenes),
     )
 
 
@@ -96,7 +96,7 @@ def _figures(rung: Rung, scores: ScoreTable) -> Figures:
     """The rung's metrics for each source that the scenes have. A metric that no scene has is left out."""
     present = _sources(scores)
     by_source = {}
-    for source in (MODEL, *rung.baselines, *rung.controls, FLOOR):
+    for source in (MODEL, *rung.baselines, *rung.controls, OBSERVER, FLOOR):
         if source in present:
             estimates = rung.figures(scores.of(source))
             by_source[source] = {name: estimate for name, estimate in estimates.items() if estimate.n > 0}
@@ -130,6 +130,12 @@ def _count_draws(rows: Sequence[Row]) -> Draws:
     return Draws(kept=len(rows), share_kept=len(rows) / drawn, rejected=dict(rejected))
 
 
-def _truth_digest(rows: Sequence[Row]) -> str:
-    digests = "".join(row.digest for row in rows)
-    return hashlib.sha256(digests.encode()).hexdigest()[:16]
+def _truth_digest(rows: Sequence[Row], scenes: int) -> str:
+    """A digest of each stratum's first `scenes`. Further ones depend on the model, and are left out."""
+    counts = Counter[str]()
+    digests = []
+    for row in rows:
+        counts[row.stratum] += 1
+        if counts[row.stratum] <= scenes:
+            digests.append(row.digest)
+    return hashlib.sha256("".join(digests).encode()).hexdigest()[:16]

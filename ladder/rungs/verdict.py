@@ -140,6 +140,13 @@ class Decision:
     untested: tuple[str, ...] = ()  # what the verdict does not cover, such as `mass`
 
 
+def with_untested(verdict: str, untested: Sequence[str]) -> str:
+    """A verdict as it is shown, such as `pass (mass, friction untested)`."""
+    if not untested:
+        return verdict
+    return f"{verdict} ({', '.join(untested)} untested)"
+
+
 def combine(conditions: Sequence[Condition]) -> str:
     """The worst of the conditions' verdicts. With no conditions, the rung does not apply."""
     verdicts = {condition.verdict for condition in conditions}

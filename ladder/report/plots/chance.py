@@ -5,9 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from wmladder.envs.core.arrays import Floats
-from wmladder.ladder.core.table import MODEL, SCENE, ScoreTable
+from wmladder.ladder.core.table import MODEL, OBSERVER, SCENE, ScoreTable
 from wmladder.ladder.report.plots.plot import PlotData
-from wmladder.ladder.report.plots.style import FLOOR_COLOR, MODEL_COLOR
+from wmladder.ladder.report.plots.style import FLOOR_COLOR, MODEL_COLOR, OBSERVER_COLOR
 from wmladder.ladder.rungs import readable
 from wmladder.ladder.rungs.calibration import forecasts
 from wmladder.ladder.stats import ensembles
@@ -43,8 +43,11 @@ def ranks(axes: Axes, data: PlotData) -> None:
 
 
 def reliability(axes: Axes, data: PlotData) -> None:
-    """Draw how often events happen against their forecast probability, for the model and a perfect one."""
+    """Draw how often events happen against their forecast, for the model, the observer and a perfect model."""
     _draw_reliability(axes, data.judged.of(MODEL), "model", color=MODEL_COLOR, dashes="-")
+    observer = data.judged.of(OBSERVER)
+    if observer.subjects("forecast"):
+        _draw_reliability(axes, observer, "observer", color=OBSERVER_COLOR, dashes="--")
     _draw_reliability(axes, data.judged.of(SCENE), "perfect model", color=FLOOR_COLOR, dashes=":")
     axes.axline((0, 0), slope=1, color="black", linewidth=0.8)
     axes.set(xlabel="forecast probability", ylabel="true frequency", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))

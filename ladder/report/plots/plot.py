@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from wmladder.envs.core.arrays import Floats
-from wmladder.ladder.core.table import FLOOR, MODEL, ScoreTable
+from wmladder.ladder.core.table import FLOOR, MODEL, OBSERVER, ScoreTable
 from wmladder.ladder.core.wording import display_name
 from wmladder.ladder.report.clips import Clip
 from wmladder.ladder.report.plots.style import (
@@ -16,6 +16,7 @@ from wmladder.ladder.report.plots.style import (
     BASELINE_DASHES,
     FLOOR_COLOR,
     MODEL_COLOR,
+    OBSERVER_COLOR,
     jitter,
     render,
 )
@@ -51,10 +52,12 @@ class PlotData:
 
     def series(self, metric: str) -> list[Series]:
         """A series for each source that has the metric in the judged scenes."""
-        baselines = (*self.rung.baselines, *self.rung.controls)
+        sources = dict.fromkeys([*self.rung.baselines, *self.rung.controls, *self.result.main.overall.baselines])
+        baselines = [source for source in sources if source not in (OBSERVER, FLOOR)]
         styles = [
             (MODEL, MODEL_COLOR, "-"),
             *zip(baselines, cycle(BASELINE_COLORS), cycle(BASELINE_DASHES)),
+            (OBSERVER, OBSERVER_COLOR, "--"),
             (FLOOR, FLOOR_COLOR, ":"),
         ]
         found = []

@@ -14,8 +14,9 @@ from wmladder.envs.core.arrays import Floats
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Series also differ in dashes or markers.
 MODEL_COLOR = "#0072B2"
 FLOOR_COLOR = "#777777"
-BASELINE_COLORS = ("#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-PALETTE = (MODEL_COLOR, *BASELINE_COLORS)
+OBSERVER_COLOR = "#000000"
+BASELINE_COLORS = ("#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+PALETTE = (MODEL_COLOR, *BASELINE_COLORS, OBSERVER_COLOR)
 BASELINE_DASHES = ("--", "-.", (0, (5, 1, 1, 1, 1, 1)), ":")
 MARKERS = "o^svDPX"
 JITTER = 0.22  # rows, either way
