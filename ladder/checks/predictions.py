@@ -18,4 +18,5 @@ def check_folder(folder: Path, plan: Plan, options: FolderOptions, workers: int 
         raise InputError(f"There is no folder {folder}. Check the path.")
     seconds = int(len(plan.all_case_ids()) * SECONDS_A_SCENE)
     with workers_for(plan.choices, worker_count(workers, seconds)) as pool:
-        return check_answers(PredictionFolder(target_for(folder, plan, options=options)), plan, pool)
+        lines = check_answers(PredictionFolder(target_for(folder, plan, options=options)), plan, pool)
+    return [*plan.notes, *lines]

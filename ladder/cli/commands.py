@@ -30,7 +30,10 @@ Size = Annotated[int | None, Option(help="Pixels a side. Default: 128, or 64 for
 Seed = Annotated[int | None, Option(help="Another seed gives other scenes. Default: 0.")]
 WorkerCount = Annotated[int | None, Option(help="Processes. Default: one a core, up to 8.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")]
-SuiteName = Annotated[str, Option(metavar="NAME|DIR", help="smoke, quick, standard, a TOML file or a frozen suite.")]
+SuiteName = Annotated[
+    str,
+    Option(metavar="NAME|DIR", help="smoke, quick, standard, a version as in quick-v1, a TOML file or a frozen suite."),
+]
 Fps = Annotated[float | None, Option(help="Of a folder of predictions: frames for each second of the scene.")]
 SkipFrames = Annotated[int | None, Option(help="Of a folder of predictions: frames that precede the future.")]
 Python = Annotated[str | None, Option(metavar="PROGRAM", help="Run the model in this other Python.")]
@@ -80,7 +83,9 @@ def preview(
 
 @app.command()
 def generate(
-    what: Annotated[str, Argument(metavar="train|SUITE", help="train, or the name of a suite to freeze.")],
+    what: Annotated[
+        str, Argument(metavar="train|SUITE", help="train, or a suite to freeze. Add -v1 for the first version.")
+    ],
     out: Annotated[Path, Option(metavar="DIR", help="An empty or new folder, or one to resume in.")],
     episodes: Annotated[int | None, Option(help="For train: how many.")] = None,
     masks: Annotated[bool, Option("--masks", help="For train: store each body's mask too.")] = False,
@@ -140,6 +145,9 @@ def evaluate(
     planner: Annotated[str | None, Option(help="For rung 7: cem, mppi or shooting. Default: cem.")] = None,
     episodes: Annotated[int | None, Option(help="For rung 7: scenes a task to play; the rest are only ranked.")] = None,
     perceptual: Annotated[bool, Option("--perceptual", help="Add DINOv2 feature distance to rung 2.")] = False,
+    no_observer: Annotated[
+        bool, Option("--no-observer", help="Leave out the observer's figures, which saves time.")
+    ] = False,
     python: Python = None,
     timeout: Timeout = None,
     train_data: Annotated[
@@ -163,15 +171,15 @@ def evaluate(
     from wmladder.ladder.compare.gates import shortfalls
     from wmladder.ladder.compare.loading import StoredRun
     from wmladder.ladder.results.public import from_public
-    from wmladder.ladder.run.choosing import make_plan, with_planning, with_training_set
     from wmladder.ladder.run.conditions import planned_conditions
+    from wmladder.ladder.run.suite_version import plan_for
 
     if no_worse_than:  # refuse before the run is paid for
         earlier = StoredRun.read(no_worse_than)
         if earlier.folder.resolve() == out.resolve():
             raise InputError("--no-worse-than must name another folder than --out.")
-        plan = with_planning(make_plan(suite, rungs, scenes, size, seed, scenarios), planner, episodes)
-        require_comparable_with(earlier, planned_conditions(with_training_set(plan, train_data)))
+        plan = plan_for(model, suite, rungs, scenes, size, seed, scenarios, planner, episodes, train_data)
+        require_comparable_with(earlier, planned_conditions(plan))
     results = wmladder.evaluate(
         model,
         out,
@@ -187,6 +195,7 @@ def evaluate(
         planner=planner,
         episodes=episodes,
         perceptual=perceptual,
+        observer=not no_observer,
         python=python,
         timeout=timeout,
         train_data=train_data,
@@ -327,8 +336,8 @@ def check_predictions(
     """List everything that would keep a folder of predictions from being scored."""
     from wmladder.ladder.checks.predictions import check_folder
     from wmladder.ladder.models.predictor import FolderOptions
-    from wmladder.ladder.run.choosing import make_plan
+    from wmladder.ladder.run.suite_version import plan_for
 
-    plan = make_plan(suite, rungs, scenes, size, seed, scenarios)
+    plan = plan_for(folder, suite, rungs, scenes, size, seed, scenarios)
     lines = check_folder(folder, plan, FolderOptions(fps, skip_frames), workers)
     print(*lines, sep="\n")

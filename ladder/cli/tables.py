@@ -2,6 +2,7 @@
 
 import math
 import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from rich import box
@@ -15,19 +16,20 @@ from wmladder.ladder.models.registry import built_in_models
 from wmladder.ladder.results.records import Conditions, RungResult, RunResult
 from wmladder.ladder.results.worlds import floor_is_headline, rungs_of
 from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.ladder.rungs.verdict import FAIL, INCONCLUSIVE, NOT_APPLICABLE, PASS, Flag
+from wmladder.ladder.rungs.verdict import FAIL, INCONCLUSIVE, NOT_APPLICABLE, PASS, Decision, Flag, with_untested
 from wmladder.ladder.selftest.claims import Claim
 from wmladder.ladder.selftest.run import Tally
 from wmladder.ladder.stats.intervals import Estimate
 from wmladder.scenarios.core.finding import Finding
 from wmladder.scenarios.core.registry import all_scenarios, load_installed
-from wmladder.scenarios.core.suites import SUITES
+from wmladder.scenarios.core.suites import SUITES, Suite, get_suite
 
 TASKS = {
     "dmc:cheetah-run": "Any task of dm_control's suite. It needs the dmc extra.",
     "gym:Hopper-v5": "Any MuJoCo environment of Gymnasium's.",
     "mjcf:robot.xml": "Your own MJCF and meshes.",
 }
+VERDICT_WIDTH = 32  # characters
 VERDICT_STYLES = {
     PASS: "bold blue",
     FAIL: "bold red",
@@ -62,7 +64,7 @@ def print_catalog() -> None:
     rungs = [(f"{number} {rung.title}", rung.about.truth) for number, rung in RUNGS.items()]
     print_table(("Rung", "Truth"), rungs)
 
-    suites = [(suite.name, str(suite.scenes), suite.summary) for suite in SUITES]
+    suites = [(suite.name, str(suite.scenes), _use_of(suite)) for suite in SUITES]
     print_table(("Suite", "Scenes", "Use"), suites)
 
     scenarios = [(scenario.name, str(scenario.rung), scenario.summary) for scenario in all_scenarios()]
@@ -71,6 +73,13 @@ def print_catalog() -> None:
     print_table(("Outside task", "Is"), TASKS.items())
 
     print_table(("Built-in model", "Does"), built_in_models().items())
+
+
+def _use_of(suite: Suite) -> str:
+    newest = get_suite(suite.bare_name)
+    if suite == newest:
+        return suite.summary
+    return f"An earlier version of {newest.name}, with the scenes that it was released with."
 
 
 def print_results(run: RunResult) -> None:
@@ -84,9 +93,15 @@ def print_results(run: RunResult) -> None:
         headline = list(rungs[number].headline)
         if floor_is_headline(conditions.shared):
             headline.append(FLOOR)
-        verdict = result.decision.verdict
-        rows.append((f"{number} {result.title}", Text(verdict, VERDICT_STYLES[verdict]), _details(result, headline)))
+        rows.append((f"{number} {result.title}", _verdict_cell(result.decision), _details(result, headline)))
     print_table(("Rung", "Verdict", "Why, with 95% intervals"), rows, spaced=True)
+
+
+def _verdict_cell(decision: Decision) -> Text:
+    """The verdict with what is untested. A long one is wrapped, to leave room for the reason."""
+    label = with_untested(decision.verdict, decision.untested)
+    lines = textwrap.wrap(label, VERDICT_WIDTH, break_long_words=False, break_on_hyphens=False)
+    return Text("\n".join(lines), VERDICT_STYLES[decision.verdict])
 
 
 def _heading(conditions: Conditions) -> str:

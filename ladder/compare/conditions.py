@@ -7,6 +7,7 @@ from wmladder.ladder.compare.loading import StoredRun
 from wmladder.ladder.compare.rescoring import how_to_rescore
 from wmladder.ladder.results.codec import encode_shared, fingerprint
 from wmladder.ladder.results.records import SharedConditions
+from wmladder.scenarios.core.suites import suite_names
 
 # Conditions whose values would tell a reader nothing, and what to call them instead.
 NAMED_ONLY = {"truth": "the scenes", "scenarios": "the scenarios"}
@@ -25,14 +26,18 @@ def require_comparable(runs: Sequence[StoredRun]) -> None:
 
 def require_comparable_with(earlier: StoredRun, planned: SharedConditions) -> None:
     """Raise InputError unless a run that is yet to be made can be compared with an earlier one."""
-    _require_method([earlier], planned.method)
     conditions = earlier.result.conditions
+    suite = conditions.shared.suite
+    advice = ""
+    if suite != planned.suite and suite in suite_names():
+        advice = f"{earlier.folder} has the scenes of {suite}, so give this run --suite {suite}.\n"
+    _require_method([earlier], planned.method, advice)
     if conditions.fingerprint != fingerprint(planned):
-        raise _refusal(f"{earlier.folder} and this run have different", conditions.shared, planned)
+        raise _refusal(f"{advice}{earlier.folder} and this run have different", conditions.shared, planned)
 
 
-def _require_method(runs: Sequence[StoredRun], method: int) -> None:
-    """Raise InputError if any run was scored by an older method, with the command that scores it again."""
+def _require_method(runs: Sequence[StoredRun], method: int, advice: str = "") -> None:
+    """Raise InputError if any run was scored by an older method, with any `advice` and the command that rescores it."""
     paragraphs = []
     for run in runs:
         own = run.result.conditions.shared.method
@@ -42,7 +47,7 @@ def _require_method(runs: Sequence[StoredRun], method: int) -> None:
                 f"those of version {method}. {how_to_rescore(run, method)}"
             )
     if paragraphs:
-        raise InputError("\n".join(paragraphs))
+        raise InputError(advice + "\n".join(paragraphs))
 
 
 def _refusal(opening: str, ours: SharedConditions, theirs: SharedConditions) -> InputError:

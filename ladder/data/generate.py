@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,19 +16,20 @@ from wmladder.ladder.run.parsing import parse_scenarios
 from wmladder.ladder.run.plan import Plan
 from wmladder.scenarios.core import limits
 from wmladder.scenarios.core.family import Family
-from wmladder.scenarios.core.mix import DEFAULT_MIX, Mix
+from wmladder.scenarios.core.mix import TRAIN, Mix, mix_names
 from wmladder.scenarios.core.registry import get_scenario
 from wmladder.scenarios.core.scenario import Scenario
-from wmladder.scenarios.core.suites import suite_names
+from wmladder.scenarios.core.suites import NEWEST, OLDER, get_suite, suite_names
 from wmladder.scenarios.loading.plugins import Choice, expand_tasks, family_for, workers_for
+from wmladder.scenarios.loading.suite_file import read_suite
 from wmladder.scenarios.runtime.progress import progress_bars
 from wmladder.scenarios.runtime.resources import PROCESS, require_memory
 from wmladder.scenarios.runtime.workers import Workers, worker_count
 from wmladder.scenarios.store.frozen import freeze
-from wmladder.scenarios.store.settings import Recipe
+from wmladder.scenarios.store.manifest import stored_settings
+from wmladder.scenarios.store.settings import Recipe, encode_suite
 from wmladder.scenarios.store.training import write_training_set
 
-TRAIN = "train"
 EPISODES_A_SECOND = 16  # roughly, in a world that is quick to draw
 BYTES_A_PIXEL = 900  # that a worker holds: an episode's frames, and the buffers of its ray casters
 EPISODES_A_VALIDATION = 20  # training episodes for each validation episode
@@ -52,7 +54,8 @@ def generate(
     """Write a training set, or freeze an evaluation suite. The same call resumes one that was interrupted.
 
     Args:
-        what: `train`, a suite's name, or a suite's TOML file.
+        what: `train`, a suite's name, or a suite's TOML file. A name without a version such as `-v1` means the
+            newest, unless `out` was begun with an older one.
         out: An empty or new folder.
         episodes: Training episodes. A twentieth as many are added for validation. For `train` only.
         masks: Store each body's mask too. For `train` only.
@@ -77,14 +80,19 @@ def generate(
     targets, scene = parse_scenarios(scenarios)
     if scene is not None:
         raise InputError("Give a scenario here, and not one scene of it.")
-    if what == TRAIN:
+    names = [*mix_names(), *suite_names()]
+    if what not in names and not str(what).lower().endswith(".toml"):
+        raise unknown("dataset", what, names)
+    version = _version_in(folder, what)
+    if progress and version != NEWEST:
+        print(f"{folder} was begun with version {version} of {what}, and keeps that version.", file=sys.stderr)
+    if what in mix_names():
         _refuse("a suite", rungs=rungs, scenes=scenes)
-        job = _training_job(folder.absolute(), targets, episodes, size, seed, masks=bool(masks), depth=bool(depth))
-    elif what in suite_names() or str(what).lower().endswith(".toml"):
-        _refuse(TRAIN, episodes=episodes, masks=masks or None, depth=depth or None)
-        job = _suite_job(folder.absolute(), make_plan(what, rungs, scenes, size, seed, targets))
+        mix = mix_names(version)[what]
+        job = _training_job(folder.absolute(), mix, targets, episodes, size, seed, masks=bool(masks), depth=bool(depth))
     else:
-        raise unknown("dataset", what, [TRAIN, *suite_names()])
+        _refuse(TRAIN, episodes=episodes, masks=masks or None, depth=depth or None)
+        job = _suite_job(folder.absolute(), make_plan(what, rungs, scenes, size, seed, targets, version))
     count = worker_count(workers, job.estimated_seconds, scheduler)
     if scheduler is None:
         require_memory(count * (PROCESS + BYTES_A_PIXEL * job.size**2), "Ask for fewer workers or a smaller size.")
@@ -107,6 +115,25 @@ class _Job(NamedTuple):
     estimated_seconds: int
 
 
+def _version_in(folder: Path, what: str) -> int:
+    """The version that a bare name means here: the one that the folder was begun with, or else the newest."""
+    stored = stored_settings(folder)
+    for version in (NEWEST, *OLDER):
+        if _stored_form(what, version) in (stored.get("mix"), stored.get("suite")):
+            return version
+    return NEWEST
+
+
+def _stored_form(what: str, version: int) -> Mapping[str, Any]:
+    """How a dataset's settings record a training mix or a suite."""
+    if what in mix_names():
+        return mix_names(version)[what].weights
+    if what in suite_names():
+        return encode_suite(get_suite(what, version))
+    suite, _ = read_suite(user_path(what), version)
+    return encode_suite(suite)
+
+
 def _refuse(owner: str, **options: object) -> None:
     for name, value in options.items():
         if value is not None:
@@ -120,6 +147,7 @@ def _suite_job(folder: Path, plan: Plan) -> _Job:
 
 def _training_job(
     folder: Path,
+    usual_mix: Mix,
     targets: Sequence[str],
     episodes: int | None,
     size: int | None,
@@ -134,7 +162,7 @@ def _training_job(
     named = [Choice(target) for target in targets]
     choices = expand_tasks(named)
     entries = [choice.load() for choice in choices]
-    family = family_for(entries or [get_scenario(name) for name in DEFAULT_MIX.weights])
+    family = family_for(entries or [get_scenario(name) for name in usual_mix.weights])
     kind = kind_of(family.world)
     if (masks or depth) and not kind.has_surfaces:
         raise InputError(f"Masks and depth are made for the tabletop only. Leave them out for {family.label}.")
@@ -145,7 +173,7 @@ def _training_job(
         seed=limits.whole_number("seed", seed or 0, limits.SEED),
         masks=masks,
         depth=depth,
-        mix=_mix(family, entries, {choice.load().name for choice in named}) if entries else DEFAULT_MIX,
+        mix=_mix(family, entries, {choice.load().name for choice in named}) if entries else usual_mix,
         world=family.world,
     )
     total = recipe.episodes + recipe.validation_episodes

@@ -15,10 +15,10 @@ from wmladder.scenarios.core import limits
 from wmladder.scenarios.core.family import Family, family_of
 from wmladder.scenarios.core.registry import get_scenario
 from wmladder.scenarios.core.scenario import Scenario
-from wmladder.scenarios.core.suites import PLANNERS, Suite, get_suite, suite_names
+from wmladder.scenarios.core.suites import NEWEST, PLANNERS, Suite, get_suite, suite_names
 from wmladder.scenarios.loading.plugins import Choice, expand_tasks, family_for
 from wmladder.scenarios.loading.suite_file import read_suite
-from wmladder.scenarios.store.manifest import SUITE, TRAINING, read_manifest
+from wmladder.scenarios.store.manifest import SUITE, read_manifest
 from wmladder.scenarios.store.settings import Stratum, decode_selection
 
 Rungs = str | int | Iterable[int] | None
@@ -31,18 +31,22 @@ def make_plan(
     size: int | None = None,
     seed: int | None = None,
     scenarios: str | Iterable[str] | None = None,
+    version: int = NEWEST,
 ) -> Plan:
-    """Fill in whatever is None. `suite` is a name, a TOML file or a frozen suite's folder."""
+    """Fill in whatever is None. `suite` is a name, a TOML file or a frozen suite's folder.
+
+    A bare name, also as a file's base, means `version`.
+    """
     path = user_path(suite)
     targets, scene = parse_scenarios(scenarios)
     if scene is not None:
         scenes = 1
     if path.suffix.lower() == ".toml":
-        plan = _fresh_plan(*read_suite(path), targets, rungs, scenes, size, seed)
+        plan = _fresh_plan(*read_suite(path, version), targets, rungs, scenes, size, seed)
     elif suite not in suite_names() and (path.exists() or len(path.parts) > 1):
         plan = _frozen_plan(path, targets, rungs, scenes, size, seed)
     else:
-        plan = _fresh_plan(get_suite(str(suite)), [], targets, rungs, scenes, size, seed)
+        plan = _fresh_plan(get_suite(str(suite), version), [], targets, rungs, scenes, size, seed)
     return replace(plan, first=scene or 0)
 
 
@@ -68,6 +72,7 @@ def _fresh_plan(
     family = family_for(entries)
     if len({entry.name for entry in entries}) < len(entries):
         raise InputError(problem)
+    _require_distinct_strata(entries)
     return Plan(
         suite=suite,
         scenes=limits.number_or_default("scenes", scenes, suite.scenes, limits.SCENES),
@@ -78,6 +83,18 @@ def _fresh_plan(
         choices=tuple(choices),
         strata=tuple(_stratum(family, entry) for entry in entries),  # last, since it may take a while
     )
+
+
+def _require_distinct_strata(entries: Sequence[Scenario]) -> None:
+    """Refuse two scenarios whose scenes would be pooled under one name, such as two versions of one."""
+    first_of: dict[tuple[int, str], str] = {}
+    for entry in entries:
+        first = first_of.setdefault((entry.rung, entry.stratum), entry.name)
+        if first != entry.name:
+            raise InputError(
+                f"{first} and {entry.name} are both the stratum {entry.stratum!r} of rung {entry.rung}. "
+                "Choose one, or give each a run of its own."
+            )
 
 
 def _stratum(family: Family[Any], entry: Scenario) -> Stratum:
@@ -113,18 +130,3 @@ def with_planning(plan: Plan, planner: str | None, episodes: int | None) -> Plan
         budget = replace(budget, planner=planner)
     played = limits.number_or_default("episodes", episodes, plan.scenes, (0, limits.SCENES[1]))
     return replace(plan, suite=replace(plan.suite, budget=budget), played=played)
-
-
-def with_training_set(plan: Plan, folder: str | os.PathLike[str] | None) -> Plan:
-    """Count the scenes of this training set as seen, in place of the default seed's. None changes nothing."""
-    if folder is None:
-        return plan
-    manifest = read_manifest(user_path(folder), TRAINING)
-    held = manifest["splits"]["train"]["scenarios"]
-    strata = []
-    for stratum in plan.strata:
-        if stratum.split == "train" and not stratum.skip_reason:
-            source = get_scenario(stratum.scenario).scenes_of
-            stratum = stratum._replace(most=held[source]["episodes"] if source in held else 0)
-        strata.append(stratum)
-    return replace(plan, strata=tuple(strata), training_seed=manifest["settings"]["seed"], fresh_splits=("train",))

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -13,13 +13,15 @@ from wmladder.ladder.models.predictor import Predictor
 from wmladder.ladder.models.queries import make_probe_clips
 from wmladder.ladder.readout.probe.probe import ProbeClips
 from wmladder.ladder.run.examples import ExamplePicker
+from wmladder.ladder.run.further_scenes import further_cases
 from wmladder.ladder.run.journal import Journal
 from wmladder.ladder.run.loop import run_cases
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.scoring import Scored
-from wmladder.ladder.run.stored_answers import check_answers
+from wmladder.ladder.run.stored_answers import check_answers, has_answers
 from wmladder.ladder.run.workload import planning_workload
 from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.runtime.progress import progress_bars
 from wmladder.scenarios.runtime.workers import Workers
 
@@ -69,10 +71,15 @@ class Collector:
         totals = {label: len(plan.case_ids(number)) for number, label in labels.items()}
         with progress_bars(totals, show=self.progress) as advance:
             for number, label in labels.items():
-                for scored in self._scores(number):
+                for scored in self._scores(number, plan.case_ids(number)):
                     rows[number].append(self._keep(number, scored))
                     advance(label, 1)
+                while further := further_cases(plan, number, rows[number], setting, self._can_answer):
+                    rows[number] += [self._keep(number, scored) for scored in self._scores(number, further)]
         return rows
+
+    def _can_answer(self, case_id: CaseId) -> bool:
+        return self.predictor.live or has_answers(self.predictor, self.plan, case_id)
 
     def _announce_planning(self) -> None:
         calls, rollouts, frames = planning_workload(self.plan, self.predictor.spec)
@@ -82,9 +89,8 @@ class Collector:
             file=sys.stderr,
         )
 
-    def _scores(self, rung: int) -> Iterator[Scored]:
+    def _scores(self, rung: int, ids: Sequence[CaseId]) -> Iterator[Scored]:
         journal = self.journal
-        ids = self.plan.case_ids(rung)
         done = journal.finished(ids) if journal else set()
         left = [case_id for case_id in ids if case_id not in done]
         fresh = run_cases(self.predictor, self.plan, rung, left, self.workers, self.save_to)

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 
 from wmladder.envs.core.codec import pick
+from wmladder.ladder.core.table import Row
 from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.models.interface import ModelSpec, encode_spec, frames_in_context
 from wmladder.ladder.models.predictor import Predictor, Target
@@ -19,6 +20,7 @@ from wmladder.ladder.results.records import (
     SharedConditions,
 )
 from wmladder.ladder.run.collect import MISSING_NOTE
+from wmladder.ladder.run.further_scenes import describe_further_scenes
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.preparing import Prepared, first_cases
 from wmladder.ladder.run.stored_answers import describe_notes
@@ -68,12 +70,18 @@ def planned_conditions(plan: Plan) -> SharedConditions:
 
 
 def describe_run(
-    predictor: Predictor, name: str, plan: Plan, shared: SharedConditions, notes: Counter[str], again: Rerun
+    predictor: Predictor,
+    name: str,
+    plan: Plan,
+    shared: SharedConditions,
+    rows: Mapping[int, Sequence[Row]],
+    notes: Counter[str],
+    again: Rerun,
 ) -> Conditions:
     return Conditions(
         fingerprint=fingerprint(shared),
         model=ModelInfo(name, predictor.privileged, encode_spec(predictor.spec)),
-        adapted=(*_adaptations(predictor.spec, plan), *describe_notes(notes)),
+        adapted=(*_adaptations(predictor.spec, plan), *describe_further_scenes(plan, rows), *describe_notes(notes)),
         missing=notes[MISSING_NOTE],
         probe=predictor.probe_report,
         shared=shared,
@@ -126,6 +134,4 @@ def _adaptations(spec: ModelSpec, plan: Plan) -> Iterator[str]:
         yield f"Scenes were simulated again with the nearest of the model's {len(spec.action_set)} actions."
     if not spec.stochastic:
         yield "The model counts as deterministic: it gave one sample a query."
-    for stratum in plan.strata:
-        if stratum.most < plan.scenes and not stratum.skip_reason:
-            yield f"The training set holds only {stratum.most} scenes for {stratum.scenario}."
+    yield from plan.notes

@@ -18,7 +18,6 @@ from wmladder.ladder.results.codec import encode_compared
 from wmladder.ladder.results.public import Results, to_public
 from wmladder.ladder.results.records import RungResult, RunResult, SharedConditions
 from wmladder.ladder.results.summary import summarise
-from wmladder.ladder.run.choosing import make_plan, with_planning, with_training_set
 from wmladder.ladder.run.collect import Collector
 from wmladder.ladder.run.conditions import describe_run, how_to_repeat, shared_conditions
 from wmladder.ladder.run.examples import ExamplePicker
@@ -27,6 +26,7 @@ from wmladder.ladder.run.needs import require_room
 from wmladder.ladder.run.output import refuse_to_overwrite, write_run
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.preparing import first_cases, target_for
+from wmladder.ladder.run.suite_version import plan_for
 from wmladder.scenarios.loading.plugins import workers_for
 from wmladder.scenarios.runtime.files import claim_folder
 from wmladder.scenarios.runtime.provenance import versions
@@ -49,6 +49,7 @@ def evaluate(
     planner: str | None = None,
     episodes: int | None = None,
     perceptual: bool = False,
+    observer: bool = True,
     python: str | os.PathLike[str] | None = None,
     timeout: float | None = None,
     train_data: str | os.PathLike[str] | None = None,
@@ -67,7 +68,8 @@ def evaluate(
             folder of predictions.
         out: The folder for results.json, scenes.csv and report.html. None writes nothing.
         suite: `smoke`, `quick` or `standard`, with or without a version such as `-v1`; a TOML
-            file; or the folder of a frozen suite.
+            file; or the folder of a frozen suite. A bare name means the newest version, except for a folder
+            of predictions that was made for an older one.
         rungs: Numbers, or text such as `"1,2"`. Default: all.
         scenarios: In place of the suite's: names, `file.py:name` or `module:name`; an outside task, such as
             `dmc:cheetah-run`, `gym:Hopper-v5` or `mjcf:robot.xml`; or one scene, as `pushing/17`.
@@ -83,6 +85,7 @@ def evaluate(
         episodes: For rung 7: scenes of each task to play in closed loop. On the rest, a fixed set of plans is
             only ranked, which is far cheaper. Default: all.
         perceptual: Add DINOv2 feature distance to rung 2. It needs the `perceptual` extra.
+        observer: Give the figures of the built-in `observer`, the fair ceiling, beside the baselines'.
         python: Another Python program in which to run the model. It needs NumPy, and not wmladder.
         timeout: Seconds that one call into that Python may take. Default: 1800.
         train_data: The training set that the model learned from, whose scenes rung 1 counts as seen.
@@ -98,8 +101,7 @@ def evaluate(
         InputError: An argument, or the model's output, cannot be used.
         ModelError: The model raised.
     """
-    plan = with_planning(make_plan(suite, rungs, scenes, size, seed, scenarios), planner, episodes)
-    plan = with_training_set(plan, train_data)
+    plan = plan_for(model, suite, rungs, scenes, size, seed, scenarios, planner, episodes, train_data)
     count = worker_count(workers, plan.estimated_seconds, scheduler)
     if perceptual:
         perceptual_network()  # fails now if it cannot be had
@@ -116,7 +118,7 @@ def evaluate(
                 refuse_to_overwrite(folder)
         predictor = stack.enter_context(open_predictor(target))
         name = predictor.name if name is None else str(name)
-        plan = replace(plan, perceptual=perceptual, live=predictor.live)
+        plan = replace(plan, perceptual=perceptual, observer=bool(observer), live=predictor.live)
         firsts = first_cases(plan)
         shared = shared_conditions(plan, firsts)
         local_workers = count if count > 1 and scheduler is None else 0
@@ -137,7 +139,7 @@ def evaluate(
             pool.share(save_to / ABOUT_FILE)
 
         rows = collector.rows()
-        conditions = describe_run(predictor, name, plan, shared, collector.notes, again)
+        conditions = describe_run(predictor, name, plan, shared, rows, collector.notes, again)
         run = RunResult(conditions, _summarise_rungs(predictor, plan, rows))
         if folder is not None:
             examples = {number: picker.examples(plan, predictor.spec) for number, picker in collector.pickers.items()}
@@ -164,6 +166,7 @@ def _resume_key(collector: Collector, shared: SharedConditions) -> dict[str, Any
         "spec": encode_spec(collector.predictor.spec),
         "set of strata": collector.plan.strata,
         "choice of --perceptual": collector.plan.perceptual,
+        "choice of --no-observer": not collector.plan.observer,
         "folder for predictions": str(save_to and save_to.resolve()),
         "set of versions": versions(),
         **encode_compared(shared),

@@ -33,6 +33,7 @@ class Plan(Selection):
     live: bool = True  # whether the model can be asked new questions
     perceptual: bool = False  # whether frames also get the perceptual score
     observer: bool = True  # whether the observer's figures are given beside the baselines'
+    notes: tuple[str, ...] = ()  # sentences for the results, about how the scenes were chosen
 
     @property
     def family(self) -> Family[Any]:

@@ -1,17 +1,21 @@
 """Read all of a folder's answers, and list every problem at once."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from wmladder.envs.core.errors import InputError
 from wmladder.ladder.core.wording import counted
 from wmladder.ladder.models.predictions import layout
 from wmladder.ladder.models.predictor import Predictor
+from wmladder.ladder.run.further_scenes import spare_cases
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.preparing import prepare
 from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.suites import other_versions
 from wmladder.scenarios.runtime.progress import progress_bars
 from wmladder.scenarios.runtime.workers import Workers
 
@@ -29,6 +33,7 @@ class _Checked(NamedTuple):
 def check_answers(predictor: Predictor, plan: Plan, workers: Workers, *, progress: bool = True) -> list[str]:
     """Say what would be adapted, or raise `InputError` with a line for each file that cannot be scored."""
     ids = replace(plan, live=False).all_case_ids(predictor.spec)
+    ids += _further_cases_held(predictor, plan, ids)
     wanted = Counter[str]()
     notes = Counter[str]()
     problems: list[str] = []
@@ -43,20 +48,43 @@ def check_answers(predictor: Predictor, plan: Plan, workers: Workers, *, progres
     if not found & wanted.keys():
         raise InputError(
             f"None of the {len(wanted):,} queries of this suite is in {folder}. Give the --suite, --seed and "
-            "--rungs that the predictions were made for."
+            f"--rungs that the predictions were made for.{_version_hint(plan)}"
         )
     if problems:
         listed = "".join(f"  {problem}\n" for problem in problems)
         raise InputError(
             f"{len(problems):,} of {wanted.total():,} predictions cannot be scored:\n{listed}"
             f"Fix those {len(problems):,} files, or pass --allow-missing to score them at the cap. If the predictions "
-            "cover part of the suite, say which with --rungs and --scenes."
+            f"cover part of the suite, say which with --rungs and --scenes.{_version_hint(plan)}"
         )
     lines = [f"All {wanted.total():,} predictions can be scored.", *describe_notes(notes)]
     unused = found - wanted.keys()
     if unused:
         lines.append(f"{len(unused):,} folders answer no query of this suite.")
     return lines
+
+
+def has_answers(predictor: Predictor, plan: Plan, case_id: CaseId) -> bool:
+    """Whether a folder of predictions has a folder for any of a case's queries."""
+    folder = predictor.paths[0]
+    requests = prepare(plan, predictor.spec, case_id).requests
+    return any((folder / layout.query_id(case_id, request.name)).is_dir() for request in requests)
+
+
+def _further_cases_held(predictor: Predictor, plan: Plan, planned: Sequence[CaseId]) -> list[CaseId]:
+    """The cases beyond the planned ones that a run could draw, as far as the folder answers them."""
+    held: list[CaseId] = []
+    for last in {case_id.scenario: case_id for case_id in planned}.values():
+        held += takewhile(partial(has_answers, predictor, plan), spare_cases(plan, last))
+    return held
+
+
+def _version_hint(plan: Plan) -> str:
+    """A sentence, after a space, that names the suite's other versions. Empty if it has none."""
+    names = [suite.name for suite in other_versions(plan.suite)]
+    if plan.store is not None or not names:
+        return ""
+    return f" This suite is {plan.suite.name}; predictions for another version need --suite {' or '.join(names)}."
 
 
 def describe_notes(notes: Counter[str]) -> list[str]:

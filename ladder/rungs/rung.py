@@ -87,6 +87,10 @@ class Rung:
     compares_frames: bool = False  # its truth holds the true frames
     perceptual: bool = False  # its trials get the perceptual distance, if that is asked for
 
+    @property
+    def may_need_further_scenes(self) -> bool:
+        return self.shortfall is not _no_shortfall
+
     def skip_reason(self, setting: Setting) -> str:
         """Why the rung does not apply to a model, if it does not."""
         if self.needs_actions and not setting.uses_actions:

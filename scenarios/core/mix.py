@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from wmladder.scenarios.core.ids import CaseId
-from wmladder.scenarios.core.released import TRAIN_V1
+from wmladder.scenarios.core.released import TRAIN_V1, TRAIN_V2
 from wmladder.scenarios.core.seeds import Split, derive
+from wmladder.scenarios.core.suites import NEWEST
+
+TRAIN = "train"  # the bare name of the training mixes
 
 
 @dataclass(frozen=True)
@@ -41,4 +44,11 @@ class Mix:
         return {name: rounds * weight + begun[name] for name, weight in self.weights.items()}
 
 
-DEFAULT_MIX = Mix(TRAIN_V1)
+MIXES = {"train-v2": Mix(TRAIN_V2), "train-v1": Mix(TRAIN_V1)}
+PRACTICE_MIX = MIXES["train-v1"]  # for probes and readouts, whose scenes do not change with the suite
+DEFAULT_MIX = PRACTICE_MIX
+
+
+def mix_names(version: int = NEWEST) -> dict[str, Mix]:
+    """The training mixes by name. The bare name means `version`."""
+    return {TRAIN: MIXES[f"{TRAIN}-v{version}"]} | MIXES

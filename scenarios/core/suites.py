@@ -1,12 +1,14 @@
 """Suites: which scenarios an evaluation uses, with how many scenes and samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wmladder.envs.core.errors import unknown
 from wmladder.scenarios.core import limits
-from wmladder.scenarios.core.released import QUICK_V1, TABLETOP_V1
+from wmladder.scenarios.core.released import QUICK_V1, QUICK_V2, TABLETOP_V1, TABLETOP_V2
 
 PLANNERS = ("cem", "mppi", "shooting")
+NEWEST = 2  # the version of suites and training mixes that a bare name means
+OLDER = range(NEWEST - 1, 0, -1)  # the other versions, the latest first
 
 
 @dataclass(frozen=True)
@@ -35,49 +37,66 @@ class Suite:
     budget: Budget = Budget()
     horizon: int = limits.HORIZON[1]  # frames that rung 2 predicts at most
 
+    @property
+    def bare_name(self) -> str:
+        """The name without its version. It is empty for a suite of one's own."""
+        return self.name.rpartition("-v")[0]
 
+
+_SMOKE_V1 = Suite(
+    name="smoke-v1",
+    summary="A wiring check in seconds, without verdicts.",
+    scenarios=QUICK_V1,
+    scenes=2,
+    samples=4,
+    paired_samples=2,
+    probe_scenes=16,
+    budget=Budget(candidates=8, elites=2, first_rounds=3, rounds=1, replan=12),
+)
+_QUICK_V1 = Suite(
+    name="quick-v1",
+    summary="The default: the fewest scenes that give verdicts.",
+    scenarios=QUICK_V1,
+    scenes=32,
+    samples=16,
+    paired_samples=2,
+    probe_scenes=256,
+)
+_STANDARD_V1 = Suite(
+    name="standard-v1",
+    summary="Tighter intervals, for numbers that will be published.",
+    scenarios=TABLETOP_V1,
+    scenes=96,
+    samples=16,
+    paired_samples=4,
+    probe_scenes=512,
+    budget=Budget(first_rounds=16, rounds=3),
+)
 SUITES = (
-    Suite(
-        name="smoke-v1",
-        summary="A wiring check in seconds, without verdicts.",
-        scenarios=QUICK_V1,
-        scenes=2,
-        samples=4,
-        paired_samples=2,
-        probe_scenes=16,
-        budget=Budget(candidates=8, elites=2, first_rounds=3, rounds=1, replan=12),
-    ),
-    Suite(
-        name="quick-v1",
-        summary="The default: the fewest scenes that give verdicts.",
-        scenarios=QUICK_V1,
-        scenes=32,
-        samples=16,
-        paired_samples=2,
-        probe_scenes=256,
-    ),
-    Suite(
-        name="standard-v1",
-        summary="Tighter intervals, for numbers that will be published.",
-        scenarios=TABLETOP_V1,
-        scenes=96,
-        samples=16,
-        paired_samples=4,
-        probe_scenes=512,
-        budget=Budget(first_rounds=16, rounds=3),
-    ),
+    replace(_SMOKE_V1, name="smoke-v2", scenarios=QUICK_V2),
+    replace(_QUICK_V1, name="quick-v2", scenarios=QUICK_V2, samples=32),
+    replace(_STANDARD_V1, name="standard-v2", scenarios=TABLETOP_V2, samples=32),
+    _SMOKE_V1,
+    _QUICK_V1,
+    _STANDARD_V1,
 )
 
 
-def suite_names() -> dict[str, Suite]:
-    """The suites by name. A name without a version means the newest."""
-    newest = {suite.name.rpartition("-v")[0]: suite for suite in SUITES}
+def suite_names(version: int = NEWEST) -> dict[str, Suite]:
+    """The suites by name. A bare name means `version`."""
+    bare = {suite.bare_name: suite for suite in SUITES if suite.name.endswith(f"-v{version}")}
     versioned = {suite.name: suite for suite in SUITES}
-    return newest | versioned
+    return bare | versioned
 
 
-def get_suite(name: str) -> Suite:
-    suites = suite_names()
+def get_suite(name: str, version: int = NEWEST) -> Suite:
+    """A suite by name. A bare name means `version`."""
+    suites = suite_names(version)
     if name not in suites:
         raise unknown("suite", name, suites)
     return suites[name]
+
+
+def other_versions(suite: Suite) -> list[Suite]:
+    """The built-in suites that have the same bare name, the latest first."""
+    return [other for other in SUITES if other.bare_name == suite.bare_name and other.name != suite.name]

@@ -45,6 +45,15 @@ def writing(folder: Path, kind: str, settings: Mapping[str, Any]) -> Iterator[bo
         remove_partial_files(folder)
 
 
+def stored_settings(folder: Path) -> dict[str, Any]:
+    """The settings of the dataset that a folder holds, finished or not. Empty if it holds none."""
+    if (folder / MANIFEST).exists():
+        return dict(_read(folder)["settings"])
+    if (folder / STARTED).exists():
+        return read_json(folder / STARTED, FORMAT)
+    return {}
+
+
 def _holds_visible_files(folder: Path) -> bool:
     return any(path.is_file() and not path.name.startswith(".") for path in folder.rglob("*"))
 

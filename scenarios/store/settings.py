@@ -74,7 +74,7 @@ def decode_recipe(record: Mapping[str, Any]) -> Recipe:
 
 def encode_selection(selection: Selection) -> Record:
     record = {
-        "suite": _encode_suite(selection.suite),
+        "suite": encode_suite(selection.suite),
         "strata": [_encode_stratum(stratum) for stratum in selection.strata],
         **pick(selection, SELECTION_KEYS),
     }
@@ -116,19 +116,28 @@ def _decode_stratum(scenario: str, rung: int, split: Split, most: int, skip_reas
     return Stratum(scenario, rung, split, most, skip_reason)
 
 
-def _encode_suite(suite: Suite) -> Record:
-    """Format 1 lists the first tabletop scenarios that a suite lacks, and not those that it has."""
-    return {
+def encode_suite(suite: Suite) -> Record:
+    """Format 1 lists the first tabletop scenarios that a suite lacks. If that is not enough, it adds its own."""
+    record = {
         **pick(suite, SUITE_KEYS),
         "budget": pick(suite.budget, BUDGET_KEYS),
         "omits": [name for name in TABLETOP_V1 if name not in suite.scenarios],
         "horizon": suite.horizon,
     }
+    if _decode_scenarios(record) != suite.scenarios:
+        record["scenarios"] = list(suite.scenarios)
+    return record
+
+
+def _decode_scenarios(record: Mapping[str, Any]) -> tuple[str, ...]:
+    if "scenarios" in record:
+        return tuple(record["scenarios"])
+    return tuple(name for name in TABLETOP_V1 if name not in record["omits"])
 
 
 def _decode_suite(record: Mapping[str, Any]) -> Suite:
     return Suite(
-        scenarios=tuple(name for name in TABLETOP_V1 if name not in record["omits"]),
+        scenarios=_decode_scenarios(record),
         budget=Budget(**unpick(record["budget"], BUDGET_KEYS)),
         horizon=record["horizon"],
         **unpick(record, SUITE_KEYS),

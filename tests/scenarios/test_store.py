@@ -26,7 +26,7 @@ from wmladder.envs.tabletop.world import TabletopWorld
 from wmladder.ladder.data.export import export
 from wmladder.scenarios.core.drawing import make_case
 from wmladder.scenarios.core.ids import CaseId
-from wmladder.scenarios.core.mix import DEFAULT_MIX
+from wmladder.scenarios.core.mix import mix_names
 from wmladder.scenarios.runtime.files import claim_folder
 from wmladder.scenarios.store.layout import staged_file
 from wmladder.scenarios.store.manifest import check_dataset
@@ -72,7 +72,7 @@ def test_episodes_replay_in_the_simulator_and_match_the_flat_file(data):
 
 def test_the_mix_has_every_generator_and_validation_has_other_scenes(data):
     train, validation = wmladder.load(data), wmladder.load(data, "validation")
-    assert {episode.scenario for episode in train} == set(DEFAULT_MIX.weights)
+    assert {episode.scenario for episode in train} == set(mix_names()["train"].weights)
     assert len(validation) == 5 and not any(a.scene == b.scene for a in validation for b in train[:5])
     assert "| train | `episodes.h5` | 100 |" in (data / "README.md").read_text()
 
