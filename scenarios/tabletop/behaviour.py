@@ -8,7 +8,7 @@ import numpy as np
 from wmladder.envs.core.arrays import Floats
 from wmladder.envs.core.goal import Goal
 from wmladder.envs.tabletop.planar import from_planar
-from wmladder.envs.tabletop.scene import TabletopScene
+from wmladder.envs.tabletop.scene import FRAME_DT, PUSHER_DRAG, PUSHER_FORCE, PUSHER_MASS, TabletopScene
 from wmladder.envs.tabletop.world import TabletopWorld
 from wmladder.scenarios.core.case import Branch
 from wmladder.scenarios.core.seeds import Draw
@@ -49,6 +49,32 @@ class Chaser:
         self._effort = 0.0 if mood > MOVING else rng.uniform(0.4, USUAL_EFFORT)
         self._frames_left = int(rng.integers(7, 16) if self._target else rng.integers(3, 8))
         self._place = rng.uniform(-0.4, 0.4, 2)
+
+
+class BlindChaser:
+    """A chaser that shuts its eyes as the context ends, so that its later actions tell nothing of the future.
+
+    From then on it drives at the places where it last saw the bodies, and reckons its own place from its actions.
+    """
+
+    def __init__(self, rng: Draw) -> None:
+        self._chaser = Chaser(rng)
+        self._frame = 0
+        self._places = np.zeros((0, 2))  # as it believes them to be
+        self._velocity = np.zeros(2)
+
+    def __call__(self, places: Floats) -> Floats:
+        """The next action [2]. It looks at the bodies' places [O, 2] only within the context."""
+        if self._frame < CONTEXT:
+            self._places = places.copy()
+        self._frame += 1
+        action = self._chaser(self._places)
+        cruise = action * PUSHER_FORCE / PUSHER_DRAG
+        excess = self._velocity - cruise
+        fade = math.exp(-FRAME_DT * PUSHER_DRAG / PUSHER_MASS)
+        self._places[0] += cruise * FRAME_DT + excess * (1 - fade) * PUSHER_MASS / PUSHER_DRAG
+        self._velocity = cruise + excess * fade
+        return action
 
 
 def follow(scene: TabletopScene, policy: Callable[[Floats], Floats], horizon: int) -> Branch:

@@ -31,6 +31,7 @@ PUSHER_HALF_HEIGHT = 0.032  # m
 PUCK_HALF_HEIGHT = 0.015  # m
 BLOCK_HALF_HEIGHT = 0.024  # m
 CORRIDOR_CLEARANCE = 0.008  # m between the largest body and each of a corridor's walls
+CORRIDOR_SIDE = CORRIDOR_RADIUS + CORRIDOR_CLEARANCE + WALL_HALF_WIDTH  # m from its lane to the middle of each wall
 ROOF_HALF_THICKNESS = 0.004  # m
 ROOF_COLOR = (0.66, 0.66, 0.68)
 ROOF_MARGIN = 0.06  # m kept clear beside a corridor, or its roof could hide a bystander
@@ -67,8 +68,9 @@ class Tabletop:
     `add_corridor`, `add_pad`, `spare_color` and `scene`.
     """
 
-    def __init__(self, rng: Draw) -> None:
+    def __init__(self, rng: Draw, radii: tuple[float, float] = BODY_RADII) -> None:
         self.rng = rng
+        self._radii = radii
         self.look, palette = draw_look(rng)
         self._pusher_color = palette.pusher
         self._colors = [palette.objects[i] for i in rng.permutation(len(palette.objects))]
@@ -116,18 +118,22 @@ class Tabletop:
 
     def add_corridor(self, lane: Lane, start: float, end: float, *, closed: bool = False) -> None:
         """A roofed corridor along the lane, for a body of radius 0.04. A closed one ends in a wall that shows."""
-        side = CORRIDOR_RADIUS + CORRIDOR_CLEARANCE + WALL_HALF_WIDTH  # m from the lane to the middle of each wall
+        side = CORRIDOR_SIDE
         for across in (-side, side):
             self.add_fixtures(self.wall(lane.at(start, across), lane.at(end, across), ROOF_HEIGHT))
         roof_center = (*lane.at((start + end) / 2), ROOF_HEIGHT + ROOF_HALF_THICKNESS)
         roof_size = ((end - start) / 2, side + WALL_HALF_WIDTH, ROOF_HALF_THICKNESS)
         self.add_fixtures(Fixture("box", roof_center, roof_size, Paint(ROOF_COLOR), lane.heading, solid=False))
         if closed:
-            along = end + WALL_HALF_WIDTH
-            half_length = side + 2 * WALL_HALF_WIDTH
-            end_wall = self.wall(lane.at(along, -half_length), lane.at(along, half_length), END_WALL_HEIGHT)
-            self.add_fixtures(replace(end_wall, paint=Paint(END_WALL_COLOR)))
+            self.add_fixtures(self.corridor_wall(lane, end))
         self.keep_clear(lane.at(start), lane.at(end), side + ROOF_MARGIN)
+
+    def corridor_wall(self, lane: Lane, face: float) -> Fixture:
+        """A dark wall that closes a corridor `face` metres along its lane, and shows above the roof."""
+        along = face + WALL_HALF_WIDTH
+        half_length = CORRIDOR_SIDE + 2 * WALL_HALF_WIDTH
+        wall = self.wall(lane.at(along, -half_length), lane.at(along, half_length), END_WALL_HEIGHT)
+        return replace(wall, paint=Paint(END_WALL_COLOR))
 
     def add_pad(self, lane: Lane, start: float, end: float, *, gust: float) -> None:
         """A pad across the lane that blows objects about at random, by `gust` m/s^2. It is striped unless that is 0."""
@@ -225,7 +231,7 @@ class Tabletop:
 
     def _draw_size(self, shape: BodyShape) -> Vec3:
         """A body's half extents in metres."""
-        radius = self.rng.uniform(*BODY_RADII)  # for the pusher too: every later draw depends on this one being made
+        radius = self.rng.uniform(*self._radii)  # for the pusher too: every later draw depends on this one being made
         if shape == "pusher":
             return (PUSHER_RADIUS, PUSHER_RADIUS, PUSHER_HALF_HEIGHT)
         if shape == "ball":

@@ -12,6 +12,7 @@ from wmladder.scenarios.core.family import READ_NOISE, ModelView
 from wmladder.scenarios.core.ids import BASE, CHANGED
 
 RESTING = 0.002  # m in a frame
+NOISY_STEP = 3  # times the noise of one reading, by which a resting body may seem to move in a frame
 CLEAR = 2  # standard errors
 
 
@@ -55,7 +56,9 @@ def _mass(branch: Branch, pusher: Floats, subject: Floats, view: ModelView) -> M
     if not (view.uses_actions and view.exact_actions and branch.stride == 1):
         return UNKNOWN
     steps = np.linalg.norm(np.diff(subject, axis=0), axis=-1)
-    if len(steps) < 3 or not steps[0] < RESTING < steps.max():
+    resting = max(RESTING, NOISY_STEP * READ_NOISE * view.pixel)
+    gains = np.diff(steps)
+    if len(steps) < 3 or not steps[0] < resting < gains.max():
         return UNKNOWN
     # Out of contact, the pusher's velocity relaxes to `cruise`, so one frame's travel gives its ends' velocities.
     cruise = branch.past_actions[branch.context - view.context :] * PUSHER_FORCE / PUSHER_DRAG
@@ -65,7 +68,7 @@ def _mass(branch: Branch, pusher: Floats, subject: Floats, view: ModelView) -> M
     gained = cruise[-1] + fade * excess[-1] - cruise[0] - excess[0]
     held_back = cruise.sum(axis=0) * FRAME_DT - (pusher[-1] - pusher[0])
     impulse = PUSHER_DRAG * held_back - PUSHER_MASS * gained
-    return Measurement(float(np.linalg.norm(impulse) * FRAME_DT / steps.max()), 0.0)
+    return Measurement(float(np.linalg.norm(impulse) * FRAME_DT / gains[gains > resting / 2].sum()), 0.0)
 
 
 ESTIMATORS = {"slide": _friction, "push": _mass}  # by a change's evidence

@@ -67,12 +67,12 @@ def branching(rng: Draw, other: str) -> Case:
     turn = rng.sign() * math.radians(rng.uniform(*TURN_DEGREES))
     first = table.lane(0.07)
     second = Lane(first.origin, first.heading + turn)
-    arrival = _add_arriving_pusher(table, Lane(first.origin, first.heading + turn / 2))
+    arrival = add_arriving_pusher(table, Lane(first.origin, first.heading + turn / 2))
     _add_object(table, first)
     _add_object(table, second)
-    table.add_fixtures(_mark(first))
+    table.add_fixtures(mark(first))
     if other == "marked":
-        table.add_fixtures(_mark(second))
+        table.add_fixtures(mark(second))
     first_push = _draw_push(rng, first)
     second_push = _draw_push(rng, second)
 
@@ -87,7 +87,7 @@ def branching(rng: Draw, other: str) -> Case:
     return Case({BASE: base, CHANGED: changed}, cued=other != "marked")
 
 
-def _add_arriving_pusher(table: Tabletop, lane: Lane) -> Floats:
+def add_arriving_pusher(table: Tabletop, lane: Lane) -> Floats:
     """Add the pusher, and return the actions [CONTEXT - 1, 2] that take it along the lane to the lane's origin."""
     effort = table.rng.uniform(0.2, 0.4)
     frames = int(table.rng.integers(6, 11))
@@ -105,7 +105,7 @@ def _add_object(table: Tabletop, lane: Lane) -> None:
     table.add("puck" if is_puck else "block", lane.at(along, across))
 
 
-def _mark(lane: Lane) -> Fixture:
+def mark(lane: Lane) -> Fixture:
     """A dark square on the table, with one corner pointing along the lane."""
     center = (*lane.at(MARK_DISTANCE), MARK_Z)
     size = (MARK_HALF_SIDE, MARK_HALF_SIDE, 0)

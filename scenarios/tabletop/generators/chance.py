@@ -74,12 +74,12 @@ def _ends_left_of(lane: Lane, across: float) -> Event:
 @tabletop_scenario(
     "fork-twin", rung=6, summary="A pad of one shade always swerves the same way.", arguments={"twin": True}
 )
-def fork(rng: Draw, twin: bool) -> Case:
+def fork(rng: Draw, twin: bool, biases: tuple[float, float] = (0.18, 0.3)) -> Case:
     """A pad swerves the ball left or right of a wedge, with unequal odds that show."""
     table = Tabletop(rng)
     lane = table.lane(LANE_SHIFT)
     likelier_side = rng.sign()
-    bias = 0.5 if twin else rng.uniform(0.18, 0.3)
+    bias = 0.5 if twin else rng.uniform(*biases)
     wedge_tip = lane.at(0.17)
     table.add_wall(wedge_tip, lane.at(0.38, -0.08))
     table.add_wall(wedge_tip, lane.at(0.38, 0.08))

@@ -39,7 +39,7 @@ def stationary(table: Tabletop, lane: Lane, timing: Timing) -> str:
     return "puck"
 
 
-def _add_open_corridor(table: Tabletop, lane: Lane, timing: Timing, speed: float, deceleration: float) -> float:
+def add_open_corridor(table: Tabletop, lane: Lane, timing: Timing, speed: float, deceleration: float) -> float:
     """Put a corridor where a body with this motion should hide, and return its start in metres along the lane."""
 
     def travelled(seconds: float) -> float:
@@ -56,7 +56,7 @@ def _add_open_corridor(table: Tabletop, lane: Lane, timing: Timing, speed: float
 def constant(table: Tabletop, lane: Lane, timing: Timing) -> str:
     """A ball glides through a corridor"""
     speed = table.rng.uniform(0.16, 0.22)
-    start = _add_open_corridor(table, lane, timing, speed, deceleration=0.0)
+    start = add_open_corridor(table, lane, timing, speed, deceleration=0.0)
     table.add("ball", lane.at(start), size=BALL_SIZE, velocity=lane.vector(speed))
     return "ball"
 
@@ -67,7 +67,7 @@ def slowing(table: Tabletop, lane: Lane, timing: Timing) -> str:
     deceleration = friction * GRAVITY
     exit_speed = table.rng.uniform(0.13, 0.17)
     speed = exit_speed + deceleration * timing.exit
-    start = _add_open_corridor(table, lane, timing, speed, deceleration)
+    start = add_open_corridor(table, lane, timing, speed, deceleration)
     table.add("puck", lane.at(start), size=PUCK_SIZE, velocity=lane.vector(speed), friction=friction)
     return "puck"
 
@@ -95,11 +95,11 @@ def occlusion(rng: Draw, regime: str, length: str) -> Case:
         table.add_distractor()
     branch = play(table.scene(), idle(CONTEXT - 1 + HORIZON))
     last_frame = require_hidden(branch, subject, timing)
-    _require_straight_path(branch, subject, last_frame, rebounds=regime == "rebound")
+    require_straight_path(branch, subject, last_frame, rebounds=regime == "rebound")
     return Case({MAIN: branch}, subject)
 
 
-def _require_straight_path(branch: Branch, subject: str, last_frame: int, *, rebounds: bool) -> None:
+def require_straight_path(branch: Branch, subject: str, last_frame: int, *, rebounds: bool) -> None:
     """Reject the draw unless the subject stays on one line, and turns back only if it `rebounds`."""
     path = branch.clip.positions[: last_frame + 1, branch.scene.index(subject), :2]
     steps = np.diff(path, axis=0)
