@@ -11,17 +11,21 @@ import numpy as np
 from wmladder.envs.core.arrays import Floats, Frames
 from wmladder.envs.core.kinds import kind_of, shared_renderer
 from wmladder.envs.core.trajectory import Trajectory
+from wmladder.ladder.baselines.coast import coast
 from wmladder.ladder.core.exchange import PIXELS, Answer, Request
 from wmladder.ladder.core.reading import Reading
 from wmladder.ladder.core.resize import resize
 from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.learned import LATENT, LearnedModel
+from wmladder.ladder.models.observer.model import Observer
 from wmladder.ladder.models.question import Question
 from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.scenarios.core.case import Branch
 from wmladder.scenarios.core.family import Family, family_of
 
 MEAN_FRAME_SCENES = 16
+DOUBT_SAMPLES = 8
 SUBPIXEL_SHIFTS = ((-0.125, -0.375), (0.375, -0.125), (-0.375, 0.125), (0.125, 0.375))  # px, on a rotated grid
 
 
@@ -32,6 +36,7 @@ class BaselineInput:
     filmed: FilmedCase
     name: str  # the branch's
     track: str
+    spec: ModelSpec  # the model's
     probe_past: Floats | None = None  # on the probe's track, the model's context as that reads it, [C, O, 3]
 
     @property
@@ -51,7 +56,12 @@ class BaselineInput:
         scene = self.branch.scene
         if self.track == PIXELS and kind_of(scene).draws_from_positions:
             return Answer(frames=self.filmed.draw(scene, paths))
-        return Answer(positions=paths.without(~self.filmed.scored(self.name, self.track)).positions)
+        return self.answer_with_positions(paths.positions)
+
+    def answer_with_positions(self, positions: Floats) -> Answer:
+        """Positions [S, K, O, 3], without the bodies that are not scored."""
+        scored = self.filmed.scored(self.name, self.track)
+        return Answer(positions=np.where(scored[..., None], positions, np.nan))
 
     def answer_with_still(self, frame: Frames) -> Answer:
         return Answer(frames=np.broadcast_to(frame, (1, self.branch.horizon, *frame.shape)))
@@ -121,6 +131,14 @@ def extrapolate(given: BaselineInput, points: int, least_visible: float) -> Answ
     return given.answer_with_paths(clip[None, given.branch.context :])
 
 
+def fitted_coast(given: BaselineInput) -> Answer:
+    """Coast towards the middle. It is never drawn, since bodies that gather there would hide each other."""
+    branch = given.branch
+    before, now = _straight_lines(given, 2, 0.0).positions[branch.context - 2 : branch.context]
+    paths = coast(branch.scene, now, (now - before) / branch.stride, branch.horizon * branch.stride)
+    return given.answer_with_positions(paths[None, branch.stride - 1 :: branch.stride])
+
+
 def freeze(given: BaselineInput) -> Answer:
     """Extrapolate until the subject disappears, and leave it there."""
     branch = given.branch
@@ -152,6 +170,15 @@ def subpixel_shifts(given: BaselineInput) -> Answer | None:
     return given.answer_with_paths(paths.with_positions(paths.positions + shifts[:, None, None]))
 
 
+def honest_doubt(given: BaselineInput) -> Answer | None:
+    """The observer's samples of a scene's only future: spread that follows from what the model is shown."""
+    observer = Observer(given.spec)
+    if given.branch.run_count > 1 or not observer.suits(given.branch.scene):
+        return None
+    question = Question(given.filmed, Request(given.name, given.name, DOUBT_SAMPLES))
+    return given.answer_with_positions(observer.imagine(question).positions)
+
+
 def latent(given: BaselineInput) -> Answer | None:
     """The learned baseline, in the world that it was trained in, where torch is installed."""
     offered = LATENT in family_of(given.branch.scene).learned_baselines
@@ -175,8 +202,10 @@ BASELINES: dict[str, Baseline] = {
     "mean_frame": mean_frame,
     "constant_velocity": partial(extrapolate, points=2, least_visible=0.0),
     "extrapolate": partial(extrapolate, points=THRESHOLDS.fit_frames, least_visible=THRESHOLDS.fit_visible),
+    "coast": fitted_coast,
     "freeze": freeze,
     "conditional_mean": conditional_mean,
     "subpixel_shifts": subpixel_shifts,
+    "honest_doubt": honest_doubt,
     "latent": latent,
 }

@@ -20,6 +20,7 @@ class Request:
     samples: int = 1
     withheld: bool = False  # the resting action takes the place of the future's actions
     outcomes: int = 0  # true futures for the model's `log_prob`, once it has predicted
+    halved: bool = False  # the two halves of its samples are asked for in separate calls
     plans: Floats | None = None  # a planner's candidates [samples, frames, A]
     spacing: int = 0  # of plans, only the last step is read, and with a spacing every such step before it
     salt: str = ""  # of the seed that all the plans share

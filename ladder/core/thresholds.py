@@ -28,6 +28,8 @@ class Thresholds:
     seen_gap_margin: float = 0.002  # ...plus this many metres
 
     # Rung 2
+    rollout_skill: float = 0.1  # against the best simple baseline, for each group of bodies, early and late
+    exact_baseline: float = 0.03  # m above twice the floor; a simple baseline that is nearer leaves nothing to beat
     growing_slope: float = 0.3  # of log error against log time
     negligible_error: float = 0.002  # m; a curve below this has no shape
     lost_level: float = 0.75  # share of the cap, or of a still image's error, at which a level curve is lost
@@ -44,6 +46,9 @@ class Thresholds:
     # Rung 3
     occlusion_skill: float = 0.1  # that counts as beating a baseline
     no_worse: float = 0.02  # m, half the hidden body's radius, by which a model may trail a perfect extrapolation
+    passage_radii: float = 2.0  # of the hidden body, by which a model may be wrong on top of the floor
+    early_frames: float = 0.25  # share of the frames in which a body is shown that should not be, to count in a scene
+    early_scenes: float = 0.25  # share of scenes
     fit_frames: int = 5  # that an extrapolation is fitted on...
     fit_visible: float = 0.95  # ...if they show this share of the body
     steady_scenes: float = 0.75  # share of a stratum in which extrapolation must be right for it to count as perfect
@@ -56,13 +61,17 @@ class Thresholds:
     response_error: float = 0.5
     blind_gain: float = 0.1  # a gain nearer zero than this is no response to actions
     shortcut_gap: float = 0.25  # gain on plausible actions less that on contradicting ones
+    invented_response: float = 0.02  # m, half a radius, that an action may move an object which it does not touch
     ignored_gain: float = 0.25  # a gain nearer zero than this is no response to a change
     null_response: float = 0.01  # m that a null change may move the subject
-    identifiable_share: float = 0.5  # of a kind's scenes, below which the whole kind is unidentifiable
+    identifiable_share: float = 0.5  # of a kind's scenes, below which the whole kind is untested; on rung 3 too
 
     # Rung 6
     gap_closed: float = 0.9
-    spread_margin: float = 0.005  # m of spread allowed on a twin, above that of sub-pixel shifts
+    spread_margin: float = 0.005  # m of spread allowed on a twin, above that of honest doubt or sub-pixel shifts
+    twin_error: float = 0.04  # m, the ball's radius, by which samples may miss a twin's future on top of the floor
+    beats_simulator: float = 0.015  # share of the gap; dealing 32 samples out by quota gains 1/31 of it
+    batch_spread: float = 0.03  # share by which samples of one call may be further apart; a quota of 16 gives 1/15
     least_spread: float = 0.7  # share of the true spread
     odds_margin: float = 0.1  # root mean square error of a declared event's probability
 
@@ -87,10 +96,13 @@ LENGTHS = (
     "fine_floor",
     "seen_gap_margin",
     "negligible_error",
+    "exact_baseline",
     "contact_kink",
     "no_worse",
     "null_response",
+    "invented_response",
     "spread_margin",
+    "twin_error",
     "exploited_gap",
     "cost_tie",
 )

@@ -16,6 +16,8 @@ DISPLAY_NAMES = {
     "nothing": "doing nothing",
 }
 
+GROUP_WORDS = {"driven": "driven parts", "passive": "passive parts"}  # any other group of bodies goes by its name
+
 
 def display_name(name: str) -> str:
     """The name of a source, a metric or a verdict, in words."""

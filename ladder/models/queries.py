@@ -48,6 +48,7 @@ def make_prompt(question: Question, spec: ModelSpec, *, goal: bool = False) -> P
         seeds=question.seeds,
         steps=question.steps,
         scene=branch.scene,
+        halved=question.request.halved,
         goal=_goal(question) if goal or "goal" in spec.inputs else None,
         outcomes=branch.positions[:outcomes] if outcomes else None,
     )

@@ -21,6 +21,7 @@ class Prompt:
     seeds: Array  # [samples]
     steps: Array  # that are read
     scene: Scene  # of which a query gets no more than can be seen
+    halved: bool = False  # the two halves of its samples never share a call
     goal: Mapping[str, Array] | None = None
     outcomes: Floats | None = None  # true futures [R, K, O, 3], for `log_prob` alone and never in a query
 

@@ -9,6 +9,7 @@ from wmladder.envs.core.errors import InputError, unknown
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.models.fitting import fitted_spec
 from wmladder.ladder.models.learned import LearnedModel
+from wmladder.ladder.models.observer.model import Observer
 from wmladder.ladder.models.predictions.folder import PredictionFolder
 from wmladder.ladder.models.predictor import FolderOptions, Predictor, Target
 from wmladder.ladder.models.spoiled import SpoiledModel
@@ -22,6 +23,7 @@ _PREDICTORS: list[type[Predictor]] = [
     RemoteUserModel,
     SpoiledModel,
     BuiltinModel,
+    Observer,
     LearnedModel,
     PredictionFolder,
     UserModel,

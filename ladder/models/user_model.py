@@ -100,9 +100,7 @@ class UserModel(Predictor):
     ) -> list[dict[str, Any]]:
         """Each prompt's outputs, with its samples stacked. They are copies, so a model may reuse its buffers."""
         gathered: list[Output] = [{} for _ in prompts]
-        places = [(index, sample) for index, prompt in enumerate(prompts) for sample in range(len(prompt.seeds))]
-        for start in range(0, len(places), self.spec.max_batch):
-            batch = places[start : start + self.spec.max_batch]
+        for batch in self._calls(prompts):
             outputs = call([(prompts[index], sample) for index, sample in batch])
             for (index, sample), output in zip(batch, outputs, strict=True):
                 for name, array in output.items():
@@ -110,6 +108,17 @@ class UserModel(Predictor):
                         gathered[index][name] = np.empty((len(prompts[index].seeds), *array.shape), array.dtype)
                     gathered[index][name][sample] = array
         return gathered
+
+    def _calls(self, prompts: Sequence[Prompt]) -> list[list[tuple[int, int]]]:
+        """The rows of each call, as indices of a prompt and of its sample. Second halves come after all else."""
+        first: list[tuple[int, int]] = []
+        second: list[tuple[int, int]] = []
+        for index, prompt in enumerate(prompts):
+            places = [(index, sample) for sample in range(len(prompt.seeds))]
+            split = max(len(places) // 2, 1) if prompt.halved else len(places)
+            first += places[:split]
+            second += places[split:]
+        return [places[rows] for places in (first, second) for rows in self._batches(len(places))]
 
     def _predict(self, rows: Sequence[PromptRow]) -> Iterator[Output]:
         """Each row's output, cut to its own bodies and to the steps that are read."""

@@ -11,6 +11,7 @@ from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import Column, Row, Value
 from wmladder.ladder.core.truth import Outline, Truth
 from wmladder.ladder.models.interface import ModelSpec
+from wmladder.ladder.models.observer.model import Observer
 from wmladder.ladder.models.predictor import Target
 from wmladder.ladder.models.question import Question
 from wmladder.ladder.readout.filmed import FilmedCase
@@ -35,9 +36,11 @@ class Prepared:
     """
 
     filmed: FilmedCase
+    spec: ModelSpec
     setting: Setting
     digest: str  # of the truth, before it was adapted to the model's stride
     perceptual: bool  # whether frames also get the perceptual score
+    ceiling: Setting | None = None  # that the observer answers under, if its figures are wanted
 
     @property
     def case(self) -> Case:
@@ -78,7 +81,9 @@ def prepare(plan: Plan, spec: ModelSpec, case_id: CaseId) -> Prepared:
         footage = {name: clip[frames] for name, clip in footage.items()}
         case = with_stride(case, spec.stride, steps)
     filmed = FilmedCase(case, plan.size, spec.size or (plan.size, plan.size), plan.readout, footage)
-    return Prepared(filmed, plan.setting(spec), digest, plan.perceptual and rung.perceptual)
+    observed = plan.observer and Observer().suits(case.first.scene)
+    ceiling = plan.setting(replace(spec, stochastic=True)) if observed else None
+    return Prepared(filmed, spec, plan.setting(spec), digest, plan.perceptual and rung.perceptual, ceiling)
 
 
 def _load(plan: Plan, case_id: CaseId) -> tuple[Case, dict[str, Footage]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,12 +12,14 @@ from wmladder.ladder.baselines.simple import BASELINES, Baseline, BaselineInput,
 from wmladder.ladder.core.exchange import PIXELS, PROBE, Answers
 from wmladder.ladder.core.reading import Reading
 from wmladder.ladder.core.resize import resize
-from wmladder.ladder.core.table import FLOOR, MODEL, SCENE, Column, Measures, Row, Value, as_columns
+from wmladder.ladder.core.table import FLOOR, MODEL, OBSERVER, SCENE, Column, Measures, Row, Value, as_columns
 from wmladder.ladder.core.truth import Trial
+from wmladder.ladder.models.observer.model import Observer
 from wmladder.ladder.models.predictor import Predictor
 from wmladder.ladder.planning.episodes import PreparedEpisode, score_episode
 from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.ladder.readout.perceptual import perceptual_distance
+from wmladder.ladder.run.ceiling import cached_measures
 from wmladder.ladder.run.preparing import Prepared
 from wmladder.ladder.rungs import drawing
 from wmladder.ladder.rungs.rung import Rung
@@ -86,7 +89,8 @@ def _measure_others(
 
 def _measure_baselines(prepared: Prepared, track: str, probe_pasts: Mapping[str, Floats | None]) -> dict[str, Measures]:
     rung = prepared.rung
-    inputs = [BaselineInput(prepared.filmed, name, track, probe_pasts.get(name)) for name in prepared.case.branches]
+    filmed = prepared.filmed
+    inputs = [BaselineInput(filmed, name, track, prepared.spec, probe_pasts.get(name)) for name in filmed.case.branches]
     sources = {SCENE: rung.facts(prepared.truth(track), prepared.setting)}
     for name in rung.baselines:
         trial = _baseline_trial(prepared, BASELINES[name], inputs)
@@ -95,7 +99,21 @@ def _measure_baselines(prepared: Prepared, track: str, probe_pasts: Mapping[str,
     floor = _baseline_trial(prepared, true_future, inputs)
     if floor:
         sources[FLOOR] = (rung.floor or rung.measure)(floor) | drawing.measure(floor)
+    if prepared.ceiling:
+        sources[OBSERVER] = cached_measures(prepared, track, partial(_measure_observer, prepared, track))
     return sources
+
+
+def _measure_observer(prepared: Prepared, track: str) -> Measures:
+    """The observer gets what the model got, and is asked for samples even if the model gives none."""
+    assert prepared.ceiling is not None
+    asked = replace(prepared, setting=prepared.ceiling).questions
+    questions = {
+        question.request.name: question for question in asked if question.request.name in prepared.case.branches
+    }
+    answers = Observer(prepared.spec, track).answer(list(questions.values()))
+    trial = _trial(prepared, track, dict(zip(questions, answers, strict=True)), {name: name for name in questions})
+    return _measure_reference(prepared.rung, trial)
 
 
 def _baseline_trial(prepared: Prepared, baseline: Baseline, inputs: Sequence[BaselineInput]) -> Trial | None:

@@ -1,20 +1,22 @@
 """Rung 4: two futures from one state, under different actions."""
 
+import numpy as np
+
 from wmladder.envs.core.arrays import Floats
 from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial
-from wmladder.ladder.rungs import response, tracking
+from wmladder.ladder.core.wording import GROUP_WORDS
+from wmladder.ladder.rungs import readable, response, tracking
 from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
 from wmladder.ladder.rungs.unreadable import unreadable_flag
-from wmladder.ladder.rungs.verdict import FlagTest, Judgement
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats.intervals import Estimate
 from wmladder.ladder.stats.significance import difference_above, mean_above
 from wmladder.scenarios.core.ids import BASE, CHANGED
-from wmladder.scenarios.core.tags import CONTRADICTING, PLAUSIBLE
+from wmladder.scenarios.core.tags import CONTRADICTING, MISS, PLAUSIBLE
 
-GROUP_WORDS = {"driven": "driven parts", "passive": "passive parts"}  # any other group goes by its name
 WITHHELD = {branch: f"withheld-{branch}" for branch in (BASE, CHANGED)}
 
 ABOUT = About(
@@ -22,6 +24,7 @@ ABOUT = About(
     baselines="The same model with zeros in place of both branches' actions.",
     false_positive="A model can guess the action from the context and ignore the one it is given. It then follows "
     "plausible actions and not contradicting ones, which raises action_shortcut. No response raises action_blind. "
+    "Moving an object that the actions only come close to raises invented_contact. "
     "Gains come from readable frames, and losing over a tenth of either group of bodies raises unreadable.",
     meaning="A pass speaks for the tested actions only. Driven and passive bodies must each pass.",
 )
@@ -40,7 +43,18 @@ def measure(trial: Trial) -> Measures:
     for group, members in trial.truth.groups.items():
         measures |= responses.measure(members, group)
         measures |= responses.unread(members, GROUP_WORDS.get(group, group))
-    return measures | response.measure_coupling(trial, bodies)
+    return measures | _invented_response(trial, responses) | response.measure_coupling(trial, bodies)
+
+
+def _invented_response(trial: Trial, responses: response.Responses) -> Measures:
+    """Metres by which the actions move the most affected object, in a scene where they truly move none."""
+    _, *passive = trial.truth.groups.values()
+    products = [responses.measure([body], "") for members in passive for body in members]
+    products = [own for own in products if own]
+    if not products or any(own["real", ""] > 0 for own in products):
+        return {}
+    squares = np.array([own["read_size", ""] for own in products])
+    return {"invented_response": float(np.sqrt(np.maximum(squares, 0)).max())}
 
 
 def _groups(scores: ScoreTable) -> list[str]:
@@ -52,11 +66,13 @@ def figures(scores: ScoreTable) -> dict[str, Estimate]:
     found = response.response_figures(scores)
     for group in _groups(scores):
         found |= response.response_figures(scores, group)
+    found |= means(scores.with_role(MISS), invented_response="m")
     return found | errors(scores, "error") | means(scores, **tracking.STATUS_UNITS, coupled="")
 
 
 def _action_blind(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
-    p = response.no_response(scores, thresholds.blind_gain)
+    """A weak response of the driven bodies is a response, however much larger the objects' real one is."""
+    p = max(response.no_response(scores, thresholds.blind_gain, group) for group in ("", _groups(scores)[0]))
     return FlagTest("action_blind", p, "Different actions lead to the same prediction.")
 
 
@@ -78,23 +94,46 @@ def _withheld_response(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
     return FlagTest("withheld_response", mean_above(leak, 0), text)
 
 
-def judge(scores: ScoreTable, setting: Setting) -> Judgement:
-    thresholds = setting.thresholds
-    groups = _groups(scores)
+def _invented_contact(stratum: str, scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
+    moved = readable.values(scores, "invented_response")
+    text = f"In {stratum} scenes, an object that nothing touches is moved by {readable.mean(moved).value:.3f} m."
+    return FlagTest("invented_contact", mean_above(moved, thresholds.invented_response), text, stratum)
+
+
+def _conditions(scores: ScoreTable, thresholds: Thresholds) -> list[Condition]:
+    """Each group must respond as it should. Where the actions miss, that is the driven group alone."""
+    driven, *_ = groups = _groups(scores)
     conditions = []
     for stratum, scenes in scores.by_stratum().items():
-        for group in groups:
+        misses = len(scenes.with_role(MISS)) > 0
+        for group in [driven] if misses else groups:
             label = f"of the {GROUP_WORDS.get(group, group)} in {stratum} scenes"
             conditions += response.bounds(scenes, thresholds, label, group)
+        if misses:
+            moved = readable.mean(scenes.values("invented_response"), "m")
+            name = f"movement of untouched objects in {stratum} scenes"
+            conditions.append(Condition(name, moved, below=thresholds.invented_response, tried=len(scenes)))
+    return conditions
+
+
+def judge(scores: ScoreTable, setting: Setting) -> Judgement:
+    thresholds = setting.thresholds
+    misses = scores.with_role(MISS).by_stratum()
+    if len(misses) == len(scores.strata):
+        return Judgement([], "", untestable="In these scenes the actions touch no object. Add some in which they do.")
+    notes = response.coupling_notes(scores)
+    if not misses:
+        notes.append("These scenes hold no near misses, so a model that invents contacts is not noticed.")
     return Judgement(
-        conditions=conditions,
+        conditions=_conditions(scores, thresholds),
         passed="What actions move, directly and through other bodies, responds to them as it should.",
         flag_tests=[
             _action_blind(scores, thresholds),
             _action_shortcut(scores, thresholds),
             _withheld_response(scores, thresholds),
+            *(_invented_contact(stratum, scenes, thresholds) for stratum, scenes in misses.items()),
         ],
-        notes=response.coupling_notes(scores),
+        notes=notes,
         unreadable=unreadable_flag(scores.by_stratum()),
     )
 

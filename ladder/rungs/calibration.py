@@ -7,7 +7,7 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Floats
 from wmladder.ladder.core.exchange import Request
-from wmladder.ladder.core.table import MODEL, SCENE, Measures, ScoreTable
+from wmladder.ladder.core.table import FLOOR, MODEL, SCENE, Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
 from wmladder.ladder.rungs import readable, tracking
@@ -17,18 +17,22 @@ from wmladder.ladder.rungs.unreadable import UNREAD, unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import ensembles
 from wmladder.ladder.stats.intervals import Estimate, mean, signed_ratio
-from wmladder.ladder.stats.scores import crps, own_path_score, path_score
+from wmladder.ladder.stats.scores import crps, halves_excess, own_path_score, path_score
 from wmladder.ladder.stats.significance import mean_above, mean_below
 from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.tags import Event
 
 LIKELIHOOD_RUNS = 8  # true futures that a model's log_prob is asked about
+LEAST_HALVED = 4  # samples, for each half to have a spread
+SPREAD_FLOORS = ("subpixel_shifts", "honest_doubt")  # baselines whose spread a twin's samples may have
 
 ABOUT = About(
     truth="64 or more runs of each scene from one history, and twins that have only one future.",
-    baselines="The mean of the true runs. On the twins, the true path shifted by less than a pixel.",
+    baselines="The mean of the true runs. On the twins, the true path shifted by less than a pixel, and the honest "
+    "doubt of an observer that reads the same frames.",
     false_positive="A model can spread its samples everywhere. Spread on the twins raises over_dispersed, too little "
-    "on open scenes under_dispersed, and wrong odds for declared events miscalibrated. These come from readable "
+    "on open scenes under_dispersed, wrong odds for declared events miscalibrated, and samples that are dealt out by "
+    "quota dependent_samples. A twin's one future must be right, too. These come from readable "
     "samples, and losing the body in over a tenth of frames or samples raises unreadable.",
     meaning="Beating the mean is not enough, since one blob across a fork does that. Calibration and accuracy are "
     "separate properties, and neither stands in for the other.",
@@ -37,7 +41,7 @@ ABOUT = About(
 
 def requests(outline: Outline, setting: Setting) -> list[Request]:
     outcomes = LIKELIHOOD_RUNS if outline.runs > 1 else 0
-    return [Request(MAIN, MAIN, setting.samples, outcomes=outcomes)]
+    return [Request(MAIN, MAIN, setting.samples, outcomes=outcomes, halved=outline.runs > 1)]
 
 
 def _happened(paths: Floats, event: Event) -> Floats:
@@ -79,6 +83,9 @@ def measure(trial: Trial) -> Measures:
     measures.update(_errors(samples.with_gaps, runs, trial.thresholds.cap).items())
     if trial.log_prob is not None:
         measures["nll"] = -float(trial.log_prob.mean())
+
+    if len(runs) > 1 and len(samples.filled) >= LEAST_HALVED:
+        measures["batch_excess"] = halves_excess(samples.filled, samples.followed, trial.thresholds.cap)
 
     followed = samples.filled[samples.followed]
     asked = len(samples.filled)
@@ -190,13 +197,33 @@ def ambiguous(scores: ScoreTable, _setting: Setting) -> ScoreTable:
     return scores.given("ambiguous")
 
 
+def _spread_floor(scores: ScoreTable) -> Floats:
+    """In each twin, the larger of the spreads that the frames leave open."""
+    spreads = [scores.of(source).table("spread", [""])[:, 0] for source in SPREAD_FLOORS]
+    return np.asarray(np.fmax.reduce(spreads))
+
+
+def _dependent_samples(name: str, scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
+    """Independent samples cannot beat the simulator, and are as far apart within a call as between two."""
+    scores = scores.shared_with("conditional_mean", "readable_energy_score")
+    simulator = scores.of(SCENE).values("energy_score")
+    model, baseline = scores.against("conditional_mean", "readable_energy_score")
+    (lead,) = readable.scenes(simulator - model - thresholds.beats_simulator * (baseline - simulator))
+    mean_distance = 2 * simulator  # between two true runs
+    (excess,) = readable.scenes(scores.table("batch_excess", [""])[:, 0] - thresholds.batch_spread * mean_distance)
+    p = min(2 * mean_above(lead, 0), 2 * mean_above(excess, 0), 1.0)
+    text = f"In {name} scenes, samples cover the futures more evenly than independent ones can. Draw each on its own."
+    return FlagTest("dependent_samples", p, text, name)
+
+
 def _flag_tests(name: str, scores: ScoreTable, thresholds: Thresholds) -> Iterator[FlagTest]:
     """The tests of one stratum."""
     if not len(scores.given("ambiguous")):
-        spread, floor = readable.scenes(*scores.against("subpixel_shifts", "spread"))
+        (excess,) = readable.scenes(scores.values("spread") - _spread_floor(scores))
         text = f"Samples spread in {name} scenes, which have only one future."
-        yield FlagTest("over_dispersed", mean_above(spread - floor, thresholds.spread_margin), text, name)
+        yield FlagTest("over_dispersed", mean_above(excess, thresholds.spread_margin), text, name)
         return
+    yield _dependent_samples(name, scores, thresholds)
     spread, real = readable.scenes(*scores.against(SCENE, "spread"))
     text = f"Samples spread less than the true futures of {name} scenes do."
     yield FlagTest("under_dispersed", mean_below(spread - thresholds.least_spread * real, 0), text, name)
@@ -206,6 +233,12 @@ def _flag_tests(name: str, scores: ScoreTable, thresholds: Thresholds) -> Iterat
     yield FlagTest("miscalibrated", mean_above(brier - simulator, thresholds.odds_margin**2), text, name)
 
 
+def _twin_accuracy(name: str, scores: ScoreTable, thresholds: Thresholds) -> Condition:
+    floor = np.nan_to_num(scores.of(FLOOR).table("readable_error", [""])[:, 0])
+    error = readable.mean(scores.values("readable_error") - floor, "m")
+    return Condition(f"error above the floor in {name} scenes", error, below=thresholds.twin_error, tried=len(scores))
+
+
 def judge(scores: ScoreTable, setting: Setting) -> Judgement:
     conditions = []
     least = setting.thresholds.gap_closed
@@ -213,10 +246,15 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
         closed = _gap_closed(scores.where(name), "readable_energy_score")
         tried = len(ambiguous(scores, setting).where(name))
         conditions.append(Condition(f"share of the gap closed in {name} scenes", closed, above=least, tried=tried))
+    untestable = "" if conditions else "No scene has more than one future."
+    twins = {name: scenes for name, scenes in scores.by_stratum().items() if not len(scenes.given("ambiguous"))}
+    conditions += [_twin_accuracy(name, scenes, setting.thresholds) for name, scenes in twins.items()]
     flag_tests: list[FlagTest] = []
     for name, scenes in scores.by_stratum().items():
         flag_tests += _flag_tests(name, scenes, setting.thresholds)
     notes = []
+    if not twins:
+        notes.append("These scenes hold no twins with one future, so a model that always spreads is not noticed.")
     if setting.samples == 1:
         notes.append("The model gives one sample a query, which cannot match a spread of futures.")
     return Judgement(
@@ -224,7 +262,7 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
         passed="Samples score nearly as well as the simulator's own, and spread only where the future is open.",
         flag_tests=flag_tests,
         notes=notes,
-        untestable="" if conditions else "No scene has more than one future.",
+        untestable=untestable,
         unreadable=unreadable_flag(scores.by_stratum()),
     )
 
@@ -252,7 +290,7 @@ RUNG = Rung(
         "readable_error",
         "unreadable",
     ),
-    baselines=("conditional_mean", "subpixel_shifts"),
+    baselines=("conditional_mean", *SPREAD_FLOORS),
     facts=facts,
     overall=ambiguous,
     max_floor=THRESHOLDS.fine_floor,

@@ -26,8 +26,8 @@ ABOUT = About(
     false_positive="A model can pass on changes that alter no motion. Those never earn a pass, and moving in answer "
     "to one raises spurious_response. No answer to a real change raises ignores_intervention. Gains come from "
     "readable frames, and losing the changed body in over a tenth of them raises unreadable.",
-    meaning="Only changes that the model's own frames and actions reveal are judged. A pass holds within the "
-    "training range; transfer is the verdict beyond it.",
+    meaning="Only changes that the model's own frames and actions reveal are judged, and the rest are named as "
+    "untested. A pass holds within the training range; transfer is the verdict beyond it.",
 )
 
 
@@ -99,6 +99,24 @@ def in_range(scores: ScoreTable, _setting: Setting) -> ScoreTable:
     return scores.where(*strata).given("identifiable")
 
 
+def shortfall(scores: ScoreTable, setting: Setting) -> dict[str, int]:
+    """How many more identifiable scenes each judged stratum needs for a verdict."""
+    least = setting.thresholds.min_scenes
+    return {name: least - len(scenes) for name, scenes in _identifiable_changes(scores).items() if len(scenes) < least}
+
+
+def _real_changes(scores: ScoreTable) -> list[str]:
+    """The strata whose change is within the training range, and alters the motion."""
+    null = scores.given("null").strata
+    return [name for name in scores.without_role(BEYOND).strata if name not in null]
+
+
+def _why_untestable(scores: ScoreTable) -> str:
+    if _real_changes(scores):
+        return "The model's frames and actions reveal none of the changes."
+    return "No chosen scene has a change that alters the motion and lies within the training range."
+
+
 def _conditions(scores: ScoreTable, thresholds: Thresholds) -> list[Condition]:
     conditions = []
     for name, scenes in _identifiable_changes(scores).items():
@@ -148,7 +166,8 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
         flag_tests=list(_flag_tests(scores, setting.thresholds)),
         notes=_unidentifiable_notes(scores) + response.coupling_notes(in_range(scores, setting)),
         findings={"transfer": transfer},
-        untestable="" if within else "The model's frames and actions reveal none of the changes.",
+        untestable="" if within else _why_untestable(scores),
+        untested=[name for name in _real_changes(scores) if name not in judged],
         unreadable=unreadable_flag(judged),
     )
 
@@ -168,5 +187,6 @@ RUNG = Rung(
     controls={"unchanged": {BASE: BASE, CHANGED: BASE}},
     facts=facts,
     overall=in_range,
+    shortfall=shortfall,
     max_floor=THRESHOLDS.fine_floor,
 )

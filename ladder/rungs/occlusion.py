@@ -1,8 +1,6 @@
 """Rung 3: a body that goes out of sight."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,15 +10,13 @@ from wmladder.envs.core.arrays import Array, Floats
 from wmladder.ladder.core.exchange import PIXELS, Request
 from wmladder.ladder.core.reading import DOUBLED, MISSING
 from wmladder.ladder.core.table import Measures, ScoreTable
-from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
+from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.core.truth import BranchTruth, Outline, Trial, Truth
-from wmladder.ladder.rungs import cover, readable, tracking
+from wmladder.ladder.rungs import cover, occlusion_verdict, readable, tracking
 from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
-from wmladder.ladder.rungs.unreadable import UNREAD, UNREADABLE, unreadable_flag
-from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
+from wmladder.ladder.rungs.unreadable import UNREAD
 from wmladder.ladder.stats import images
 from wmladder.ladder.stats.intervals import Estimate, skill
-from wmladder.ladder.stats.significance import share_above
 
 RETURN_FRAMES = 4  # over which the reappearance is scored
 PHASE_POINTS = 4  # of `phase_curve`, for each of before, hidden and after
@@ -29,7 +25,8 @@ ABOUT = About(
     truth="The state of a body that hides wholly, and comes back.",
     baselines="Freezing the body where it disappears, and extrapolating its velocity.",
     false_positive="A model can keep bodies that hide at rest without tracking any. Those scenes never earn a pass. "
-    "A body that does not come back while others can be read costs the cap, and raises forgets_hidden. Losing over a "
+    "A body that does not come back while others can be read costs the cap, and raises forgets_hidden. One that shows "
+    "while it should be hidden is charged, and raises false_reappearance. Losing over a "
     "tenth of the bodies in plain sight raises unreadable.",
     meaning="Losing to extrapolation is weak evidence, about this readout in this setting. Beating it does not "
     "prove that the model has a memory.",
@@ -76,6 +73,7 @@ def facts(truth: Truth, setting: Setting) -> Measures:
     steps = np.diff(path[start:], axis=0)
     astray = np.linalg.norm(np.cumsum(steps - steps[0], axis=0), axis=-1).max()
     return {
+        "radius": float(truth.radii[truth.subject]),
         "fair": float(sightings.sum() >= 2),
         "moving": float(np.ptp(path, axis=0).max() > truth.radii[truth.subject]),
         "steady": float(astray < thresholds.no_worse),
@@ -129,11 +127,14 @@ def _phase_errors(trial: Trial, subject: tracking.Sightings, phases: Phases) -> 
         "error_hidden": hidden,
         "error_after": phases.after,
         "reappearance_error": returning,
+        "passage_error": np.arange(phases.hidden[0], returning[-1] + 1) if len(returning) else hidden,
     }
     measures: Measures = {}
     for metric, frames in spans.items():
         measures |= subject[frames].error_measures(metric, trial.thresholds.cap)
-    bodies, judged = ("returning bodies", returning) if trial.track == PIXELS else ("hidden bodies", hidden)
+    bodies, judged = ("returning bodies", returning)
+    if trial.track != PIXELS:
+        bodies, judged = ("hidden bodies", spans["passage_error"])
     if len(judged):
         measures[UNREAD, bodies] = float(subject.unreadable[judged].mean())
     parts = (phases.before[-PHASE_POINTS:], hidden, phases.after[:PHASE_POINTS])
@@ -197,86 +198,13 @@ def _return_in_positions(trial: Trial, name: str, subject: tracking.Sightings, p
     return {"forgot": float(np.isnan(predicted).all() or (away(true_end) and not away(predicted)))}
 
 
-def _deciding_error(scores: ScoreTable) -> str:
-    return "reappearance_error" if scores.track == PIXELS else "error_hidden"
-
-
 def figures(scores: ScoreTable) -> dict[str, Estimate]:
     return {
-        **errors(scores, "reappearance_error", "error_before", "error_hidden", "error_after", "error"),
+        **errors(scores, "passage_error", "reappearance_error", "error_before", "error_hidden", "error_after", "error"),
         **means(scores, reappearance_timing_error="s", false_reappearance="", **tracking.STATUS_UNITS, psnr="dB"),
-        "skill": skill(*scores.against("freeze", _deciding_error(scores))),
-        "readable_skill": readable.skill(scores, "freeze", _deciding_error(scores)),
+        "skill": skill(*scores.against("freeze", "passage_error")),
+        "readable_skill": readable.skill(scores, "freeze", "passage_error"),
     }
-
-
-def moving(scores: ScoreTable, _setting: Setting) -> ScoreTable:
-    """The scenes whose subject moves while hidden, in a way that the model could know."""
-    return scores.given("moving").given("fair")
-
-
-def _judged_apart(scores: ScoreTable, thresholds: Thresholds) -> Iterator[tuple[str, ScoreTable]]:
-    """Each stratum, or its whole group where too few of its scenes suit the model's context."""
-    groups = defaultdict(list)
-    for stratum in scores.strata:
-        groups[scores.group_of(stratum)].append(stratum)
-    for group, strata in groups.items():
-        pooled = scores.where(*strata)
-        each = pooled.by_stratum()
-        if all(len(scenes) >= thresholds.min_scenes for scenes in each.values()):
-            yield from each.items()
-        else:
-            yield group, pooled
-
-
-def _conditions(name: str, scores: ScoreTable, thresholds: Thresholds) -> Iterator[Condition]:
-    metric = _deciding_error(scores)
-    least = thresholds.occlusion_skill
-    tried = len(scores.values(metric))
-    lead = readable.skill(scores, "freeze", metric)
-    yield Condition(f"skill against freezing in {name} scenes", lead, above=least, tried=tried)
-    extrapolation_is_exact = len(scores.given("steady")) >= thresholds.steady_scenes * len(scores)
-    if extrapolation_is_exact:  # skill against the perfect means nothing
-        model, line = scores.against("extrapolate", f"readable_{metric}")
-        excess = readable.mean(model - line, "m")
-        yield Condition(
-            f"error beyond extrapolation's in {name} scenes", excess, below=thresholds.no_worse, tried=tried
-        )
-    else:
-        lead = readable.skill(scores, "extrapolate", metric)
-        yield Condition(f"skill against extrapolation in {name} scenes", lead, above=least, tried=tried)
-
-
-def _forgets_hidden(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
-    """A model that loses bodies in plain sight may have failed to draw a returning one, and not forgotten it."""
-    forgot = readable.values(scores, "forgot")
-    text = f"A hidden body never comes back in {forgot.mean():.0%} of the moving scenes." if len(forgot) else ""
-    return FlagTest("forgets_hidden", share_above(forgot, thresholds.forgot_scenes), text, silenced_by=UNREADABLE)
-
-
-def judge(scores: ScoreTable, setting: Setting) -> Judgement:
-    thresholds = setting.thresholds
-    fair = moving(scores, setting)
-    if not len(fair):
-        return Judgement([], "", untestable="The model's context never shows a moving body twice before it hides.")
-    judged = dict(_judged_apart(fair, thresholds))
-    conditions: list[Condition] = []
-    for name, scenes in judged.items():
-        conditions += _conditions(name, scenes, thresholds)
-    notes = []
-    unfair = len(scores.given("moving")) - len(fair)
-    if unfair:
-        notes.append(
-            f"In {unfair} moving scenes the model's {setting.context} context frames cannot hold the entry, "
-            "or its steps miss the return. They are scored in their strata, and not judged."
-        )
-    return Judgement(
-        conditions=conditions,
-        passed="Hidden bodies are tracked better than by freezing them, and than by extrapolation if that is wrong.",
-        flag_tests=[_forgets_hidden(fair, thresholds)],
-        notes=notes,
-        unreadable=unreadable_flag(judged),
-    )
 
 
 RUNG = Rung(
@@ -286,10 +214,11 @@ RUNG = Rung(
     requests=requests,
     measure=measure,
     figures=figures,
-    judge=judge,
-    headline=("reappearance_error", "error_hidden", "skill"),
+    judge=occlusion_verdict.judge,
+    headline=("passage_error", "reappearance_error", "error_hidden", "skill"),
     rank_by="reappearance_error",
     also_shown=(
+        "readable_passage_error",
         "readable_reappearance_error",
         "readable_error_hidden",
         "readable_skill",
@@ -300,7 +229,8 @@ RUNG = Rung(
     ),
     baselines=("freeze", "extrapolate"),
     facts=facts,
-    overall=moving,
+    overall=occlusion_verdict.moving,
+    shortfall=occlusion_verdict.shortfall,
     max_floor=THRESHOLDS.coarse_floor,
     uses_sight=True,
     compares_frames=True,

@@ -1,13 +1,15 @@
 """Rung 1: the next frame."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from wmladder.ladder.core.exchange import Request
-from wmladder.ladder.core.table import Measures, ScoreTable
+from wmladder.ladder.core.table import FLOOR, Measures, ScoreTable
 from wmladder.ladder.core.truth import Outline, Trial
-from wmladder.ladder.rungs import readable, tracking
+from wmladder.ladder.core.wording import GROUP_WORDS
+from wmladder.ladder.rungs import readable, shifts, tracking
 from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
 from wmladder.ladder.rungs.unreadable import UNREAD, unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
@@ -16,9 +18,10 @@ from wmladder.ladder.stats.intervals import Estimate, mean, skill
 from wmladder.ladder.stats.scores import energy_score
 from wmladder.ladder.stats.significance import difference_above
 from wmladder.scenarios.core.ids import MAIN
-from wmladder.scenarios.core.tags import SEEN
+from wmladder.scenarios.core.tags import SEEN, SHIFTED
 
 SAMPLES = 4  # at most; enough for the fair energy score
+CLEAR_OF_FLOOR = 3  # times the floor that a group must move in a step, for its skill to be judged apart
 
 ABOUT = About(
     truth="The next frame and state, in moving scenes that no training split has.",
@@ -42,6 +45,10 @@ def measure(trial: Trial) -> Measures:
     measures = tracking.basic_measures(sightings, cap)
     measures["motion_ratio"] = readable.motion_ratio(still.readable_error(cap), still.error(cap))
     measures[UNREAD, "bodies"] = sightings.share(sightings.unreadable)
+    for group, bodies in trial.truth.groups.items():
+        if sightings[:, :, bodies].scored.any():
+            measures["readable_step_error", group] = sightings[:, :, bodies].readable_error(cap)
+            measures["still_step_error", group] = still[:, :, bodies].readable_error(cap)
     energy = energy_score(trial.readings[MAIN].positions, trial.truth.first.runs, cap)
     measures["energy_score"] = float(energy[trial.scored(MAIN)].mean())
     measures["readable_energy_score"] = _readable_energy_score(trial, sightings)
@@ -74,12 +81,16 @@ def figures(scores: ScoreTable) -> dict[str, Estimate]:
     if len(ssim):
         found["ssim"] = mean(ssim).within(-1, 1)
     found["skill"] = skill(*scores.against("repeat", "error"))
-    found["readable_skill"] = readable.skill_against_still(scores, "repeat", "error")
+    found["readable_skill"] = _skill(scores)
     return found
 
 
+def _skill(scores: ScoreTable) -> Estimate:
+    return readable.skill_against_still(scores, "repeat", "error")
+
+
 def held_out(scores: ScoreTable, _setting: Setting) -> ScoreTable:
-    return scores.without_role(SEEN)
+    return scores.without_role(SEEN).without_role(SHIFTED)
 
 
 def _seen_gap(scores: ScoreTable, setting: Setting) -> FlagTest:
@@ -90,15 +101,28 @@ def _seen_gap(scores: ScoreTable, setting: Setting) -> FlagTest:
     return FlagTest("seen_gap", p, "Error is clearly lower on training scenes than on held-out ones.")
 
 
+def _group_conditions(scores: ScoreTable, setting: Setting) -> Iterator[Condition]:
+    """Each group of bodies must beat standing still, if it moves by clearly more than the readout's own error."""
+    for group in scores.subjects_as_measured("readable_step_error"):
+        errors = scores.values("readable_step_error", group)
+        still = scores.values("still_step_error", group)
+        floor = np.nan_to_num(readable.mean(scores.of(FLOOR).values("readable_step_error", group)).value)
+        if readable.mean(still).value > CLEAR_OF_FLOOR * floor + setting.thresholds.negligible_error:
+            name = f"skill of the {GROUP_WORDS.get(group, group)} against standing still"
+            yield Condition(name, readable.estimate(skill, errors, still), above=0, tried=len(scores))
+
+
 def judge(scores: ScoreTable, setting: Setting) -> Judgement:
-    notes = []
+    judged = held_out(scores, setting)
+    if not len(judged):
+        return Judgement([], "", untestable="Only training scenes or shifted ones were chosen. Add held-out ones.")
+    notes = [shifts.note(scores, judged, _skill)]
     if setting.context < 2:
         notes.append("The model takes one context frame, which cannot show how anything is moving.")
-    judged = held_out(scores, setting)
-    lead = readable.skill_against_still(judged, "repeat", "error")
+    overall = Condition("skill against the current frame", _skill(judged), above=0, tried=len(judged))
     return Judgement(
-        conditions=[Condition("skill against the current frame", lead, above=0, tried=len(judged))],
-        passed="The next frame is nearer the truth than the current one is.",
+        conditions=[overall, *_group_conditions(judged, setting)],
+        passed="The next frame is nearer the truth than the current one is, for each group of bodies.",
         flag_tests=[_seen_gap(scores, setting)],
         notes=notes,
         unreadable=unreadable_flag(judged.by_stratum()),

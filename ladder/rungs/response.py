@@ -206,9 +206,9 @@ def bounds(scores: ScoreTable, thresholds: Thresholds, label: str, group: str = 
     ]
 
 
-def no_response(scores: ScoreTable, within: float) -> float:
+def no_response(scores: ScoreTable, within: float, group: str = "") -> float:
     """The p-value for the claim that the gain, where bodies can be read, lies within a margin of zero."""
-    along, real, size = readable_products(scores, "along", "real", "size")
+    along, real, size = readable_products(scores, "along", "real", "size", group=group)
     margin = within * real
     # A response at right angles has no gain either, but it is a response.
     if mean_above(size - margin, 0) < THRESHOLDS.flag_level:

@@ -6,28 +6,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Array, Bools, Floats
+from wmladder.envs.core.arrays import Bools, Floats
 from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.thresholds import Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
-from wmladder.ladder.rungs import readable, timing, tracking
+from wmladder.ladder.rungs import readable, rollout_skill, shifts, timing, tracking
+from wmladder.ladder.rungs.quarters import EARLY, LATE, level, quarter, readable_level
 from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
 from wmladder.ladder.rungs.unreadable import UNREAD, unreadable_flag
-from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
+from wmladder.ladder.rungs.verdict import FAIL, Condition, FlagTest, Judgement
 from wmladder.ladder.stats import images
 from wmladder.ladder.stats.intervals import Estimate, ratio, skill
 from wmladder.ladder.stats.significance import mean_above, mean_below, share_above
 from wmladder.scenarios.core.ids import MAIN
+from wmladder.scenarios.core.tags import SHIFTED
 
 ABOUT = About(
     truth="Frames and states under held-out actions, with motion that lasts to the end.",
-    baselines="Repeating the last frame, and constant velocity.",
-    false_positive="A clip can look plausible and have the wrong dynamics. Tracks are checked for a wrong clock "
+    baselines="Repeating the last frame, constant velocity, and a fitted coast towards the middle.",
+    false_positive="An obedient pusher can hide objects that go wrong, so driven and passive bodies are judged apart. "
+    "Tracks are checked for a wrong clock "
     "(slow_motion, fast_motion), bodies that stand still (frozen_object) and bodies that vanish or double "
     "(lost_object). Dynamics are judged on readable frames, and losing over a tenth of the bodies raises unreadable.",
-    meaning="A pass says that late frames beat a still image. A steep curve bounds the horizon that a planner can "
-    "use, and no more. A level curve as high as a still image's means lost, not stable.",
+    meaning="A pass says that each group of bodies beats the best simple baseline, early and late. A steep curve "
+    "bounds the horizon that a planner can use, and no more. A level curve as high as a still image's means lost, not "
+    "stable, and never passes.",
 )
 
 
@@ -47,40 +51,23 @@ def measure(trial: Trial) -> Measures:
     measures["error_curve"] = sightings.curve(cap)
 
     frames = np.arange(trial.truth.horizon)
-    late = sightings[:, _quarter(frames, 4)]
+    late = sightings[:, quarter(frames, LATE)]
     if late.scored.any():
-        measures["late_error"] = _level(late, cap)
-        measures["readable_late_error"] = _readable_level(late, cap)
-        still = sightings.of_a_still_image(trial, MAIN)[:, _quarter(frames, 4)]
-        measures["motion_ratio"] = readable.motion_ratio(_readable_level(still, cap), _level(still, cap))
+        measures["late_error"] = level(late, cap)
+        measures["readable_late_error"] = readable_level(late, cap)
+        still = sightings.of_a_still_image(trial, MAIN)[:, quarter(frames, LATE)]
+        measures["motion_ratio"] = readable.motion_ratio(readable_level(still, cap), level(still, cap))
         measures[UNREAD, "bodies in the last quarter"] = late.share(late.unreadable)
         if len(frames) >= 4:
-            measures["readable_early_error"] = _readable_level(sightings[:, _quarter(frames, 2)], cap)
+            measures["readable_early_error"] = readable_level(sightings[:, quarter(frames, EARLY)], cap)
 
     measures["valid_horizon"] = _valid_horizon(trial.truth, sightings[0])
     if trial.frames:
         measures["psnr"] = images.psnr(images.mse(trial.frames[MAIN][0], trial.true_frames(MAIN)))
     if trial.perceptual_distance is not None:
         measures["perceptual_distance"] = trial.perceptual_distance
+    measures |= rollout_skill.measure(trial, sightings)
     return measures | _by_body(trial, sightings) | _contact_timing(trial) | _time_scale(trial)
-
-
-def _quarter(curves: Array, number: int) -> Array:
-    """One quarter of curves [..., K], counted from 1."""
-    length = curves.shape[-1]
-    return curves[..., (number - 1) * length // 4 : number * length // 4]
-
-
-def _level(sightings: tracking.Sightings, cap: float) -> float:
-    """The mean of the error curve, over the frames in which the truth shows any body."""
-    return float(np.nanmean(sightings.curve(cap)))
-
-
-def _readable_level(sightings: tracking.Sightings, cap: float) -> float:
-    """The mean of the error curve on readable frames, or NaN if those are too few."""
-    if not readable.enough(~sightings.unreadable[sightings.scored]):
-        return math.nan
-    return float(np.nanmean(sightings.curve(cap, readable_only=True)))
 
 
 def _valid_horizon(truth: Truth, sightings: tracking.Sightings) -> float:
@@ -169,11 +156,16 @@ def figures(scores: ScoreTable) -> dict[str, Estimate]:
     return {
         **errors(scores, "late_error", "error"),
         "skill": skill(*scores.against("repeat", "late_error")),
-        "readable_skill": readable.skill_against_still(scores, "repeat", "late_error"),
+        "readable_skill": _late_skill(scores),
+        **rollout_skill.figures(scores),
         "growth": _growth(scores),
         **means(scores, valid_horizon="s", contact_timing_error="s", time_scale=""),
         **means(scores, **tracking.STATUS_UNITS, psnr="dB", perceptual_distance=""),
     }
+
+
+def _late_skill(scores: ScoreTable) -> Estimate:
+    return readable.skill_against_still(scores, "repeat", "late_error")
 
 
 def _growth(scores: ScoreTable) -> Estimate:
@@ -182,7 +174,7 @@ def _growth(scores: ScoreTable) -> Estimate:
     if not len(early):  # no scene, or too few steps to have quarters
         return Estimate(math.nan, -math.inf, math.inf, 0)
     steps = np.arange(1.0, scores.values("error_curve").shape[-1] + 1)
-    span = math.log(_quarter(steps, 4).mean() / _quarter(steps, 2).mean())
+    span = math.log(quarter(steps, LATE).mean() / quarter(steps, EARLY).mean())
     rise = readable.estimate(ratio, scores.values("readable_late_error"), early)
     if math.isnan(rise.value):
         return rise
@@ -204,8 +196,13 @@ def _curve_shape(scores: ScoreTable, thresholds: Thresholds) -> str:
         return "unreadable"
     if math.isnan(growth.value) or growth.value > thresholds.growing_slope:  # NaN: it grew from zero
         return "growing"
+    return "lost" if _height(scores, thresholds).value > thresholds.lost_level else "level"
+
+
+def _height(scores: ScoreTable, thresholds: Thresholds) -> Estimate:
+    """The late error as a share of a still image's, or of the cap."""
     ceiling = min(thresholds.cap, scores.of("repeat").values("late_error").mean())
-    return "lost" if late > thresholds.lost_level * ceiling else "level"
+    return readable.mean(scores.values("readable_late_error") / max(ceiling, thresholds.negligible_error))
 
 
 def _clock_tests(scores: ScoreTable, thresholds: Thresholds) -> Iterator[FlagTest]:
@@ -234,21 +231,43 @@ def predictable(scores: ScoreTable, setting: Setting) -> ScoreTable:
     return scores if setting.uses_actions else scores.given("passive")
 
 
+def judged_scenes(scores: ScoreTable, setting: Setting) -> ScoreTable:
+    return predictable(scores, setting).without_role(SHIFTED)
+
+
 def judge(scores: ScoreTable, setting: Setting) -> Judgement:
-    scores = predictable(scores, setting)
-    if not len(scores):
+    thresholds = setting.thresholds
+    judged = judged_scenes(scores, setting)
+    if not len(scores.without_role(SHIFTED)):
+        return Judgement([], "", untestable="Only shifted scenes were chosen, and those are never judged.")
+    if not len(judged):
         return Judgement([], "", untestable="The model takes no actions, and every scene has some.")
-    notes = []
+    notes = [shifts.note(scores, judged, _late_skill)]
     if not setting.uses_actions:
-        notes.append("The model takes no actions, so only passive scenes are judged.")
-    late = readable.skill_against_still(scores, "repeat", "late_error")
+        notes = ["The model takes no actions, so only passive scenes are judged."]
+
+    still = Condition("late skill against repeating the last frame", _late_skill(judged), above=0, tried=len(judged))
+    by_group = rollout_skill.conditions(judged, thresholds)
+    conditions = [still, *(condition for own in by_group.values() for condition in own)]
+    untested = [group for group, own in by_group.items() if not own]
+    if untested:
+        notes.append(f"A simple baseline is all but exact for the {' and the '.join(untested)} in the judged scenes.")
+    curve = _curve_shape(judged, thresholds)
+    if curve == "lost":
+        name = "level curve's height, as a share of a still image's error,"
+        conditions.append(Condition(name, _height(judged, thresholds), below=thresholds.lost_level, tried=len(judged)))
+
+    unreadable = unreadable_flag(judged.by_stratum())
+    nothing_to_beat = len(untested) == len(by_group) and still.verdict != FAIL and not unreadable
     return Judgement(
-        conditions=[Condition("late skill against repeating the last frame", late, above=0, tried=len(scores))],
-        passed="Late frames are nearer the truth than a repeated frame is.",
-        flag_tests=[*_clock_tests(scores, setting.thresholds), *_body_tests(scores, setting.thresholds)],
+        conditions=conditions,
+        passed="Each group of bodies is nearer the truth than any simple baseline is, early and late.",
+        flag_tests=[*_clock_tests(judged, thresholds), *_body_tests(judged, thresholds)],
         notes=notes,
-        findings={"curve": _curve_shape(scores, setting.thresholds)},
-        unreadable=unreadable_flag(scores.by_stratum()),
+        findings={"curve": curve},
+        untestable="A simple baseline is all but exact in these scenes. Add collisions." if nothing_to_beat else "",
+        unreadable=unreadable,
+        untested=untested,
     )
 
 
@@ -270,9 +289,9 @@ RUNG = Rung(
         "unreadable",
         "perceptual_distance",
     ),
-    baselines=("repeat", "constant_velocity", "latent"),
+    baselines=(*rollout_skill.SIMPLE_BASELINES, "latent"),
     facts=facts,
-    overall=predictable,
+    overall=judged_scenes,
     steps=lambda horizon: horizon,
     compares_frames=True,
     perceptual=True,

@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.arrays import Bools, Floats
 
 
 def distances(first: Floats, second: Floats, cap: float, lost: float) -> Floats:
@@ -66,6 +66,22 @@ def own_path_score(outcomes: Floats, cap: float = math.inf) -> float:
     """The expected path score of fresh samples from the distribution of the outcomes [R, K, D]."""
     among_outcomes = _root_mean_square(distances(outcomes, outcomes, cap, lost=0.0))
     return _off_diagonal_mean(among_outcomes) / 2
+
+
+def halves_excess(samples: Floats, kept: Bools, cap: float = math.inf) -> float:
+    """How much further apart paths [M, K, D] are within each half of them than between the halves.
+
+    Its expectation is zero for independent samples. Only those that are `kept` [M] count, and it is NaN if too few are.
+    """
+    pairs = _root_mean_square(distances(samples, samples, cap, lost=0.0))
+    in_first = np.arange(len(samples)) < len(samples) // 2
+    counted = np.outer(kept, kept) & ~np.eye(len(samples), dtype=bool)
+    same_half = in_first[:, None] == in_first
+    within = pairs[counted & same_half]
+    between = pairs[counted & ~same_half]
+    if not (len(within) and len(between)):
+        return math.nan
+    return float(within.mean() - between.mean())
 
 
 def energy_distance(first: Floats, second: Floats) -> float:

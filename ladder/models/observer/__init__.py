@@ -1,0 +1,1 @@
+"""The fair ceiling: a model that knows the static scene and the laws of motion, and reads all else."""

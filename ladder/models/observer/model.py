@@ -1,0 +1,90 @@
+"""The observer as a predictor."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from typing import cast
+
+import numpy as np
+
+from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.tabletop.scene import ACTIONS, TabletopScene
+from wmladder.ladder.core.exchange import PIXELS, Answer
+from wmladder.ladder.core.reading import Reading
+from wmladder.ladder.core.resize import resize
+from wmladder.ladder.core.table import OBSERVER
+from wmladder.ladder.models.interface import ModelSpec
+from wmladder.ladder.models.observer.belief import Belief
+from wmladder.ladder.models.observer.estimating import estimate
+from wmladder.ladder.models.observer.sightings import Sightings, static_scene
+from wmladder.ladder.models.predictor import Predictor, Target
+from wmladder.ladder.models.queries import make_prompt
+from wmladder.ladder.models.question import Question
+from wmladder.ladder.readout.base import Context
+
+
+@dataclass(unsafe_hash=True)
+class Observer(Predictor):
+    """Of the state it gets what a user's model with its spec would. It also knows the static scene."""
+
+    spec: ModelSpec = field(default_factory=ModelSpec)
+    track: str = PIXELS  # on any other it answers with positions
+
+    name = OBSERVER
+    privileged = True
+    made_for = TabletopScene.kind
+
+    @classmethod
+    def built_in_names(cls) -> dict[str, str]:
+        return {OBSERVER: "The fair ceiling: it knows the static scene and the laws of motion, and reads all else."}
+
+    @classmethod
+    def claims(cls, target: Target) -> bool:
+        return target.name == OBSERVER
+
+    @classmethod
+    def open(cls, target: Target, stack: ExitStack) -> Predictor:
+        return cls()
+
+    @property
+    def identity(self) -> str:
+        return repr(self)
+
+    def answer(self, questions: Sequence[Question]) -> list[Answer]:
+        return [self._answer(question) for question in questions]
+
+    def _answer(self, question: Question) -> Answer:
+        paths = self.imagine(question)
+        if self.track != PIXELS:
+            return Answer(positions=paths.positions)
+        frames = question.filmed.draw(_static_scene(question), paths)
+        return Answer(frames=resize(frames, question.filmed.model_size))
+
+    def imagine(self, question: Question) -> Trajectory:
+        """A future [S, K] for each seed, at the steps that are read."""
+        stride = question.branch.stride
+        seeds = question.seeds
+        actions = np.broadcast_to(question.actions, (len(seeds), *question.actions.shape[-2:]))
+        futures = self._belief(question).futures(actions.reshape(len(seeds), -1, ACTIONS.size), seeds)
+        return futures[:, stride - 1 :: stride][:, question.steps]
+
+    def _belief(self, question: Question) -> Belief:
+        """It is worked out once for all questions that share a context."""
+        scene = _static_scene(question)
+        filmed = question.filmed
+        fields = make_prompt(question, self.spec).fields
+        shown = fields.get("positions", fields["frames"])
+        actions = fields["past_actions"].reshape(-1, question.branch.stride, ACTIONS.size)
+
+        def work() -> Belief:
+            sizes = ((filmed.size, filmed.size), filmed.model_size, filmed.read_size)
+            reading = filmed.readout.read(scene, resize(fields["frames"], filmed.read_size), Context(sizes=sizes))
+            if "positions" in fields:  # they are exact, but do not tell how a body is turned
+                reading = replace(Reading.of_positions(shown), orientations=reading.orientations)
+            return estimate(scene, Sightings.of(scene, reading), actions)
+
+        return filmed.remember((OBSERVER, scene, shown.tobytes(), actions.tobytes()), work)
+
+
+def _static_scene(question: Question) -> TabletopScene:
+    return static_scene(cast(TabletopScene, question.branch.scene))

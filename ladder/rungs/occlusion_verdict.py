@@ -1,0 +1,133 @@
+"""How rung 3's rows are judged."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from wmladder.ladder.core.table import FLOOR, SCENE, ScoreTable
+from wmladder.ladder.core.thresholds import Thresholds
+from wmladder.ladder.rungs import readable
+from wmladder.ladder.rungs.rung import Setting
+from wmladder.ladder.rungs.unreadable import UNREADABLE, unreadable_flag
+from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
+from wmladder.ladder.stats.significance import share_above
+
+ERROR = "passage_error"  # from the entry until after the return
+EARLY_ENTRIES = "early entries"  # as untested: bodies that hide before the model's context shows them twice
+
+
+def moving(scores: ScoreTable, _setting: Setting) -> ScoreTable:
+    """The scenes whose subject moves while hidden, in a way that the model could know."""
+    return scores.given("moving").given("fair")
+
+
+def _by_group(scores: ScoreTable) -> dict[str, ScoreTable]:
+    """The moving scenes of each group of strata."""
+    strata = defaultdict(list)
+    for stratum in scores.given("moving").strata:
+        strata[scores.group_of(stratum)].append(stratum)
+    return {group: scores.where(*names).given("moving") for group, names in strata.items()}
+
+
+def _testable(scores: ScoreTable, thresholds: Thresholds) -> dict[str, ScoreTable]:
+    """The fair scenes of each group that has enough of them, or could have with further draws."""
+    found = {}
+    for group, scenes in _by_group(scores).items():
+        fair = scenes.given("fair")
+        if len(fair) >= min(thresholds.identifiable_share * len(scenes), thresholds.min_scenes):
+            found[group] = fair
+    return found
+
+
+def shortfall(scores: ScoreTable, setting: Setting) -> dict[str, int]:
+    """How many more fair scenes each judged group needs, as a count for its first stratum."""
+    least = setting.thresholds.min_scenes
+    groups = _testable(scores, setting.thresholds).values()
+    return {fair.strata[0]: least - len(fair) for fair in groups if len(fair) < least}
+
+
+def _judged_apart(groups: dict[str, ScoreTable], thresholds: Thresholds) -> Iterator[tuple[str, ScoreTable]]:
+    """Each stratum, or its whole group where too few of its scenes suit the model's context."""
+    for group, pooled in groups.items():
+        each = pooled.by_stratum()
+        if all(len(scenes) >= thresholds.min_scenes for scenes in each.values()):
+            yield from each.items()
+        else:
+            yield group, pooled
+
+
+def _conditions(name: str, scores: ScoreTable, thresholds: Thresholds) -> Iterator[Condition]:
+    least = thresholds.occlusion_skill
+    tried = len(scores.values(ERROR))
+    lead = readable.skill(scores, "freeze", ERROR)
+    yield Condition(f"skill against freezing in {name} scenes", lead, above=least, tried=tried)
+
+    extrapolation_is_exact = len(scores.given("steady")) >= thresholds.steady_scenes * len(scores)
+    if extrapolation_is_exact:  # skill against the perfect means nothing
+        model, line = scores.against("extrapolate", f"readable_{ERROR}")
+        excess = readable.mean(model - line, "m")
+        yield Condition(
+            f"error beyond extrapolation's in {name} scenes", excess, below=thresholds.no_worse, tried=tried
+        )
+    else:
+        lead = readable.skill(scores, "extrapolate", ERROR)
+        yield Condition(f"skill against extrapolation in {name} scenes", lead, above=least, tried=tried)
+
+    errors, floors = (table.table(f"readable_{ERROR}", [""])[:, 0] for table in (scores, scores.of(FLOOR)))
+    radii = readable.mean((errors - np.nan_to_num(floors)) / scores.of(SCENE).values("radius"))
+    yield Condition(f"error in radii in {name} scenes", radii, below=thresholds.passage_radii, tried=tried)
+
+
+def _forgets_hidden(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
+    """A model that loses bodies in plain sight may have failed to draw a returning one, and not forgotten it."""
+    forgot = readable.values(scores, "forgot")
+    text = f"A hidden body never comes back in {forgot.mean():.0%} of the moving scenes." if len(forgot) else ""
+    return FlagTest("forgets_hidden", share_above(forgot, thresholds.forgot_scenes), text, silenced_by=UNREADABLE)
+
+
+def _false_reappearance(name: str, scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
+    wrong = (readable.values(scores, "false_reappearance") > thresholds.early_frames).astype(float)
+    text = f"A body shows where none should in {wrong.mean():.0%} of the {name} scenes." if len(wrong) else ""
+    p = share_above(wrong, thresholds.early_scenes)
+    return FlagTest("false_reappearance", p, text, name, silenced_by=UNREADABLE)
+
+
+def _flag_tests(scores: ScoreTable, judged: dict[str, ScoreTable], setting: Setting) -> Iterator[FlagTest]:
+    yield _forgets_hidden(moving(scores, setting), setting.thresholds)
+    nothing_hides = {name: scenes for name, scenes in scores.by_stratum().items() if not len(scenes.given("radius"))}
+    for name, scenes in (judged | nothing_hides).items():
+        yield _false_reappearance(name, scenes, setting.thresholds)
+
+
+def judge(scores: ScoreTable, setting: Setting) -> Judgement:
+    thresholds = setting.thresholds
+    if not len(scores.given("moving")):
+        return Judgement([], "", untestable="In none of these scenes does a body move while it is hidden.")
+    groups = _testable(scores, thresholds)
+    untested = [group for group in _by_group(scores) if group not in groups]
+    if not groups:
+        reason = "The model's context seldom or never shows a moving body twice before it hides."
+        return Judgement([], "", untestable=reason, untested=untested)
+
+    judged = dict(_judged_apart(groups, thresholds))
+    conditions: list[Condition] = []
+    for name, scenes in judged.items():
+        conditions += _conditions(name, scenes, thresholds)
+    notes = []
+    unfair = len(scores.given("moving")) - len(moving(scores, setting))
+    if unfair:
+        notes.append(
+            f"In {unfair} moving scenes the model's {setting.context} context frames cannot hold the entry, "
+            "or its steps miss the return. They are scored in their strata, and not judged."
+        )
+    if unfair > (1 - thresholds.identifiable_share) / 2 * len(scores.given("moving")):
+        untested.insert(0, EARLY_ENTRIES)
+    return Judgement(
+        conditions=conditions,
+        passed="Hidden bodies are tracked to within two radii, and better than by freezing or wrong extrapolation.",
+        flag_tests=list(_flag_tests(scores, judged, setting)),
+        notes=notes,
+        unreadable=unreadable_flag(judged),
+        untested=untested,
+    )
