@@ -277,6 +277,6 @@ def test_a_named_training_set_supplies_the_seen_scenes(tmp_path):
 
     seen, data = [], wmladder.generate("train", tmp_path, episodes=8, size=48, seed=5, progress=False)
     results = wmladder.evaluate(Recorder(), suite="smoke", rungs=1, scenes=6, size=48, train_data=data, **QUIET)
-    pushing = [episode for episode in wmladder.load(data) if episode.scenario == "pushing"]
+    pushing = [episode for episode in wmladder.load(data) if episode.scenario == "pushing-v2"]
     assert all(any(np.array_equal(episode.pixels[15], frame) for frame in seen) for episode in pushing)
     assert results.rungs["1"]["strata"]["seen"]["metrics"]["error"]["n"] == len(pushing) > 0

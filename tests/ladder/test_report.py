@@ -75,12 +75,12 @@ def test_report_rebuilds_every_file(whole, cli, tmp_path):
 
 def test_a_clips_command_scores_that_scene_again(whole, cli, tmp_path):
     command = html.unescape(
-        re.findall(r"<code>(wmladder eval [^<]*pushing/0[^<]*)</code>", (whole / "report.html").read_text())[0]
+        re.findall(r"<code>(wmladder eval [^<]*pushing-v2/0[^<]*)</code>", (whole / "report.html").read_text())[0]
     )
     assert cli(*shlex.split(command)[1:]).returncode == 0
     ours, again = (
-        [line for line in (run / "scenes.csv").open() if ",pushing/0," in line]
-        for run in (whole, tmp_path / "pushing-0")
+        [line for line in (run / "scenes.csv").open() if ",pushing-v2/0," in line]
+        for run in (whole, tmp_path / "pushing-v2-0")
     )
     assert ours == again != []
 
