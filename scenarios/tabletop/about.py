@@ -8,7 +8,7 @@ TABLETOP_ABOUT = {
     2: {
         "truth": "Four seconds of frames and states under held-out actions, with motion that lasts to the end.",
         "baselines": "Repeating the last frame, constant velocity up to the table's edge, and a fitted coast towards "
-        "the middle. For frames of the tabletop at a stride of 1, also the learned model latent, if torch is installed.",
+        "the middle. For frames at a stride of 1, also the learned model latent, if torch is installed.",
     },
     3: {
         "truth": "The state of a body that hides wholly, shadow included: at rest, gliding, slowing or rebounding, "

@@ -13,6 +13,7 @@ from wmladder.scenarios.core.ids import BASE, CHANGED
 
 RESTING = 0.002  # m in a frame
 NOISY_STEP = 3  # times the noise of one reading, by which a resting body may seem to move in a frame
+CALM_FRAMES = 3  # at the end of a context
 CLEAR = 2  # standard errors
 
 
@@ -57,18 +58,33 @@ def _mass(branch: Branch, pusher: Floats, subject: Floats, view: ModelView) -> M
         return UNKNOWN
     steps = np.linalg.norm(np.diff(subject, axis=0), axis=-1)
     resting = max(RESTING, NOISY_STEP * READ_NOISE * view.pixel)
-    gains = np.diff(steps)
-    if len(steps) < 3 or not steps[0] < resting < gains.max():
+    if len(steps) < 3 or not steps[0] < resting < steps.max():
         return UNKNOWN
     # Out of contact, the pusher's velocity relaxes to `cruise`, so one frame's travel gives its ends' velocities.
     cruise = branch.past_actions[branch.context - view.context :] * PUSHER_FORCE / PUSHER_DRAG
     lag = PUSHER_MASS / PUSHER_DRAG
     fade = math.exp(-FRAME_DT / lag)
     excess = (np.diff(pusher, axis=0) - cruise * FRAME_DT) / (lag * (1 - fade))
-    gained = cruise[-1] + fade * excess[-1] - cruise[0] - excess[0]
+    velocities = cruise + excess  # as each frame begins
+    at_rest = np.linalg.norm(velocities[0]) * FRAME_DT < 2 * resting
+    # The last frames have no contact. Running through them from an earlier velocity lets its noise fade.
+    last = velocities[-CALM_FRAMES:][0]
+    for target in cruise[-CALM_FRAMES:]:
+        last = target + fade * (last - target)
+    gained = last if at_rest else last - velocities[0]
     held_back = cruise.sum(axis=0) * FRAME_DT - (pusher[-1] - pusher[0])
     impulse = PUSHER_DRAG * held_back - PUSHER_MASS * gained
-    return Measurement(float(np.linalg.norm(impulse) * FRAME_DT / gains[gains > resting / 2].sum()), 0.0)
+    return Measurement(float(np.linalg.norm(impulse) * FRAME_DT / _pushed_steps(steps, resting)), 0.0)
+
+
+def _pushed_steps(steps: Floats, resting: float) -> float:
+    """The metres a frame that all pushes added to a body's steps [C - 1]: its last step, and what friction took."""
+    moving = steps > resting
+    changes = np.diff(steps)[moving[:-1] & moving[1:]]
+    slowing = changes[changes < 0]
+    if len(slowing) < 2:
+        return float(steps.max())
+    return float(max(steps[-1] - np.median(slowing) * moving.sum(), steps.max()))
 
 
 ESTIMATORS = {"slide": _friction, "push": _mass}  # by a change's evidence

@@ -12,7 +12,7 @@ from wmladder.ladder.models.observer.sightings import Sightings, turn_between
 
 FRICTION_SPREAD = 0.6  # of the log of an unusual friction
 MASS_SPREAD = 1.0  # of the log of an unusual mass
-USUAL_ODDS = 1.0  # that a value is the usual one, before anything is seen
+USUAL_ODDS = 4.0  # that a value is the usual one, before anything is seen
 MOST_PASSES = 5  # of the filter, each linearised about the estimate before
 SETTLED = 0.1  # a log that moves less needs no further pass
 LONGEST_STEP = 0.8  # of a log, from one pass to the next
@@ -101,7 +101,7 @@ def _filtered(context: Context) -> tuple[Floats, Floats]:
 
 
 def _seem_usual(logs: Floats, variances: Floats, spreads: Floats) -> Bools:
-    """Whether each log is more likely exactly zero than not, by the ratio of its densities at zero, after and before."""
+    """Whether each log is more likely zero than not, by the ratio of its densities at zero, after and before."""
     variances = np.maximum(variances, np.finfo(float).eps)
     log_ratio = np.log(spreads) - np.log(variances) / 2 - logs**2 / (2 * variances)
     return np.asarray(log_ratio + np.log(USUAL_ODDS) > 0)

@@ -7,7 +7,7 @@ from wmladder.scenarios.core.case import Branch, Case, require
 from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
-from wmladder.scenarios.tabletop.builder import PUCK_FRICTIONS, PUCK_HALF_HEIGHT, Lane, Tabletop
+from wmladder.scenarios.tabletop.builder import FRICTION, PUCK_FRICTIONS, PUCK_HALF_HEIGHT, Lane, Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 from wmladder.scenarios.tabletop.occluders import HIDDEN_FRAMES, HIDING_DEPTH, HORIZON, RADIUS, Timing, require_hidden
 
@@ -63,7 +63,17 @@ def constant(table: Tabletop, lane: Lane, timing: Timing) -> str:
 
 def slowing(table: Tabletop, lane: Lane, timing: Timing) -> str:
     """A puck slows down through a corridor"""
-    friction = table.rng.uniform(PUCK_FRICTIONS[0], 0.01)
+    return _add_slowing_puck(table, lane, timing, table.rng.uniform(PUCK_FRICTIONS[0], 0.01))
+
+
+def fairly_slowing(table: Tabletop, lane: Lane, timing: Timing) -> str:
+    """A puck slows down through a corridor, at an unusual rate only if the whole context shows it"""
+    if timing.in_context:
+        return _add_slowing_puck(table, lane, timing, FRICTION["puck"])
+    return slowing(table, lane, timing)
+
+
+def _add_slowing_puck(table: Tabletop, lane: Lane, timing: Timing, friction: float) -> str:
     deceleration = friction * GRAVITY
     exit_speed = table.rng.uniform(0.13, 0.17)
     speed = exit_speed + deceleration * timing.exit
@@ -83,7 +93,7 @@ def rebound(table: Tabletop, lane: Lane, timing: Timing) -> str:
     return "ball"
 
 
-REGIMES = {"stationary": stationary, "constant": constant, "slowing": slowing, "rebound": rebound}
+REGIMES = {"stationary": stationary, "constant": constant, "slowing": slowing, "rebound": rebound, "slowing-v2": fairly_slowing}
 
 
 def occlusion(rng: Draw, regime: str, length: str) -> Case:
@@ -113,13 +123,14 @@ def require_straight_path(branch: Branch, subject: str, last_frame: int, *, rebo
 def _register_scenarios() -> None:
     """Register one scenario for each regime and length."""
     for regime, layout in REGIMES.items():
+        name, dash, version = regime.partition("-")
         for length, (fewest, most) in HIDDEN_FRAMES.items():
             register = tabletop_scenario(
-                f"hidden-{regime}-{length}",
+                f"hidden-{name}-{length}{dash}{version}",
                 rung=3,
-                stratum=f"{regime}-{length}",
+                stratum=f"{name}-{length}",
                 summary=f"{layout.__doc__}, hidden for {fewest} to {most} frames.",
-                group=regime,
+                group=name,
                 arguments={"regime": regime, "length": length},
             )
             register(occlusion)
