@@ -18,7 +18,7 @@ from wmladder.ladder.models.flaws.drawing import SENSOR, Clip, Spoiling
 from wmladder.ladder.models.flaws.registry import all_spoilings
 from wmladder.ladder.readout.base import Context, get_readout
 from wmladder.scenarios.core.drawing import make_case
-from wmladder.scenarios.core.mix import DEFAULT_MIX
+from wmladder.scenarios.core.mix import PRACTICE_MIX
 from wmladder.scenarios.core.seeds import derive
 from wmladder.scenarios.tabletop.looks import palettes
 
@@ -78,7 +78,7 @@ class Trial:
     """One scene's true future, in one palette and at one size."""
 
     def __init__(self, index, side):
-        branch = make_case(DEFAULT_MIX.case_id(0, "validation", index)._replace(split="test")).first
+        branch = make_case(PRACTICE_MIX.case_id(0, "validation", index)._replace(split="test")).first
         self.palette = list(palettes())[index % len(palettes())]
         palette = palettes()[self.palette]
         colors = [palette.pusher, *np.roll(palette.objects, index // len(palettes()), axis=0).tolist()]

@@ -29,7 +29,7 @@ from wmladder.scenarios.core.suites import suite_names
 from wmladder.scenarios.runtime.provenance import versions
 from wmladder.scenarios.store.settings import BUDGET_KEYS
 
-METHOD = 2  # raise it when a change to a metric moves the numbers
+METHOD = 3  # raise it when a change to a metric moves the numbers
 
 
 def shared_conditions(plan: Plan, firsts: Sequence[Prepared]) -> SharedConditions:

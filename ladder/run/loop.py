@@ -12,6 +12,7 @@ from pathlib import Path
 
 from wmladder.envs.core.errors import InputError
 from wmladder.ladder.core.exchange import Answer, Answers
+from wmladder.ladder.core.table import Measures
 from wmladder.ladder.models.interface import ModelError, ModelSpec
 from wmladder.ladder.models.predictions.layout import save_answers
 from wmladder.ladder.models.predictor import Predictor
@@ -20,7 +21,7 @@ from wmladder.ladder.models.question import Question
 from wmladder.ladder.planning.episodes import PreparedEpisode, prepare_episode
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.preparing import Prepared, prepare
-from wmladder.ladder.run.scoring import Scored, score, score_played
+from wmladder.ladder.run.scoring import Scored, observe_episode, score, score_played
 from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.scenarios.core.case import Case
 from wmladder.scenarios.core.ids import CaseId
@@ -28,6 +29,7 @@ from wmladder.scenarios.runtime.workers import Workers
 
 Posed = tuple[Prepared, list[Question]]
 Answered = tuple[Prepared, Answers]
+Playable = tuple[Prepared, PreparedEpisode, dict[str, Measures]]  # with the observer's measures
 
 
 def run_cases(
@@ -37,8 +39,8 @@ def run_cases(
     if predictor.runs_in_workers:
         yield from workers.map(partial(_run_case, predictor, plan, save_to), ids)
     elif RUNGS[rung].closed_loop:
-        for prepared, episode in workers.map(partial(_prepare_with_episode, plan, predictor.spec), ids):
-            yield score_played(prepared, episode, predictor)
+        for prepared, episode, observed in workers.map(partial(_prepare_with_episode, plan, predictor.spec), ids):
+            yield score_played(prepared, episode, predictor, observed)
     else:
         failures: list[BaseException] = []
         posed = workers.map(partial(pose_questions, plan, predictor.spec), ids)
@@ -50,7 +52,8 @@ def run_cases(
 def ask_and_score(predictor: Predictor, plan: Plan, prepared: Prepared, save_to: Path | None = None) -> Scored:
     """Put a prepared case of any rung to a predictor in this process, and score it."""
     if prepared.rung.closed_loop:
-        return score_played(prepared, _episode(plan, predictor.spec, prepared), predictor)
+        episode = _episode(plan, predictor.spec, prepared)
+        return score_played(prepared, episode, predictor, observe_episode(prepared, episode))
     questions = prepared.questions
     return _save_and_score(save_to, (prepared, _by_request(questions, predictor.answer(questions))))
 
@@ -70,9 +73,10 @@ def _episode(plan: Plan, spec: ModelSpec, prepared: Prepared) -> PreparedEpisode
     return prepare_episode(prepared.filmed, plan.suite.budget, spec, play=play)
 
 
-def _prepare_with_episode(plan: Plan, spec: ModelSpec, case_id: CaseId) -> tuple[Prepared, PreparedEpisode]:
+def _prepare_with_episode(plan: Plan, spec: ModelSpec, case_id: CaseId) -> Playable:
     prepared = prepare(plan, spec, case_id)
-    return prepared, _episode(plan, spec, prepared)
+    episode = _episode(plan, spec, prepared)
+    return prepared, episode, observe_episode(prepared, episode)
 
 
 def _save_and_score(save_to: Path | None, answered: Answered) -> Scored:

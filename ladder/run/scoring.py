@@ -9,7 +9,7 @@ import numpy as np
 from wmladder.envs.core.arrays import Floats, Frames
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.ladder.baselines.simple import BASELINES, Baseline, BaselineInput, true_future
-from wmladder.ladder.core.exchange import PIXELS, PROBE, Answers
+from wmladder.ladder.core.exchange import PIXELS, POSITIONS, PROBE, Answers
 from wmladder.ladder.core.reading import Reading
 from wmladder.ladder.core.resize import resize
 from wmladder.ladder.core.table import FLOOR, MODEL, OBSERVER, SCENE, Column, Measures, Row, Value, as_columns
@@ -72,8 +72,13 @@ def _measure_model(rung: Rung, trial: Trial) -> dict[str, Measures]:
 
 
 def _measure_reference(rung: Rung, trial: Trial) -> Measures:
-    """A baseline's or a control's measures, without those that only serve to flag the model."""
-    return {key: value for key, value in rung.measure(trial).items() if isinstance(key, str) or key[0] != UNREAD}
+    """A baseline's or a control's measures."""
+    return _without_unread(rung.measure(trial))
+
+
+def _without_unread(measures: Measures) -> Measures:
+    """Leave out the measures that only serve to flag the model."""
+    return {key: value for key, value in measures.items() if isinstance(key, str) or key[0] != UNREAD}
 
 
 def _measure_others(
@@ -165,10 +170,25 @@ def _same_clip(first: Frames, second: Frames) -> bool:
     return np.array_equal(first[-1], second[-1]) and np.array_equal(first, second)
 
 
-def score_played(prepared: Prepared, episode: PreparedEpisode, predictor: Predictor) -> Scored:
-    """Score a case of rung 7, whose questions arise as it is played."""
+def observe_episode(prepared: Prepared, episode: PreparedEpisode) -> dict[str, Measures]:
+    """The observer's measures on rung 7, if they are wanted. It plans on positions, which spares drawing each plan."""
+    if not prepared.ceiling:
+        return {}
+
+    def work() -> Measures:
+        observer = Observer(replace(prepared.spec, stochastic=True), POSITIONS)
+        return _without_unread(score_episode(episode, observer).sources[MODEL])
+
+    rules = (episode.runner.budget, episode.runner.action_set, prepared.spec.stride, bool(episode.baselines.outcomes))
+    return {OBSERVER: cached_measures(prepared, POSITIONS, work, *rules)}
+
+
+def score_played(
+    prepared: Prepared, episode: PreparedEpisode, predictor: Predictor, observed: Mapping[str, Measures]
+) -> Scored:
+    """Score a case of rung 7, whose questions arise as it is played. `observed` is from `observe_episode`."""
     scores = score_episode(episode, predictor)
     values: dict[Column, Value] = {}
-    for source, measures in scores.sources.items():
+    for source, measures in {**scores.sources, **observed}.items():
         values |= as_columns(scores.track, source, measures)
     return Scored(prepared.row(values), MAIN, played=scores.played)

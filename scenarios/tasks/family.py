@@ -15,7 +15,7 @@ from wmladder.scenarios.core.drawing import draw_checked, list_reasons
 from wmladder.scenarios.core.family import Family, ModelView, register_family
 from wmladder.scenarios.core.finding import Finding
 from wmladder.scenarios.core.ids import MAIN
-from wmladder.scenarios.core.mix import DEFAULT_MIX
+from wmladder.scenarios.core.mix import PRACTICE_MIX
 from wmladder.scenarios.core.scenario import Scenario
 from wmladder.scenarios.core.seeds import Draw, derive
 from wmladder.scenarios.core.tags import REWARD
@@ -73,7 +73,7 @@ class TaskFamily(Family[TaskScene]):
         )
 
     def probe_case(self, seed: int, index: int) -> Case:
-        stream = DEFAULT_MIX.case_id(seed, "validation", index)
+        stream = PRACTICE_MIX.case_id(seed, "validation", index)
         return Case({MAIN: self.practice(derive(*stream))})
 
     def validate(self, case: Case, branch: Branch, rung: int) -> None:

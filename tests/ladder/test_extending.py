@@ -13,7 +13,7 @@ from wmladder.ladder.checks.scenario import check_scenario
 from wmladder.ladder.run.choosing import make_plan
 from wmladder.ladder.run.preparing import prepare
 from wmladder.scenarios.core import registry
-from wmladder.scenarios.core.mix import DEFAULT_MIX
+from wmladder.scenarios.core.mix import PRACTICE_MIX
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FEW = ("--scenes", 2, "--size", 64, "--workers", 2)
@@ -94,7 +94,7 @@ def test_each_helper_makes_cases_that_its_rung_scores(function, rung, metric, tm
     assert all(finding.ok for finding in check_scenario(registry.get_scenario("mine"), scenes=2))
     results = wmladder.evaluate("oracle", tmp_path, scenarios="mine", **QUIET)
     assert results.rungs[str(rung)]["metrics"][metric]["value"] == pytest.approx(1, abs=0.3)
-    assert "mine" not in {stratum.scenario for stratum in make_plan().strata} | set(DEFAULT_MIX.weights)
+    assert "mine" not in {stratum.scenario for stratum in make_plan().strata} | set(PRACTICE_MIX.weights)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from wmladder.scenarios.core import registry
 from wmladder.scenarios.core.case import require
 from wmladder.scenarios.core.drawing import make_case
 from wmladder.scenarios.core.ids import CaseId
-from wmladder.scenarios.core.mix import DEFAULT_MIX
+from wmladder.scenarios.core.mix import PRACTICE_MIX
 from wmladder.scenarios.core.registry import all_scenarios, get_scenario
 from wmladder.scenarios.core.seeds import derive
 from wmladder.scenarios.core.simulate import resume
@@ -68,7 +68,7 @@ def test_a_generator_that_never_succeeds_stops_with_its_reason():
 
 
 def test_training_holds_every_generator_and_no_value_beyond_its_range():
-    trained = [get_scenario(name) for name in DEFAULT_MIX.weights]
+    trained = [get_scenario(name) for name in PRACTICE_MIX.weights]
     assert {entry.rung for entry in trained} >= {2, 3, 4, 5, 6}
     assert not any(entry.stratum.endswith("-beyond") for entry in trained)
 

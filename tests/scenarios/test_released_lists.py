@@ -5,7 +5,7 @@ import pytest
 from wmladder.envs.tabletop.scene import EMPTY_TABLE
 from wmladder.ladder.run.choosing import make_plan
 from wmladder.scenarios.core import released
-from wmladder.scenarios.core.mix import DEFAULT_MIX
+from wmladder.scenarios.core.mix import PRACTICE_MIX
 from wmladder.scenarios.core.registry import all_scenarios, get_scenario, register_generator
 from wmladder.scenarios.core.suites import suite_names
 from wmladder.scenarios.core.tags import tags_from_name
@@ -20,13 +20,13 @@ def cases_by_suite():
 
 
 def training_cases():
-    return [DEFAULT_MIX.case_id(0, "train", episode) for episode in range(EPISODES)]
+    return [PRACTICE_MIX.case_id(0, "train", episode) for episode in range(EPISODES)]
 
 
 @pytest.mark.parametrize("built_in", [False, True])
 def test_a_new_generator_joins_no_suite_and_no_mix(built_in):
     suites = cases_by_suite()
-    weights = dict(DEFAULT_MIX.weights)
+    weights = dict(PRACTICE_MIX.weights)
     training = training_cases()
 
     @register_generator("newcomer", rung=2, weight=5, built_in=built_in, world=EMPTY_TABLE)
@@ -35,7 +35,7 @@ def test_a_new_generator_joins_no_suite_and_no_mix(built_in):
 
     assert "newcomer" in [entry.name for entry in all_scenarios()]
     assert cases_by_suite() == suites
-    assert DEFAULT_MIX.weights == weights
+    assert PRACTICE_MIX.weights == weights
     assert training_cases() == training
 
 
