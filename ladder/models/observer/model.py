@@ -65,11 +65,11 @@ class Observer(Predictor):
         stride = question.branch.stride
         seeds = question.seeds
         actions = np.broadcast_to(question.actions, (len(seeds), *question.actions.shape[-2:]))
-        futures = self._belief(question).futures(actions.reshape(len(seeds), -1, ACTIONS.size), seeds)
+        futures = self.belief(question).futures(actions.reshape(len(seeds), -1, ACTIONS.size), seeds)
         return futures[:, stride - 1 :: stride][:, question.steps]
 
-    def _belief(self, question: Question) -> Belief:
-        """It is worked out once for all questions that share a context."""
+    def belief(self, question: Question) -> Belief:
+        """What it makes of a question's context. That is worked out once for all questions that share it."""
         scene = _static_scene(question)
         filmed = question.filmed
         fields = make_prompt(question, self.spec).fields
