@@ -55,7 +55,7 @@ def replay_bounce(row: Row) -> Array:
     else:
         path = np.interp(row.steps, *FLAT_PATH)
         turns_left = True
-    return row.ahead(BODY, path if turns_left else path.conj())
+    return row.ahead(BODY, np.where(turns_left, path, path.conj()))
 
 
 class StoredOutcomes(Shortcut):
