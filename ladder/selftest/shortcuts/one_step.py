@@ -16,7 +16,7 @@ class StillImage:
     spec = SPEC
 
     def predict(self, query: Query) -> Frames:
-        return np.repeat(query.frames[:, -1:], query.horizon, axis=1)
+        return np.asarray(query.frames[:, -1:].repeat(query.horizon, axis=1))
 
 
 class BackwardObjects(Shortcut):
