@@ -16,14 +16,14 @@ class StillImage:
     spec = SPEC
 
     def predict(self, query: Query) -> Frames:
-        return np.asarray(query.frames[:, -1:].repeat(query.horizon, axis=1))
+        return query.frames[:, -1:].repeat(query.horizon, axis=1)
 
 
 class BackwardObjects(Shortcut):
     """Moves the pusher rightly, and every object against its velocity."""
 
     def paths(self, row: Row) -> Array:
-        paths = 2 * resting(row) - free_paths(row)
+        paths: Array = 2 * resting(row) - free_paths(row)
         paths[:, 0] = free_pusher(row)
         return paths
 
