@@ -41,8 +41,11 @@ def policy_features(seen: Observation) -> Floats:
     body = places[-1] + velocities[-1] * ages[-1]
     yaws = fixtures[:, 4]
     bodies = (places, velocities, ages, seen["radii"], goal, body - pusher, goal - body, goal - pusher)
+    loose = places[1:-1]
+    obstacles = (loose - body, loose - pusher)
     layout = (fixtures[:, :2] - body, fixtures[:, 2:4], np.cos(yaws), np.sin(yaws))
-    return np.concatenate([np.ravel(part) for part in (*bodies, *layout, seen["steps_left"])], dtype=np.float32)
+    parts = (*bodies, *obstacles, *layout, seen["steps_left"])
+    return np.concatenate([np.ravel(part) for part in parts], dtype=np.float32)
 
 
 @dataclass(frozen=True)

@@ -67,10 +67,19 @@ _HOMES = {
 }
 
 
-for _task in ("reach", "strike", "detour", "intercept"):
-    gymnasium.register(
-        f"wmladder/{_task.capitalize()}-v1", "wmladder.scenarios.tabletop.environments:make_env", kwargs={"task": _task}
-    )
+# Gymnasium would call Reach-v1 out of date if a Reach-v2 were registered.
+_ENVIRONMENTS = {
+    "reach": "wmladder/Reach-v1",
+    "strike": "wmladder/Strike-v1",
+    "detour": "wmladder/Detour-v1",
+    "intercept": "wmladder/Intercept-v1",
+    "reach-v2": "wmladder/ReachMark-v1",
+    "bank": "wmladder/Bank-v1",
+    "carom": "wmladder/Carom-v1",
+}
+
+for _task, _id in _ENVIRONMENTS.items():
+    gymnasium.register(_id, "wmladder.scenarios.tabletop.environments:make_env", kwargs={"task": _task})
 
 
 def __getattr__(name: str) -> Any:

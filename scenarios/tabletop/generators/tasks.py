@@ -5,42 +5,24 @@ from collections.abc import Callable
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Vec2
-from wmladder.envs.core.goal import Goal
 from wmladder.envs.render.primitives import Fixture, Paint
-from wmladder.envs.tabletop.furniture import DARK_MARK, MARK_Z
-from wmladder.envs.tabletop.scene import FRAME_DT, TABLE_HALF, TabletopScene
+from wmladder.envs.tabletop.scene import FRAME_DT, TABLE_HALF
 from wmladder.scenarios.core.case import Case, require
 from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.core.tags import CONTROL
 from wmladder.scenarios.tabletop.behaviour import exploring
-from wmladder.scenarios.tabletop.builder import Lane, Tabletop, on_table
+from wmladder.scenarios.tabletop.builder import Lane, Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
+from wmladder.scenarios.tabletop.generators.obstacle_tasks import bank, carom
+from wmladder.scenarios.tabletop.generators.task_parts import MARK_RADIUS, Layout, add_goal, add_pusher_behind
 from wmladder.scenarios.tabletop.occluders import HIDING_DEPTH, RADIUS
 
-MARK_RADIUS = 0.05  # m
-TOLERANCE = 0.025  # m from the mark's centre. At twice this, a model-free policy nearly matches the planner on strike
+V1_RADIUS = 0.025  # m from the mark's centre, within which the tasks of the v1 suites count as solved
 BAR_HEIGHT = 0.045  # m: above a puck, and below the top of the pusher
-PUSHER_DISTANCES = (0.13, 0.16)  # m behind the puck, between centres
 PUSHER = 0  # a scene's first body
 OBJECT = 1  # its second: the puck or the ball
-
-
-def _add_goal(table: Tabletop, body: int, position: Vec2, steps: int) -> tuple[TabletopScene, Goal]:
-    """Put the mark down. Return the finished scene, and the goal that `body` is on the mark after `steps` frames."""
-    require(on_table(position, MARK_RADIUS + 0.01), "the goal is off the table")
-    mark = Fixture("cylinder", (*position, 0), (MARK_RADIUS, MARK_RADIUS, MARK_Z), Paint(DARK_MARK), solid=False)
-    table.add_fixtures(mark)
-    return table.scene(), Goal(body, position, TOLERANCE, steps)
-
-
-def _add_pusher_behind(table: Tabletop, lane: Lane, max_turn: float) -> None:
-    """Put the pusher behind the lane's origin, up to `max_turn` radians off the lane."""
-    heading = lane.heading + table.rng.uniform(-max_turn, max_turn)
-    distance = table.rng.uniform(*PUSHER_DISTANCES)
-    table.add("pusher", Lane(lane.origin, heading).at(-distance))
 
 
 def _draw_table_axis(rng: Draw) -> Lane:
@@ -49,16 +31,21 @@ def _draw_table_axis(rng: Draw) -> Lane:
     return Lane((0, 0), math.pi / 2 * quarter_turns)
 
 
-def reach(rng: Draw) -> tuple[TabletopScene, Goal]:
+def reach(rng: Draw, radius: float = V1_RADIUS) -> Layout:
     """Move the pusher to the mark: a control that needs no foresight."""
     table = Tabletop(rng)
     lane = table.lane(0.15)
     half_distance = rng.uniform(0.12, 0.2)
     table.add("pusher", lane.at(-half_distance))
-    return _add_goal(table, PUSHER, lane.at(half_distance), steps=12)
+    return add_goal(table, PUSHER, lane.at(half_distance), steps=12, radius=radius)
 
 
-def strike(rng: Draw) -> tuple[TabletopScene, Goal]:
+def reach_mark(rng: Draw) -> Layout:
+    """Move the pusher to anywhere on the mark: a control that needs no foresight."""
+    return reach(rng, MARK_RADIUS)
+
+
+def strike(rng: Draw) -> Layout:
     """Strike a puck under a bar, which the pusher cannot pass, so that it slides to the mark."""
     table = Tabletop(rng)
     axis = _draw_table_axis(rng)
@@ -69,12 +56,12 @@ def strike(rng: Draw) -> tuple[TabletopScene, Goal]:
     start = axis.at(rng.uniform(-0.19, -0.14), rng.uniform(-0.2, 0.2))
     lane = Lane(start, axis.heading + rng.uniform(-0.5, 0.5))
     table.add("puck", start)
-    _add_pusher_behind(table, lane, max_turn=0.5)
+    add_pusher_behind(table, lane, max_turn=0.5)
     target = lane.at(rng.uniform(0.33, 0.48))
-    return _add_goal(table, OBJECT, target, steps=24)
+    return add_goal(table, OBJECT, target, steps=24, radius=V1_RADIUS)
 
 
-def detour(rng: Draw) -> tuple[TabletopScene, Goal]:
+def detour(rng: Draw) -> Layout:
     """Get a puck round a wall, to the mark behind it."""
     table = Tabletop(rng)
     side = rng.sign()  # of the axis, on which the way round lies
@@ -88,14 +75,14 @@ def detour(rng: Draw) -> tuple[TabletopScene, Goal]:
     start_across = wall_end - side * rng.uniform(0, 0.04)
     start = axis.at(start_along, start_across)
     table.add("puck", start)
-    _add_pusher_behind(table, Lane(start, axis.heading + side * 0.4), max_turn=0.4)
+    add_pusher_behind(table, Lane(start, axis.heading + side * 0.4), max_turn=0.4)
 
     target_along = wall_along + rng.uniform(0.17, 0.24)
     target_across = wall_end - side * rng.uniform(0, 0.06)
-    return _add_goal(table, OBJECT, axis.at(target_along, target_across), steps=24)
+    return add_goal(table, OBJECT, axis.at(target_along, target_across), steps=24, radius=V1_RADIUS)
 
 
-def intercept(rng: Draw) -> tuple[TabletopScene, Goal]:
+def intercept(rng: Draw) -> Layout:
     """Meet a ball that comes out of a corridor, and turn it so that it is on the mark in time."""
     table = Tabletop(rng)
     speed = rng.uniform(0.15, 0.2)
@@ -111,14 +98,17 @@ def intercept(rng: Draw) -> tuple[TabletopScene, Goal]:
     table.add("ball", start, size=(RADIUS,) * 3, velocity=lane.vector(speed))
     table.add("pusher", lane.at(rng.uniform(0.08, 0.16), -side * rng.uniform(0.15, 0.19)))
     target = lane.at(rng.uniform(0.1, 0.35), side * rng.uniform(0.17, 0.32))
-    return _add_goal(table, OBJECT, target, steps=20)
+    return add_goal(table, OBJECT, target, steps=20, radius=V1_RADIUS)
 
 
-LAYOUTS: dict[str, Callable[[Draw], tuple[TabletopScene, Goal]]] = {
+LAYOUTS: dict[str, Callable[[Draw], Layout]] = {
     "reach": reach,
     "strike": strike,
     "detour": detour,
     "intercept": intercept,
+    "reach-v2": reach_mark,
+    "bank": bank,
+    "carom": carom,
 }
 
 
@@ -134,12 +124,14 @@ def task_case(rng: Draw, layout: str) -> Case:
 def _register_scenarios() -> None:
     """Register one scenario for each layout."""
     for name, layout in LAYOUTS.items():
+        is_control = layout in (reach, reach_mark)
         register = tabletop_scenario(
             name,
             rung=7,
+            stratum="reach" if is_control else name,
             summary=layout.__doc__ or "",
             weight=2,
-            role=CONTROL if layout is reach else "",
+            role=CONTROL if is_control else "",
             arguments={"layout": name},
         )
         register(task_case)
