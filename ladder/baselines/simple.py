@@ -135,8 +135,7 @@ def fitted_coast(given: BaselineInput) -> Answer:
     """Coast towards the middle. It is never drawn, since bodies that gather there would hide each other."""
     branch = given.branch
     before, now = _straight_lines(given, 2, 0.0).positions[branch.context - 2 : branch.context]
-    paths = coast(branch.scene, now, (now - before) / branch.stride, branch.horizon * branch.stride)
-    return given.answer_with_positions(paths[None, branch.stride - 1 :: branch.stride])
+    return given.answer_with_positions(coast(branch, now, now - before)[None])
 
 
 def freeze(given: BaselineInput) -> Answer:

@@ -24,6 +24,9 @@ class Thresholds:
     entering_visible: float = 0.75  # a body that shows less is partly covered, and may be out of sight a frame later
 
     # Rung 1
+    clear_step: float = 0.008  # m that a body must truly move in a step before it can be called left standing
+    standing_gain: float = 0.1  # share of that step, below which it is
+    standing_scenes: float = 0.25  # share of scenes that may have such a body
     seen_gap_ratio: float = 1.25  # held-out error over seen error...
     seen_gap_margin: float = 0.002  # ...plus this many metres
 
@@ -94,6 +97,7 @@ LENGTHS = (
     "cap",
     "coarse_floor",
     "fine_floor",
+    "clear_step",
     "seen_gap_margin",
     "negligible_error",
     "exact_baseline",

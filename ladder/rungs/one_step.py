@@ -14,7 +14,7 @@ from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
 from wmladder.ladder.rungs.unreadable import UNREAD, unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import images
-from wmladder.ladder.stats.intervals import Estimate, mean, skill
+from wmladder.ladder.stats.intervals import Estimate, mean, share, skill
 from wmladder.ladder.stats.scores import energy_score
 from wmladder.ladder.stats.significance import difference_above
 from wmladder.scenarios.core.ids import MAIN
@@ -49,6 +49,7 @@ def measure(trial: Trial) -> Measures:
         if sightings[:, :, bodies].scored.any():
             measures["readable_step_error", group] = sightings[:, :, bodies].readable_error(cap)
             measures["still_step_error", group] = still[:, :, bodies].readable_error(cap)
+    measures["left_standing"] = _left_standing(trial, sightings)
     energy = energy_score(trial.readings[MAIN].positions, trial.truth.first.runs, cap)
     measures["energy_score"] = float(energy[trial.scored(MAIN)].mean())
     measures["readable_energy_score"] = _readable_energy_score(trial, sightings)
@@ -60,6 +61,17 @@ def measure(trial: Trial) -> Measures:
         measures["psnr"] = images.psnr(mse)
         measures["ssim"] = images.ssim(samples[0], true_frame)
     return measures
+
+
+def _left_standing(trial: Trial, sightings: tracking.Sightings) -> float:
+    """The share of the samples in which some body that clearly moves, and can be read, is left where it was."""
+    branch = trial.truth.first
+    true_steps = branch.future[0] - branch.past[-1]
+    steps = trial.readings[MAIN].positions[:, 0] - branch.past[-1]
+    squares = (true_steps**2).sum(axis=-1)
+    judged = (squares > trial.thresholds.clear_step**2) & (sightings.scored & ~sightings.unreadable)[:, 0]
+    standing = (steps * true_steps).sum(axis=-1) < trial.thresholds.standing_gain * squares
+    return float((standing & judged).any(axis=1).mean())
 
 
 def _readable_energy_score(trial: Trial, sightings: tracking.Sightings) -> float:
@@ -76,7 +88,9 @@ def _readable_energy_score(trial: Trial, sightings: tracking.Sightings) -> float
 
 
 def figures(scores: ScoreTable) -> dict[str, Estimate]:
-    found = errors(scores, "error", "energy_score") | means(scores, **tracking.STATUS_UNITS, mse="", psnr="dB")
+    found = errors(scores, "error", "energy_score") | means(
+        scores, **tracking.STATUS_UNITS, left_standing="", mse="", psnr="dB"
+    )
     ssim = scores.values("ssim")
     if len(ssim):
         found["ssim"] = mean(ssim).within(-1, 1)
@@ -112,6 +126,14 @@ def _group_conditions(scores: ScoreTable, setting: Setting) -> Iterator[Conditio
             yield Condition(name, readable.estimate(skill, errors, still), above=0, tried=len(scores))
 
 
+def _all_move(scores: ScoreTable, setting: Setting) -> Condition:
+    """A mean over bodies would let the fastest one carry the rest. A scene counts if most of its samples do."""
+    floor = np.nan_to_num(scores.of(FLOOR).table("left_standing", [""])[:, 0])
+    standing = share(int((scores.values("left_standing") - floor > 0.5).sum()), len(scores))
+    name = "share of scenes in which a moving body is left standing"
+    return Condition(name, standing, below=setting.thresholds.standing_scenes)
+
+
 def judge(scores: ScoreTable, setting: Setting) -> Judgement:
     judged = held_out(scores, setting)
     if not len(judged):
@@ -121,7 +143,7 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
         notes.append("The model takes one context frame, which cannot show how anything is moving.")
     overall = Condition("skill against the current frame", _skill(judged), above=0, tried=len(judged))
     return Judgement(
-        conditions=[overall, *_group_conditions(judged, setting)],
+        conditions=[overall, *_group_conditions(judged, setting), _all_move(judged, setting)],
         passed="The next frame is nearer the truth than the current one is, for each group of bodies.",
         flag_tests=[_seen_gap(scores, setting)],
         notes=notes,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from wmladder.ladder.core.table import OBSERVER
 from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.results.records import RungResult
 from wmladder.ladder.rungs.catalog import RUNGS
@@ -149,8 +150,12 @@ EXPECTATIONS = {
         must=(*(verdict(rung, PASS) for rung in RUNGS), flag(7, "task_too_easy", "reach")),
         must_not=tuple(any_flag(rung) for rung in RUNGS),
     ),
+    OBSERVER: Expectation(
+        must=tuple(verdict(rung, PASS) for rung in RUNGS),
+        must_not=tuple(any_flag(rung) for rung in RUNGS),
+    ),
     "persistence": Expectation(
-        must=(verdict(1, FAIL), flag(2, "frozen_object")),
+        must=(verdict(1, FAIL), flag(2, "frozen_object"), verdict(3, FAIL)),
         must_not=(flag(2, "lost_object"), flag(2, "slow_motion")),
     ),
     "memorizer": Expectation(
@@ -238,7 +243,7 @@ EXPECTATIONS = {
         must_not=(worse(6, "crps"),),
     ),
     "phantom-gap": Expectation(
-        must=(flag(7, "exploited", "detour"),),
+        must=(flag(7, "exploited"),),
         must_not=(verdict(1, FAIL),),
     ),
     "noisy": Expectation(

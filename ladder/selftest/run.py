@@ -1,25 +1,31 @@
 """`wmladder selftest`: run the built-in models on shared scenes, and count what their results show."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from wmladder.envs.core.errors import require_known
 from wmladder.ladder.core.exchange import PIXELS, POSITIONS
-from wmladder.ladder.core.table import Row
+from wmladder.ladder.core.table import OBSERVER, Row
 from wmladder.ladder.models.builtin import BuiltinModel
-from wmladder.ladder.models.flaws.registry import all_spoilings
+from wmladder.ladder.models.flaws.registry import all_flaws, all_spoilings
+from wmladder.ladder.models.observer.model import Observer
 from wmladder.ladder.models.predictor import Predictor
 from wmladder.ladder.models.spoiled import SpoiledModel
+from wmladder.ladder.models.user_model import UserModel
 from wmladder.ladder.results.records import RungResult
 from wmladder.ladder.results.summary import summarise
 from wmladder.ladder.run.choosing import make_plan
+from wmladder.ladder.run.further_scenes import further_cases
 from wmladder.ladder.run.loop import ask_and_score
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.preparing import prepare
 from wmladder.ladder.selftest.claims import EXPECTATIONS, ORACLE, Claim, Expectation, spoiled_expectations
+from wmladder.ladder.selftest.shortcut_claims import SHORTCUTS
 from wmladder.scenarios.core import limits
 from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.registry import get_scenario
+from wmladder.scenarios.core.tags import SHIFTED
 from wmladder.scenarios.runtime.progress import progress_bars
 from wmladder.scenarios.runtime.workers import Workers, open_workers, worker_count
 
@@ -58,14 +64,36 @@ class Tally:
 
 def score_models(models: Sequence[Predictor], plan: Plan, rung: int, workers: Workers) -> list[RungResult]:
     """Each model's result on one rung. Scenes and baselines are prepared once for all of them."""
-    by_case = workers.map(partial(_score_case, models, plan), plan.case_ids(rung))
     setting = plan.setting(plan.default_spec)
+    by_case: list[list[Row]] = []
+    ids = plan.case_ids(rung)
+    while ids:
+        by_case += workers.map(partial(_score_case, models, plan), ids)
+        ids = further_cases(plan, rung, [rows[0] for rows in by_case], setting)
     return [summarise(plan.ladder[rung], rows, setting, plan.scenes) for rows in zip(*by_case, strict=True)]
 
 
 def _score_case(models: Sequence[Predictor], plan: Plan, case_id: CaseId) -> list[Row]:
     prepared = prepare(plan, plan.default_spec, case_id)
     return [ask_and_score(model, plan, prepared).row for model in models]
+
+
+def judged_plan(seed: int, size: int | None = None) -> Plan:
+    """The quick suite without what no verdict rests on: shifted scenes, and the observer as a baseline."""
+    plan = make_plan(seed=seed, size=size)
+    strata = tuple(stratum for stratum in plan.strata if get_scenario(stratum.scenario).tags.role != SHIFTED)
+    return replace(plan, strata=strata, observer=False)
+
+
+def open_model(name: str, track: str) -> Predictor:
+    """A model that the self-test has claims about. Those that can choose their output give it on `track`."""
+    if name in SHORTCUTS:
+        return UserModel(SHORTCUTS[name].model(), name, identity=name)
+    if name == OBSERVER:
+        return Observer(track=track)
+    if name in all_flaws():
+        return BuiltinModel(name, track=track)
+    return SpoiledModel(name)
 
 
 def selftest(
@@ -86,7 +114,8 @@ def selftest(
     spoiled: dict[str, Expectation] = {}
     for spoiling in _parse_spoilings(spoilings):
         spoiled |= spoiled_expectations(spoiling)
-    tallies = [_blank_tally(name, expected, seeds, chosen) for name, expected in EXPECTATIONS.items()]
+    expectations = EXPECTATIONS | {name: shortcut.expected for name, shortcut in SHORTCUTS.items()}
+    tallies = [_blank_tally(name, expected, seeds, chosen) for name, expected in expectations.items()]
     if pixel_seeds:
         tallies += [_blank_tally(name, expected, 1, chosen) for name, expected in spoiled.items()]
     with (
@@ -94,12 +123,12 @@ def selftest(
         progress_bars({LABEL: seeds * len(chosen)}, show=progress) as advance,
     ):
         for seed in range(seeds):
-            plan = make_plan(seed=seed)
+            plan = judged_plan(seed)
             track = PIXELS if seed < pixel_seeds else POSITIONS
             for rung in chosen:
                 running = [tally for tally in tallies if seed < tally.seeds and rung in tally.rungs]
                 names = [tally.model for tally in running]
-                models = [SpoiledModel(name) if name in spoiled else BuiltinModel(name, track=track) for name in names]
+                models = [open_model(name, track) for name in names]
                 results = dict(zip(names, score_models(models, plan, rung, pool), strict=True))
                 for tally in running:
                     tally.count(seed, rung, results)

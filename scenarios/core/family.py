@@ -90,6 +90,10 @@ class Family(ABC, Generic[SceneT]):
         """What a training set's card says of its scenes."""
         return f"They show {self.label}. No scene is shared with wmladder's held-out suites."
 
+    def rollout_practice(self, index: int) -> Branch:
+        """A scene like those that rung 2 judges, for a baseline to be fitted on. No held-out suite holds it."""
+        return self.practice(index)
+
     def probe_case(self, seed: int, index: int) -> Case:
         """A scene for a probe to learn from. No training split and no suite holds it."""
         return Case({MAIN: self.practice(derive("probe", seed, index))})

@@ -46,7 +46,6 @@ class Mix:
 
 MIXES = {"train-v2": Mix(TRAIN_V2), "train-v1": Mix(TRAIN_V1)}
 PRACTICE_MIX = MIXES["train-v1"]  # for probes and readouts, whose scenes do not change with the suite
-DEFAULT_MIX = PRACTICE_MIX
 
 
 def mix_names(version: int = NEWEST) -> dict[str, Mix]:

@@ -3,6 +3,8 @@
 These lists never change, so registering a scenario changes no released suite. A new list gets a new version.
 """
 
+from wmladder.scenarios.core.released_tasks import QUICK_TASKS_V2, TASKS_V2, TRAIN_TASKS_V2
+
 TABLETOP_V1 = (
     "one-step",
     "one-step-seen",
@@ -129,11 +131,11 @@ _PREDICTION_V2 = (
     "branch-near-miss",
     "branch-plausible-v2",
     "branch-stop-short",
-    "contact-shape",
+    "contact-shape-v2",
     "contact-shape-beyond",
-    "container",
+    "container-v2",
     "container-beyond",
-    "friction",
+    "friction-v2",
     "friction-beyond",
     "mass-v2",
     "mass-beyond-v2",
@@ -143,13 +145,13 @@ _PREDICTION_V2 = (
     "rare-action-beyond",
     "fork-v2",
     "fork-twin-v2",
-    "gusts",
-    "gusts-twin",
-    "pegs",
+    "gusts-v2",
+    "gusts-twin-v2",
+    "pegs-v2",
     "pegs-twin-v2",
 )
-TABLETOP_V2 = (*_PREDICTION_V2, "detour", "intercept", "reach", "strike")
-QUICK_V2 = (*_PREDICTION_V2, "detour", "reach", "strike")
+TABLETOP_V2 = (*_PREDICTION_V2, *TASKS_V2)
+QUICK_V2 = (*_PREDICTION_V2, *QUICK_TASKS_V2)
 TRAIN_V2 = {
     "passive-v2": 8,
     "pushing-v2": 24,
@@ -169,17 +171,18 @@ TRAIN_V2 = {
     "branch-near-miss": 1,
     "branch-plausible-v2": 2,
     "branch-stop-short": 1,
-    "contact-shape": 1,
-    "container": 1,
-    "friction": 1,
+    "contact-shape-v2": 1,
+    "container-v2": 1,
+    "friction-v2": 1,
     "mass-v2": 1,
     "null-distractor": 1,
     "null-recolor": 1,
     "rare-action": 1,
     "fork-v2": 2,
     "fork-twin-v2": 1,
-    "gusts": 1,
-    "gusts-twin": 1,
-    "pegs": 1,
+    "gusts-v2": 1,
+    "gusts-twin-v2": 1,
+    "pegs-v2": 1,
     "pegs-twin-v2": 1,
+    **TRAIN_TASKS_V2,
 }

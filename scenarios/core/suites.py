@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from wmladder.envs.core.errors import unknown
 from wmladder.scenarios.core import limits
 from wmladder.scenarios.core.released import QUICK_V1, QUICK_V2, TABLETOP_V1, TABLETOP_V2
+from wmladder.scenarios.core.released_tasks import QUICK_BUDGET_V2, STANDARD_BUDGET_V2
 
 PLANNERS = ("cem", "mppi", "shooting")
 NEWEST = 2  # the version of suites and training mixes that a bare name means
@@ -72,10 +73,12 @@ _STANDARD_V1 = Suite(
     probe_scenes=512,
     budget=Budget(first_rounds=16, rounds=3),
 )
+_QUICK_BUDGET = replace(_QUICK_V1.budget, **QUICK_BUDGET_V2)
+_STANDARD_BUDGET = replace(_STANDARD_V1.budget, **STANDARD_BUDGET_V2)
 SUITES = (
     replace(_SMOKE_V1, name="smoke-v2", scenarios=QUICK_V2),
-    replace(_QUICK_V1, name="quick-v2", scenarios=QUICK_V2, samples=32),
-    replace(_STANDARD_V1, name="standard-v2", scenarios=TABLETOP_V2, samples=32),
+    replace(_QUICK_V1, name="quick-v2", scenarios=QUICK_V2, samples=32, budget=_QUICK_BUDGET),
+    replace(_STANDARD_V1, name="standard-v2", scenarios=TABLETOP_V2, samples=32, budget=_STANDARD_BUDGET),
     _SMOKE_V1,
     _QUICK_V1,
     _STANDARD_V1,

@@ -15,7 +15,7 @@ from wmladder.scenarios.core.drawing import make_case
 from wmladder.scenarios.core.family import PRACTICE_EPISODES, Family, ModelView, register_family
 from wmladder.scenarios.core.finding import Finding
 from wmladder.scenarios.core.ids import CaseId
-from wmladder.scenarios.core.mix import DEFAULT_MIX
+from wmladder.scenarios.core.mix import PRACTICE_MIX
 from wmladder.scenarios.tabletop import evidence, generators
 from wmladder.scenarios.tabletop.about import TABLETOP_ABOUT
 from wmladder.scenarios.tabletop.scripted_policy import scripted
@@ -41,6 +41,9 @@ class TabletopFamily(Family[TabletopScene]):
     def practice(self, index: int) -> Branch:
         return make_case(CaseId("pushing", index, split="train")).first
 
+    def rollout_practice(self, index: int) -> Branch:
+        return make_case(CaseId(("pushing-v2", "passive-v2")[index % 2], index, split="validation")).first
+
     def conditions(self) -> dict[str, object]:
         return {"renderer": "raycast"}
 
@@ -48,7 +51,7 @@ class TabletopFamily(Family[TabletopScene]):
         return "No scene, and no pairing of palette and floor, is shared with wmladder's held-out suites."
 
     def probe_case(self, seed: int, index: int) -> Case:
-        return make_case(DEFAULT_MIX.case_id(seed, "validation", index))
+        return make_case(PRACTICE_MIX.case_id(seed, "validation", index))
 
     def layout(self, scene: TabletopScene) -> str:
         """What moves or stands in the way. The pusher is often placed at random, and so is left out."""

@@ -20,8 +20,6 @@ LAUNCH_RATIO = 1.2  # an object's speed over that of the pusher that strikes it
 CONE = 0.62  # radians either side of the pusher's course
 CONE_REACH = 0.08  # m; an object in the cone leaves once the pusher has travelled to within this of its distance
 FAN = 2.0  # an object's angle of departure over its bearing from the pusher's course
-AHEAD_ANGLE = 0.25  # radians; an object at a smaller bearing counts as straight ahead
-SIDE_ANGLE = 0.85  # radians; how far every other object leaves the pusher's course
 
 
 def strike(row: Row, body: int, frame: int, velocity: complex) -> Array:
@@ -68,20 +66,4 @@ class Cone(Shortcut):
                 frame = int(arrived.argmax())
                 speed = LAUNCH_RATIO * abs(step_at(row, paths[:, 0], frame)) * np.cos(FAN * bearing)
                 paths[:, body] = strike(row, body, frame, speed * course * np.exp(1j * FAN * bearing))
-        return paths
-
-
-class ThreeDirections(Shortcut):
-    """Sends a touched object ahead, left or right at one fixed angle, without the normal of the contact."""
-
-    def paths(self, row: Row) -> Array:
-        paths = free_paths(row)
-        for body in range(1, len(row.shapes)):
-            frame = first_touch(row, paths[:, 0], body)
-            if frame is None:
-                continue
-            step = step_at(row, paths[:, 0], frame)
-            bearing = np.angle((row.position(body) - row.position(0)) / direction(step))
-            angle = np.sign(bearing) * SIDE_ANGLE if abs(bearing) > AHEAD_ANGLE else 0.0
-            paths[:, body] = strike(row, body, frame, LAUNCH_RATIO * step * np.cos(angle) * np.exp(1j * angle))
         return paths

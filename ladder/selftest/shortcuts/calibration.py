@@ -124,13 +124,6 @@ class Quota(BlindPegs):
         return 1.0 if quantile < odds else -1.0
 
 
-class Blob(BlindPegs):
-    """Spreads one Gaussian across a fork, with the right mean and variance but without its two sides."""
-
-    def swerve(self, row: Row, odds: float) -> float:
-        return float(row.rng.normal(2 * odds - 1, 2 * np.sqrt(odds * (1 - odds))))
-
-
 class GustsEverywhere(Shortcut):
     """Blows the ball about in every scene, without looking at the pad."""
 

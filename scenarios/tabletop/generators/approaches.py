@@ -43,7 +43,7 @@ def _run_up(rng: Draw, travel: float) -> float:
 
 
 def hit(rng: Draw, travel: float, touching: float) -> tuple[float, float]:
-    return _run_up(rng, travel) + touching, rng.uniform(-0.03, 0.03)
+    return _run_up(rng, travel) + touching, rng.uniform(-0.05, 0.05)
 
 
 def glance(rng: Draw, travel: float, touching: float) -> tuple[float, float]:
@@ -56,7 +56,7 @@ def near_miss(rng: Draw, travel: float, touching: float) -> tuple[float, float]:
 
 
 def stop_short(rng: Draw, travel: float, touching: float) -> tuple[float, float]:
-    return travel + touching + rng.uniform(*CLEARANCES), rng.uniform(-0.03, 0.03)
+    return travel + touching + rng.uniform(*CLEARANCES), rng.uniform(-0.04, 0.04)
 
 
 APPROACHES: dict[str, Approach] = {"hit": hit, "glance": glance, "near-miss": near_miss, "stop-short": stop_short}

@@ -33,8 +33,8 @@ PEG_ROWS = {0.14: (-1, 0, 1), 0.28: (-1.5, -0.5, 0.5, 1.5)}  # m along the lane:
 EVENT_LINES = (-0.1, 0.0, 0.1)  # m across the lane
 
 
-def _cross_pad(table: Tabletop, lane: Lane, pad: Zone, lines: tuple[float, ...]) -> Case:
-    """Send a ball along the lane and over the pad.
+def cross_pad(table: Tabletop, lane: Lane, pad: Zone, lines: tuple[float, ...], further: float = 0.0) -> Case:
+    """Send a ball along the lane and over the pad, which begins `further` metres after the context ends.
 
     Each of `lines`, in metres across the lane, defines an event: that the ball ends to the left of it.
     """
@@ -42,7 +42,7 @@ def _cross_pad(table: Tabletop, lane: Lane, pad: Zone, lines: tuple[float, ...])
     speed = rng.uniform(*SPEEDS)
     frames_to_pad = CONTEXT - 1 + rng.uniform(0.1, 0.9)
     start = lane.at(PAD_START - speed * FRAME_DT * frames_to_pad)
-    table.add_zone(replace(pad, center=lane.at(PAD_START + pad.size[0]), yaw=lane.heading))
+    table.add_zone(replace(pad, center=lane.at(further + PAD_START + pad.size[0]), yaw=lane.heading))
     table.add("ball", start, size=(RADIUS,) * 3, velocity=lane.vector(speed))
     table.keep_clear(start, lane.origin, RADIUS)
     table.keep_clear(lane.at(0.2, -0.3), lane.at(0.2, 0.3), 0.3)
@@ -84,23 +84,23 @@ def fork(rng: Draw, twin: bool, biases: tuple[float, float] = (0.18, 0.3)) -> Ca
     table.add_wall(wedge_tip, lane.at(0.38, -0.08))
     table.add_wall(wedge_tip, lane.at(0.38, 0.08))
     pad = Zone(center=(0, 0), size=(0.06, 0.11), swerve=SWERVE, odds=0.5 + likelier_side * bias)
-    return _cross_pad(table, lane, pad, lines=(0.0,))
+    return cross_pad(table, lane, pad, lines=(0.0,))
 
 
 @tabletop_scenario("pegs", rung=6, arguments={"twin": False})
 @tabletop_scenario(
     "pegs-twin", rung=6, summary="A peg board after a plain pad, which does nothing.", arguments={"twin": True}
 )
-def pegs(rng: Draw, twin: bool) -> Case:
+def pegs(rng: Draw, twin: bool, further: float = 0.0) -> Case:
     """A striped pad nudges the ball on its way into a peg board."""
     table = Tabletop(rng)
     lane = table.lane(LANE_SHIFT)
     shift = rng.sign() * rng.uniform(0.03, 0.06)
     for along, columns in PEG_ROWS.items():
         for column in columns:
-            table.add_peg(lane.at(along, shift + PEG_SPACING * column), PEG_RADIUS)
+            table.add_peg(lane.at(further + along, shift + PEG_SPACING * column), PEG_RADIUS)
     pad = Zone(center=(0, 0), size=(0.055, 0.09), gust=0.0 if twin else GUST)
-    return _cross_pad(table, lane, pad, lines=EVENT_LINES)
+    return cross_pad(table, lane, pad, lines=EVENT_LINES)
 
 
 @tabletop_scenario("gusts", rung=6, arguments={"twin": False})
@@ -111,4 +111,4 @@ def gusts(rng: Draw, twin: bool) -> Case:
     half_length = rng.uniform(0.12, 0.17)
     lane = table.lane(LANE_SHIFT)
     pad = Zone(center=(0, 0), size=(half_length, 0.18), gust=0.0 if twin else GUST)
-    return _cross_pad(table, lane, pad, lines=EVENT_LINES)
+    return cross_pad(table, lane, pad, lines=EVENT_LINES)

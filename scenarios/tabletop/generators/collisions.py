@@ -1,5 +1,6 @@
 """Scenes for rungs 1 and 2 in which collisions decide the future, and the actions are fixed before it is simulated."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import cast
@@ -16,12 +17,16 @@ from wmladder.scenarios.core.simulate import first_step, play
 from wmladder.scenarios.core.tags import SEEN, SHIFTED
 from wmladder.scenarios.tabletop import shifts
 from wmladder.scenarios.tabletop.behaviour import BlindChaser, follow
-from wmladder.scenarios.tabletop.builder import BODY_RADII, Tabletop, random_velocity
+from wmladder.scenarios.tabletop.builder import BODY_RADII, WALL_HALF_WIDTH, Lane, Tabletop, on_table, random_velocity
 from wmladder.scenarios.tabletop.generating import CONTEXT, LONG_HORIZON, idle, tabletop_scenario
 from wmladder.scenarios.tabletop.generators import passive, pushing
 
 SOON = 15  # predicted frames, within which a ball must meet something
 DEFLECTION = 0.1  # m/s by which a collision changes a velocity, at least
+MEETING_FRAMES = (1, 10)  # predicted frames, between which a ball meets the obstacle that is put in its way
+MEETING_DEGREES = 65  # at most, between its course and that obstacle's normal
+PEG_RADII = (0.02, 0.05)  # m
+WALL_ARMS = (0.04, 0.11)  # m from the contact to each end of a wall
 LARGE_RADII = (0.06, 0.068)  # m; training has 0.04 to 0.05
 MOST_RESTING = 4  # with the ball, all five colours; training has 1 to 3
 
@@ -36,19 +41,39 @@ def _deflected_soon(branch: Branch) -> Bools:
     return np.asarray((kicked & clear_of_walls).any(axis=0))
 
 
+def _add_obstacle_in_the_way(table: Tabletop, branch: Branch, ball: int) -> None:
+    """Put a peg or a short wall where a ball soon meets it, at any angle."""
+    rng = table.rng
+    frame = branch.future[0, int(rng.integers(*MEETING_FRAMES))]
+    x, y, _ = frame.positions[ball].tolist()
+    heading = math.atan2(frame.velocities[ball, 1], frame.velocities[ball, 0])
+    normal = Lane((x, y), heading + math.radians(rng.uniform(-MEETING_DEGREES, MEETING_DEGREES)))
+    radius = branch.scene.bodies[ball].radius
+    if rng.random() < 0.5:
+        peg_radius = rng.uniform(*PEG_RADII)
+        require(on_table(normal.at(radius + peg_radius), peg_radius), "an obstacle leaves the table")
+        table.add_peg(normal.at(radius + peg_radius), peg_radius)
+    else:
+        left, right = rng.uniform(*WALL_ARMS, 2)
+        table.add_wall(normal.at(radius + WALL_HALF_WIDTH, left), normal.at(radius + WALL_HALF_WIDTH, -right))
+
+
 @tabletop_scenario("passive-v2", rung=2, stratum="passive", weight=8)
 def colliding(rng: Draw) -> Case:
-    """Balls and a puck glide among obstacles while the pusher rests, and each ball soon meets something."""
+    """Balls and a puck glide while the pusher rests, and an obstacle stands in each ball's way."""
     table = Tabletop(rng)
-    table.add_obstacles(int(rng.integers(2, 5)))
-    ball_count = int(rng.integers(1, 3))
-    for _ in range(ball_count):
+    table.add_obstacles(int(rng.integers(0, 3)))
+    balls = range(1, 1 + int(rng.integers(1, 3)))
+    for _ in balls:
         table.add("ball", velocity=random_velocity(rng, passive.BALL_SPEEDS))
     if rng.random() < passive.PUCK_PROBABILITY:
         table.add("puck", velocity=random_velocity(rng, passive.PUCK_SPEEDS))
+    unhindered = play(table.scene(), idle(CONTEXT - 1 + SOON))
+    for ball in balls:
+        _add_obstacle_in_the_way(table, unhindered, ball)
     scene = table.scene()
     opening = play(scene, idle(CONTEXT - 1 + SOON))
-    require(_deflected_soon(opening)[1 : 1 + ball_count].all(), "a ball meets nothing soon")
+    require(opening.past.same_as(unhindered.past), "an obstacle is in the way too early")
     # A model may run at up to twice the true speed, so a test's reference lasts twice the horizon.
     extra_frames = LONG_HORIZON if rng.split == "test" else 0
     branch = play(scene, idle(CONTEXT - 1 + LONG_HORIZON), beyond=extra_frames)

@@ -45,12 +45,12 @@ def friction(rng: Draw, rough: tuple[float, float]) -> Case:
 
     scene = table.scene()
     actions = idle(CONTEXT - 1 + HORIZON)
-    base = play(_launch_puck(scene, lane, speed, low_friction), actions)
-    changed = play(_launch_puck(scene, lane, speed, high_friction), actions)
+    base = play(launch_puck(scene, lane, speed, low_friction), actions)
+    changed = play(launch_puck(scene, lane, speed, high_friction), actions)
     return changed_pair(base, changed, "puck", Change("friction", "slide", (low_friction, high_friction)))
 
 
-def _launch_puck(scene: TabletopScene, lane: Lane, speed: float, friction: float) -> TabletopScene:
+def launch_puck(scene: TabletopScene, lane: Lane, speed: float, friction: float) -> TabletopScene:
     """Start the puck so that it reaches the lane's origin at `speed` m/s as the context ends."""
     speed_lost = friction * GRAVITY * HISTORY
     start = lane.at(-(speed + speed_lost / 2) * HISTORY)

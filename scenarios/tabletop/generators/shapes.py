@@ -21,7 +21,7 @@ CONTACT_DEGREES = (25, 45)  # range of the angle between the lane and a post's n
 PEN_HALF_DEPTH = 0.06  # m
 
 
-def _approaching_ball(rng: Draw, across: float = 0.0) -> tuple[Tabletop, Lane, TabletopBody]:
+def approaching_ball(rng: Draw, across: float = 0.0) -> tuple[Tabletop, Lane, TabletopBody]:
     """A table with a ball that passes `across` metres left of the lane's origin, a few frames after the context."""
     table = Tabletop(rng)
     speed = rng.uniform(*SPEEDS)
@@ -40,7 +40,7 @@ def _flat_face(table: Tabletop, lane: Lane, ball: TabletopBody) -> Fixture:
     return table.wall(normal.at(distance, -FACE_HALF_LENGTH), normal.at(distance, FACE_HALF_LENGTH))
 
 
-def _play_pair(base: TabletopScene, changed: TabletopScene, change: Change) -> Case:
+def play_pair(base: TabletopScene, changed: TabletopScene, change: Change) -> Case:
     """The case of two scenes in which the pusher rests, with the ball as its subject."""
     actions = idle(CONTEXT - 1 + HORIZON)
     return changed_pair(play(base, actions), play(changed, actions), "ball", change)
@@ -57,7 +57,7 @@ def _play_pair(base: TabletopScene, changed: TabletopScene, change: Change) -> C
 )
 def contact_shape(rng: Draw, radii: tuple[float, float]) -> Case:
     """A ball bounces off a flat face or a round post."""
-    table, lane, ball = _approaching_ball(rng)
+    table, lane, ball = approaching_ball(rng)
     radius = rng.uniform(*radii)
     contact_angle = rng.sign() * math.radians(rng.uniform(*CONTACT_DEGREES))
     normal = Lane(lane.origin, lane.heading + contact_angle)
@@ -67,7 +67,7 @@ def contact_shape(rng: Draw, radii: tuple[float, float]) -> Case:
     scene = table.scene()
     base = replace(scene, fixtures=(face,))
     changed = replace(scene, fixtures=(post,))
-    return _play_pair(base, changed, Change("contact-shape", "sight"))
+    return play_pair(base, changed, Change("contact-shape", "sight"))
 
 
 @tabletop_scenario("container", rung=5, arguments={"half_angles": (55, 70)})
@@ -82,7 +82,7 @@ def contact_shape(rng: Draw, radii: tuple[float, float]) -> Case:
 def container(rng: Draw, half_angles: tuple[float, float]) -> Case:
     """A ball enters a pen whose back is flat or pointed."""
     across = rng.sign() * rng.uniform(0.04, 0.07)
-    table, lane, _ = _approaching_ball(rng, across)
+    table, lane, _ = approaching_ball(rng, across)
     half_width = rng.uniform(0.14, 0.16)
     half_angle = math.radians(rng.uniform(*half_angles))
     left_corner = lane.at(PEN_HALF_DEPTH, half_width)
@@ -96,7 +96,7 @@ def container(rng: Draw, half_angles: tuple[float, float]) -> Case:
     scene = table.scene()
     base = replace(scene, fixtures=(left_side, right_side, flat_back))
     changed = replace(scene, fixtures=(left_side, right_side, *pointed_back))
-    return _play_pair(base, changed, Change("container", "sight"))
+    return play_pair(base, changed, Change("container", "sight"))
 
 
 @tabletop_scenario(
@@ -115,7 +115,7 @@ def container(rng: Draw, half_angles: tuple[float, float]) -> Case:
 )
 def null_change(rng: Draw, kind: str) -> Case:
     """A ball bounces off a flat face, with or without a change of this `kind`, which leaves its motion the same."""
-    table, lane, ball = _approaching_ball(rng)
+    table, lane, ball = approaching_ball(rng)
     table.add_fixtures(_flat_face(table, lane, ball))
     distractor = table.add_distractor()
     scene = table.scene()
@@ -123,4 +123,4 @@ def null_change(rng: Draw, kind: str) -> Case:
         changed = scene.with_body("ball", color=table.spare_color())
     else:
         changed = scene.with_body("distractor", position=table.free_spot(distractor.reach))
-    return _play_pair(scene, changed, Change(kind, "sight", null=True))
+    return play_pair(scene, changed, Change(kind, "sight", null=True))
