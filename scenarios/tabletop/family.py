@@ -1,6 +1,7 @@
 """The tabletop's family. Importing it registers the tabletop's scenarios."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Self, cast
 
 import numpy as np
@@ -18,7 +19,8 @@ from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.core.mix import PRACTICE_MIX
 from wmladder.scenarios.tabletop import evidence, generators
 from wmladder.scenarios.tabletop.about import TABLETOP_ABOUT
-from wmladder.scenarios.tabletop.scripted_policy import scripted
+from wmladder.scenarios.tabletop.scripted.controller import scripted
+from wmladder.scenarios.tabletop.scripted.gains import TUNED, Gains
 from wmladder.scenarios.tabletop.trained_policy import policy_network
 
 TOP_SPEED = 2.0  # m/s; faster bodies can pass through thin walls
@@ -79,7 +81,8 @@ class TabletopFamily(Family[TabletopScene]):
         return TabletopEpisode(scene, case.goal, branch.past, branch.past_actions, branch.snapshot)
 
     def scripted_policy(self, case: Case) -> Policy:
-        return cast(Policy, scripted)
+        gains = TUNED.get(case.id.scenario, Gains())
+        return cast(Policy, partial(scripted, gains=gains))
 
     def trained_policy(self, case: Case) -> tuple[Policy, Floats] | None:
         network = policy_network(case.id.scenario)
