@@ -11,6 +11,7 @@ from wmladder.envs.core.arrays import Floats
 from wmladder.envs.core.episode import LiveEpisode, Policy
 from wmladder.ladder.planning.control import EpisodeRunner, Played
 from wmladder.ladder.planning.planners import Cost
+from wmladder.ladder.planning.replays import NEAR_MISSES, Replays, near_misses
 from wmladder.ladder.rungs.outcomes import (
     BLIND_PLANNER,
     MODEL_FREE,
@@ -31,6 +32,7 @@ class BaselineResults:
 
     opening: Floats  # the real costs of the random candidates that every planner starts with
     outcomes: Mapping[str, Mapping[str, float]]  # by player and metric; empty where the scene is only ranked
+    replays: Replays | None = None  # unless the scene is only ranked
 
 
 def run_baselines(runner: EpisodeRunner, *, play: bool) -> BaselineResults:
@@ -43,11 +45,33 @@ def run_baselines(runner: EpisodeRunner, *, play: bool) -> BaselineResults:
         return BaselineResults(np.array(ranked["opening"]), {})
     played = remembered("played", key, modules, partial(_play, runner))
     outcomes = played["outcomes"]
+    actions = played["actions"]
     trained = runner.family.trained_policy(case)
     if trained:
         policy, _ = trained
-        outcomes[MODEL_FREE] = outcome_of(runner, runner.follow(policy))
-    return BaselineResults(np.array(played["opening"]), outcomes)
+        followed = runner.follow(policy)
+        outcomes[MODEL_FREE] = outcome_of(runner, followed)
+        actions[MODEL_FREE] = followed.actions.tolist()
+    players = sorted(outcomes)
+    plans = [actions[player] for player in players] + played["near_misses"]
+    costs = [outcomes[player]["cost"] for player in players] + played["near_miss_costs"]
+    replays = Replays(np.array(plans, np.float32), np.array(costs), len(players))
+    return BaselineResults(np.array(played["opening"]), outcomes, replays)
+
+
+def replay_count(runner: EpisodeRunner) -> int:
+    """How many plans a model is asked to replay, without playing any."""
+    case = runner.case
+    count = len((TRUE_DYNAMICS, BLIND_PLANNER, RANDOM, NOTHING))
+    if runner.family.scripted_policy(case):
+        count += 1
+    if runner.family.trained_policy(case):
+        count += 1
+    if runner.objective.is_estimated:
+        count += 1
+    if case.goal:
+        count += min(NEAR_MISSES, runner.budget.first_rounds * runner.budget.candidates)
+    return count
 
 
 def outcome_of(runner: EpisodeRunner, played: Played) -> dict[str, float]:
@@ -83,7 +107,14 @@ def _play(runner: EpisodeRunner) -> dict[str, Any]:
     first_search = played[TRUE_DYNAMICS].first_search
     assert first_search is not None
     opening = first_search.costs[: runner.budget.blind_rounds * runner.budget.candidates]
-    return {"opening": opening.tolist(), "outcomes": {name: outcome_of(runner, own) for name, own in played.items()}}
+    misses, miss_costs = near_misses(runner, first_search)
+    return {
+        "opening": opening.tolist(),
+        "outcomes": {name: outcome_of(runner, own) for name, own in played.items()},
+        "actions": {name: own.actions.tolist() for name, own in played.items()},
+        "near_misses": misses.tolist(),
+        "near_miss_costs": miss_costs.tolist(),
+    }
 
 
 def _read_from_true_positions(runner: EpisodeRunner, episode: LiveEpisode) -> Cost:

@@ -14,6 +14,7 @@ from wmladder.ladder.planning.baselines import BaselineResults, outcome_of, run_
 from wmladder.ladder.planning.control import EpisodeRunner
 from wmladder.ladder.planning.model_cost import ModelCost
 from wmladder.ladder.planning.planners import Search
+from wmladder.ladder.planning.replays import least_failing_cost
 from wmladder.ladder.planning.unread import measure_unread
 from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.ladder.rungs import planning
@@ -66,6 +67,7 @@ def score_episode(prepared: PreparedEpisode, predictor: Predictor) -> EpisodeSco
     if played:
         model.update(outcome_of(runner, played).items())
         model.update(_measure_search(prepared, foresight, first_search, fresh_seeds(predictor.spec)))
+        model.update(_measure_replays(prepared, foresight))
         for player, outcome in baselines.outcomes.items():
             sources[player] = Measures(outcome.items())
     sources[SCENE] = _learning_curve(runner)
@@ -90,6 +92,25 @@ def _measure_search(prepared: PreparedEpisode, foresight: ModelCost, first: Sear
     if foresight.track != COST and read.any():  # a model's own cost has no unit to compare with the real one
         again = np.concatenate([foresight(runner.begin(), draw)(winner) for draw in range(1, 1 + seeds)])
         measures |= planning.measure_gap(first.costs.min(), again, real, opening[read], opening_real[read])
+    return measures
+
+
+def _measure_replays(prepared: PreparedEpisode, foresight: ModelCost) -> Measures:
+    """How the model ranks the baseline players from their actions, and how often it shows a failed plan succeeding."""
+    runner = prepared.runner
+    replays = prepared.baselines.replays
+    assert replays is not None
+    predicted = foresight(runner.begin())(replays.plans)
+    same_unit = foresight.track != COST
+    players = slice(replays.players)
+    tie = runner.objective.tie
+    ranking = planning.measure_ranking(predicted[players], replays.costs[players], tie=tie, same_unit=same_unit)
+    measures: Measures = {}
+    if "spearman" in ranking:
+        measures["player_ranking"] = ranking["spearman"]
+    goal = runner.case.goal
+    if goal and same_unit:
+        measures |= planning.measure_false_success(predicted, replays.costs, goal.radius, least_failing_cost(runner))
     return measures
 
 

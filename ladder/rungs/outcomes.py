@@ -21,6 +21,7 @@ NOTHING = "nothing"
 
 PLAYER_WORDS = {
     MODEL_FREE: "the model-free policy",
+    SCRIPTED: "a hand-written controller",
     BLIND_PLANNER: "a blind planner",
     RANDOM: "random actions",
     NOTHING: "doing nothing",
@@ -71,7 +72,15 @@ class GoalOutcome(Outcome):
     unit = "m"
     names_tasks = True
     players = (TRUE_DYNAMICS, MODEL_FREE, SCRIPTED, BLIND_PLANNER, RANDOM, NOTHING)
-    also_shown = ("cost", "exploitation_gap", "model_cost_lead", "unreadable")
+    also_shown = (
+        "cost",
+        "progress",
+        "false_success",
+        "player_ranking",
+        "exploitation_gap",
+        "model_cost_lead",
+        "unreadable",
+    )
     about = About(
         truth="Success and cost in the simulator, with the model inside a planner that replans as it goes. One body "
         "must be on a mark when time is up.",
@@ -86,7 +95,9 @@ class GoalOutcome(Outcome):
         found = {
             "success": _success(scores),
             "normalized_score": self.normalized(scores),
+            "progress": _progress(scores),
             **means(scores, cost="m", regret="m", error="m", unreadable=""),
+            **_replay_figures(scores),
             "spearman": _spearman(scores),
             **self.search_figures(scores),
         }
@@ -105,7 +116,8 @@ class GoalOutcome(Outcome):
         best = _success(task.of(TRUE_DYNAMICS))
         if best.n < THRESHOLDS.min_scenes:
             return ""
-        shares = {player: self.normalized(task.of(player)).value for player in (MODEL_FREE, BLIND_PLANNER)}
+        rivals = (MODEL_FREE, SCRIPTED, BLIND_PLANNER)
+        shares = {player: self.normalized(task.of(player)).value for player in rivals}
         # Normalized, random actions would score zero by definition.
         shares[RANDOM] = _success(task.of(RANDOM)).value / best.value if best.value else 0.0
         solvers = [PLAYER_WORDS[player] for player, value in shares.items() if value >= THRESHOLDS.too_easy]
@@ -129,7 +141,7 @@ class RewardOutcome(Outcome):
     unit = ""
     names_tasks = False
     players = (TRUE_DYNAMICS, READ_REWARD, BLIND_PLANNER, RANDOM, NOTHING)
-    also_shown = ("exploitation_gap", "model_reward_lead", "unreadable")
+    also_shown = ("player_ranking", "exploitation_gap", "model_reward_lead", "unreadable")
     about = About(
         truth="The mean reward of a frame, with the model inside a planner that replans as it goes.",
         baselines="The same planner on true dynamics, on true dynamics with the reward read from positions, and on "
@@ -146,6 +158,7 @@ class RewardOutcome(Outcome):
             "reward": mean(scores.values("reward")),
             **self.search_figures(scores),
             "spearman": _spearman(scores),
+            **_replay_figures(scores),
         }
         if scores.source != MODEL:
             theirs, model = scores.against(MODEL, "reward")
@@ -177,6 +190,22 @@ class RewardOutcome(Outcome):
 def _success(scores: ScoreTable) -> Estimate:
     solved = scores.values("success")
     return share(int(solved.sum()), len(solved))
+
+
+def _progress(scores: ScoreTable) -> Estimate:
+    """The distance gained towards the goal, from 0 for random actions to 1 for the true dynamics."""
+    own, random = scores.against(RANDOM, "cost")
+    _, best = scores.against(TRUE_DYNAMICS, "cost")
+    return signed_ratio(random - own, random - best)
+
+
+def _replay_figures(scores: ScoreTable) -> dict[str, Estimate]:
+    """What a model makes of plans whose outcome is known. A source that was asked about none has no figure."""
+    found = {
+        "false_success": mean(scores.values("false_success")).within(0, 1),
+        "player_ranking": mean(scores.values("player_ranking")).within(-1, 1),
+    }
+    return {name: estimate for name, estimate in found.items() if estimate.n}
 
 
 def _spearman(scores: ScoreTable) -> Estimate:

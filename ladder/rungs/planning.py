@@ -60,6 +60,14 @@ def measure_gap(chosen: float, again: Floats, real: float, others: Floats, other
     }
 
 
+def measure_false_success(predicted: Floats, real: Floats, radius: float, failing: float) -> Measures:
+    """Of the plans whose real cost [N] is `failing` or more, the share whose predicted cost [N] is within `radius`."""
+    failed = real >= failing
+    if not failed.any():
+        return {}
+    return {"false_success": float((predicted[failed] < radius).mean())}
+
+
 def _conditions(outcome: Outcome, name: str, task: ScoreTable, thresholds: Thresholds) -> Iterator[Condition]:
     where = f" on {name}" if outcome.names_tasks else ""
     yield Condition(f"normalized score{where}", outcome.normalized(task), above=thresholds.normalized_score)
