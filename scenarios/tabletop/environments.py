@@ -22,10 +22,11 @@ def make_env(
     if split not in get_args(Split):
         raise unknown("split", split, get_args(Split))
     side = limits.whole_number("size", size, limits.SIZE)
-    return TabletopEnv(partial(_draw_episode, task, split), obs_type, side, render_mode)
+    return TabletopEnv(partial(draw_episode, task, split), obs_type, side, render_mode)
 
 
-def _draw_episode(name: str, split: Split, seed: int) -> TabletopEpisode:
+def draw_episode(name: str, split: Split, seed: int) -> TabletopEpisode:
+    """A task's episode, ready for its first action."""
     (scene, goal), _ = first_valid(LAYOUTS[name], CaseId(name, 0, seed, split), name)
     world = TabletopWorld(scene)
     actions = idle(CONTEXT - 1)
