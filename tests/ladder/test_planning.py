@@ -12,12 +12,17 @@ import wmladder
 from wmladder.envs.core.kinds import open_world
 from wmladder.envs.core.world import Snapshot
 from wmladder.envs.tabletop.planar import from_planar, planar_poses, planar_rates
+from wmladder.envs.tabletop.scene import EMPTY_TABLE, PUSHER_MASS
 from wmladder.envs.tabletop.world import TabletopWorld
-from wmladder.ladder.core.table import Column, Row
+from wmladder.ladder.core.exchange import POSITIONS
+from wmladder.ladder.core.table import Column, Row, ScoreTable
+from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.models.user_model import UserModel
 from wmladder.ladder.planning.control import EpisodeRunner
+from wmladder.ladder.planning.episodes import prepare_episode, score_episode
 from wmladder.ladder.planning.model_cost import ModelCost
 from wmladder.ladder.planning.planners import REFITS, search
+from wmladder.ladder.planning.replays import choose_near_misses
 from wmladder.ladder.results.summary import summarise
 from wmladder.ladder.run.choosing import make_plan, with_planning
 from wmladder.ladder.run.preparing import prepare
@@ -27,11 +32,18 @@ from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.stats.intervals import paired_difference
 from wmladder.scenarios.core.drawing import make_case
 from wmladder.scenarios.core.ids import MAIN, CaseId
-from wmladder.scenarios.core.suites import Budget
+from wmladder.scenarios.core.released_tasks import TASKS_V2
+from wmladder.scenarios.core.suites import Budget, get_suite
 from wmladder.scenarios.tabletop.generators.tasks import LAYOUTS
+from wmladder.scenarios.tabletop.scripted.gains import Gains
+from wmladder.scenarios.tabletop.scripted.geometry import Obstacles, as_complex
+from wmladder.scenarios.tabletop.scripted.routes import find_routes
+from wmladder.scenarios.tabletop.scripted.strokes import find_strokes
 from wmladder.scenarios.tabletop.trained_policy import policy_network
 
 SMOKE = {"suite": "smoke", "rungs": 7, "size": 64, "workers": 1, "progress": False}
+PRACTICE_SEED = 1000
+ENVIRONMENTS = ("Reach", "Strike", "Detour", "Intercept", "ReachMark", "Bank", "Carom")
 BOUNDS = (np.array([-0.2, 1.0]), np.array([0.1, 5.0]))
 
 
@@ -57,10 +69,10 @@ def test_constant_costs_keep_the_plan(planner):
     np.testing.assert_allclose(found.best, start, rtol=1e-6)
 
 
-@pytest.mark.parametrize("task", LAYOUTS)
+@pytest.mark.parametrize("task", ENVIRONMENTS)
 @pytest.mark.parametrize("obs_type", ["pixels", "positions"])
 def test_environments_pass_gymnasiums_check_and_run_in_a_vector(task, obs_type):
-    name = f"wmladder/{task.capitalize()}-v1"
+    name = f"wmladder/{task}-v1"
     check_env(gymnasium.make(name, obs_type=obs_type, size=48, render_mode="rgb_array").unwrapped)
     envs = gymnasium.make_vec(name, 2, obs_type=obs_type, size=48)
     envs.reset(seed=0)
@@ -87,12 +99,54 @@ def real_costs(case, plans):
 
 
 @pytest.mark.parametrize("task", LAYOUTS)
-def test_each_task_has_a_policy_of_a_million_steps_and_a_solution(task):
-    assert policy_network(task).curve[-1, 0] >= 1_000_000
-    runner = EpisodeRunner(make_case(CaseId(task, 0)), Budget())
+def test_each_task_has_a_fully_trained_policy_and_a_solution(task):
+    steps, success = policy_network(task).curve.T
+    if task in TASKS_V2:
+        assert steps[-1] >= 1_200_000 or success[-3:].min() >= 0.99
+    else:
+        assert steps[-1] >= 1_000_000
+    suite = get_suite("quick-v2" if task in TASKS_V2 else "quick-v1")
+    runner = EpisodeRunner(make_case(CaseId(task, 0)), suite.budget)
     played = runner.plan(runner.true_dynamics)
     assert played.cost < runner.case.goal.radius < runner.begin().cost
     assert real_costs(runner.case, played.actions[None]) == pytest.approx(played.cost)
+
+
+@pytest.mark.parametrize("task", TASKS_V2)
+def test_a_new_task_is_solved_anywhere_on_its_mark_and_starts_at_rest(task):
+    for index in range(20):
+        case = make_case(CaseId(task, index, PRACTICE_SEED))
+        mark = case.first.scene.fixtures[-1]
+        assert (case.goal.position, case.goal.radius) == (mark.center[:2], mark.size[0])
+        assert np.ptp(case.first.clip.positions, axis=0).max() < 1e-5  # bodies that overlapped would spring apart
+
+
+@pytest.mark.parametrize(("task", "least"), [("strike", 7), ("detour", 6), ("reach-v2", 8)])
+def test_the_hand_written_controller_solves_tasks_that_need_one_shot(task, least):
+    solved = 0
+    for index in range(8):
+        runner = EpisodeRunner(make_case(CaseId(task, index, PRACTICE_SEED)), Budget())
+        played = runner.follow(runner.family.scripted_policy(runner.case))
+        solved += played.cost < runner.case.goal.radius
+    assert solved >= least
+
+
+def test_a_stroke_brings_the_simulated_pusher_to_its_place_at_its_speed():
+    ends = np.full((6, 1), 0.08 + 0.03j)
+    strokes = find_strokes(np.array(0j), np.array(0.1j), ends, np.ones((6, 1), complex), np.full((6, 1), 0.2))
+    actions = strokes.actions[-1, 0]
+    world = TabletopWorld(EMPTY_TABLE.with_body("pusher", velocity=(0, 0.1), mass=PUSHER_MASS))
+    end = world.run(np.stack([actions.real, actions.imag], axis=1))[0, -1]
+    np.testing.assert_allclose([*end.positions[0, :2], end.velocities[0, 0]], [0.08, 0.03, 0.2], atol=0.002)
+
+
+def test_a_route_off_a_post_is_the_shortest_that_touches_it():
+    post = Obstacles(np.array([0.2j]), np.ones(1), np.zeros(1), np.array([0.06]))
+    start, mark = as_complex(np.array([[-0.1, 0.0], [0.25, 0.05]]))
+    routes = find_routes(np.array([start]), mark, 0.04, post, Gains(bounce=1.0))
+    rim = 0.2j + 0.1 * np.exp(1j * np.linspace(-np.pi, 0, 20000))
+    shortest = (np.abs(rim - start) + np.abs(rim - mark)).min()
+    assert abs(routes.aims[0, -1] - start) == pytest.approx(shortest, abs=1e-5)
 
 
 class Recorder:
@@ -140,11 +194,11 @@ def test_state_that_no_frame_shows_changes_nothing_that_is_received():
 
 
 def test_the_announced_calls_are_those_made_and_ranking_alone_is_cheaper():
-    for episodes in (1, 0):
+    for suite, episodes in (("smoke-v2", 1), ("smoke-v1", 0)):
         model = Recorder()
-        results = wmladder.evaluate(model, episodes=episodes, **SMOKE)
+        results = wmladder.evaluate(model, episodes=episodes, **SMOKE | {"suite": suite})
         made = [(1, len(query.seeds), len(query.seeds) * query.horizon) for query in model.queries]
-        plan = with_planning(make_plan("smoke", 7), None, episodes)
+        plan = with_planning(make_plan(suite, 7), None, episodes)
         assert tuple(np.sum(made, axis=0)) == planning_workload(plan, wmladder.ModelSpec.of(model))
     metrics = results.rungs["7"]["metrics"]
     assert metrics["spearman"]["value"] == 0 and "success" not in metrics
@@ -159,7 +213,7 @@ def test_nan_within_an_episode_ends_the_run_and_keeps_the_finished_ones(tmp_path
         wmladder.evaluate(resumed, tmp_path, **SMOKE).rungs["7"]["strata"]
         == wmladder.evaluate(whole, **SMOKE).rungs["7"]["strata"]
     )
-    assert len(resumed.queries) == len(whole.queries) - 16
+    assert len(resumed.queries) == len(whole.queries) - 18
 
 
 def test_a_models_own_cost_drives_the_planner():
@@ -171,7 +225,55 @@ def test_a_models_own_cost_drives_the_planner():
     model = Homing()
     rung = wmladder.evaluate(model, **SMOKE).rungs["7"]
     assert rung["track"] == "cost" and not model.queries and "exploitation_gap" not in rung["metrics"]
-    assert rung["strata"]["reach"]["metrics"]["spearman"]["value"] > 0.8
+    metrics = rung["strata"]["reach"]["metrics"]
+    assert metrics["spearman"]["value"] > 0.8
+    assert metrics["player_ranking"]["value"] > 0.8
+    assert "false_success" not in metrics
+
+
+def test_near_misses_are_spread_over_the_failures_that_come_close():
+    costs = np.random.default_rng(0).permutation(np.arange(200)) / 1000
+    assert costs[choose_near_misses(costs, 0.055, 0.1)] == pytest.approx(np.linspace(0.055, 0.1, 10))
+    assert costs[choose_near_misses(costs, 0.055, 0.057)] == pytest.approx(np.linspace(0.055, 0.064, 10))
+    assert len(choose_near_misses(costs, 0.198, 0.3)) == 10
+
+
+def test_false_success_and_player_ranking_agree_with_a_replay_by_hand():
+    class Hopeful(BuiltinModel):
+        """Shows every body half as far from the mark as it really is."""
+
+        def imagine(self, access):
+            scene, paths = super().imagine(access)
+            mark = np.append(access.case.goal.position, 0)
+            return scene, paths.with_positions((paths.positions + mark) / 2)
+
+    model = Hopeful("oracle", track=POSITIONS)
+    filmed = prepare(make_plan(size=64), model.spec, CaseId("reach-v2", 0, PRACTICE_SEED)).filmed
+    episode = prepare_episode(filmed, Budget(first_rounds=5), model.spec, play=True)
+    replays = episode.baselines.replays
+    real = real_costs(filmed.case, replays.plans)
+    np.testing.assert_allclose(replays.costs, real, atol=1e-6)
+    assert ((real > 0.055) & (real < 0.1))[replays.players :].all()
+
+    hopeful = score_episode(episode, model).sources["model"]
+    assert hopeful["false_success"] == pytest.approx(np.mean(real[real > 0.055] < 0.1))
+    assert 0.5 < hopeful["false_success"] < 1
+    exact = score_episode(episode, BuiltinModel("oracle", track=POSITIONS)).sources["model"]
+    assert exact["false_success"] == 0
+    assert exact["player_ranking"] == pytest.approx(1)
+
+    idle = score_episode(episode, BuiltinModel("action-blind", track=POSITIONS)).sources["model"]
+    assert idle["player_ranking"] == 0
+
+
+def test_progress_tells_apart_sources_that_never_succeed():
+    costs = {"random": (0.5, 0.3), "true_dynamics": (0.0, 0.0), "model": (0.2, 0.4), "observer": (0.1, 0.1)}
+    rows = []
+    for index in range(2):
+        values = {Column("pixels", source, "cost"): own[index] for source, own in costs.items()}
+        rows.append(Row(CaseId("bank", index), "bank", values, (), ""))
+    found = {source: RUNGS[7].figures(ScoreTable(rows, "pixels", source))["progress"].value for source in costs}
+    assert found == pytest.approx({"random": 0, "true_dynamics": 1, "model": 0.25, "observer": 0.75})
 
 
 def test_ranking_agrees_with_scipy():
@@ -205,17 +307,19 @@ def test_paired_successes_are_covered():
 
 
 @pytest.mark.parametrize(
-    ("model", "policy", "gap", "verdict", "flags"),
+    ("model", "policy", "scripted", "gap", "verdict", "flags"),
     [
-        (29, 12, 0.0, "pass", []),
-        (5, 4, 0.0, "fail", []),
-        (18, 4, 0.0, "inconclusive", []),
-        (30, 26, 0.0, "not_applicable", ["task_too_easy"]),
-        (29, 12, 0.2, "fail", ["exploited"]),
+        (29, 12, 22, 0.0, "pass", []),
+        (5, 4, 0, 0.0, "fail", []),
+        (18, 4, 0, 0.0, "inconclusive", []),
+        (30, 26, 0, 0.0, "not_applicable", ["task_too_easy"]),
+        (30, 4, 26, 0.0, "not_applicable", ["task_too_easy"]),
+        (29, 12, 0, 0.2, "fail", ["exploited"]),
     ],
 )
-def test_verdicts(model, policy, gap, verdict, flags):
-    solved, rows = {"model": model, "true_dynamics": 30, "model_free": policy, "random": 1, "blind_planner": 0}, []
+def test_verdicts(model, policy, scripted, gap, verdict, flags):
+    solved = {"model": model, "true_dynamics": 30, "model_free": policy, "scripted": scripted, "random": 1}
+    rows = []
     for index in range(32):
         values = {Column("pixels", source, "success"): float(index < count) for source, count in solved.items()}
         rows.append(
