@@ -33,8 +33,8 @@ wheel-check: $(READY)
 	$(BIN)/python .ci/check_install.py
 
 selftest: $(READY)
-	$(BIN)/wmladder selftest --rungs 1-6 --seeds 20 --pixel-seeds 2
-	$(BIN)/wmladder selftest --rungs 7 --seeds 1
+	$(BIN)/wmladder selftest --rungs 1-6 --seeds 20 --pixel-seeds 2 --resume
+	$(BIN)/wmladder selftest --rungs 7 --seeds 1 --resume
 
 sensitivity: $(READY)
 	$(BIN)/python benchmarks/sensitivity.py

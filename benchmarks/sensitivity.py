@@ -3,9 +3,8 @@
 import argparse
 
 from wmladder.ladder.models.builtin import BuiltinModel
-from wmladder.ladder.run.choosing import make_plan
 from wmladder.ladder.selftest.claims import curve, flag, verdict
-from wmladder.ladder.selftest.run import score_models
+from wmladder.ladder.selftest.run import judged_plan, score_models
 from wmladder.scenarios.runtime.workers import open_workers, worker_count
 
 # A model, what its strength means, the claim that detects it, and strengths from slight to gross.
@@ -34,7 +33,7 @@ def main():
         for rung in sorted({claim.rung for _, _, claim, _ in SWEEPS}):
             sweeps = [sweep for sweep in SWEEPS if sweep[2].rung == rung]
             models = [BuiltinModel(name, strength) for name, _, _, strengths in sweeps for strength in strengths]
-            runs = [score_models(models, make_plan(seed=seed), rung, workers) for seed in range(seeds)]
+            runs = [score_models(models, judged_plan(seed), rung, workers) for seed in range(seeds)]
             entries = dict(zip(models, zip(*runs, strict=True), strict=True))
             for name, meaning, claim, strengths in sweeps:
                 hits = [sum(claim.holds(entry, None) for entry in entries[BuiltinModel(name, s)]) for s in strengths]

@@ -272,12 +272,16 @@ def selftest(
     spoilings: Annotated[
         str, Option(help="Ways to spoil the first seed's frames: all, none, or as in blur,noise.")
     ] = "all",
+    first_seed: Annotated[int, Option(help="The seed to begin with.")] = 0,
+    resume: Annotated[bool, Option("--resume", help="Keep each seed's outcome, and use those that are kept.")] = False,
 ) -> None:
-    """Check that the oracle passes and that each planted flaw is caught, however their frames are spoiled."""
+    """Check that the oracle and the observer pass, that each planted flaw is caught, and that no shortcut passes."""
     from wmladder.ladder.cli.tables import print_tallies
     from wmladder.ladder.selftest import run
 
-    print_tallies(run.selftest(seeds, pixel_seeds, rungs, workers, spoilings=spoilings))
+    print_tallies(
+        run.selftest(seeds, pixel_seeds, rungs, workers, spoilings=spoilings, first_seed=first_seed, resume=resume)
+    )
 
 
 @check.command("model")

@@ -50,6 +50,7 @@ class Thresholds:
     occlusion_skill: float = 0.1  # that counts as beating a baseline
     no_worse: float = 0.02  # m, half the hidden body's radius, by which a model may trail a perfect extrapolation
     passage_radii: float = 2.0  # of the hidden body, by which a model may be wrong on top of the floor
+    most_radii: float = 6.0  # that one scene counts as in that bound, so that a single miss leaves it decidable
     early_frames: float = 0.25  # share of the frames in which a body is shown that should not be, to count in a scene
     early_scenes: float = 0.25  # share of scenes
     fit_frames: int = 5  # that an extrapolation is fitted on...

@@ -15,6 +15,7 @@ from wmladder.ladder.stats.significance import share_above
 
 ERROR = "passage_error"  # from the entry until after the return
 EARLY_ENTRIES = "early entries"  # as untested: bodies that hide before the model's context shows them twice
+UNFAIR_SHARE = 0.25  # of the moving scenes, above which those are untested; half of the scenes have such an entry
 
 
 def moving(scores: ScoreTable, _setting: Setting) -> ScoreTable:
@@ -75,7 +76,8 @@ def _conditions(name: str, scores: ScoreTable, thresholds: Thresholds) -> Iterat
         yield Condition(f"skill against extrapolation in {name} scenes", lead, above=least, tried=tried)
 
     errors, floors = (table.table(f"readable_{ERROR}", [""])[:, 0] for table in (scores, scores.of(FLOOR)))
-    radii = readable.mean((errors - np.nan_to_num(floors)) / scores.of(SCENE).values("radius"))
+    in_radii = (errors - np.nan_to_num(floors)) / scores.of(SCENE).values("radius")
+    radii = readable.mean(np.minimum(in_radii, thresholds.most_radii))
     yield Condition(f"error in radii in {name} scenes", radii, below=thresholds.passage_radii, tried=tried)
 
 
@@ -121,7 +123,7 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
             f"In {unfair} moving scenes the model's {setting.context} context frames cannot hold the entry, "
             "or its steps miss the return. They are scored in their strata, and not judged."
         )
-    if unfair > (1 - thresholds.identifiable_share) / 2 * len(scores.given("moving")):
+    if unfair > UNFAIR_SHARE * len(scores.given("moving")):
         untested.insert(0, EARLY_ENTRIES)
     return Judgement(
         conditions=conditions,

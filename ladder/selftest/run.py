@@ -1,6 +1,6 @@
 """`wmladder selftest`: run the built-in models on shared scenes, and count what their results show."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -25,11 +25,13 @@ from wmladder.ladder.selftest.shortcut_claims import SHORTCUTS
 from wmladder.scenarios.core import limits
 from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.core.registry import get_scenario
-from wmladder.scenarios.core.tags import SHIFTED
+from wmladder.scenarios.core.tags import BEYOND, SHIFTED
+from wmladder.scenarios.runtime.memo import remembered
 from wmladder.scenarios.runtime.progress import progress_bars
 from wmladder.scenarios.runtime.workers import Workers, open_workers, worker_count
 
 SEEDS = (1, 1000)
+FEWER_SEEDS = 10  # at most, for the observer and the shortcuts, which cost more than the planted flaws
 ESTIMATED_SECONDS = 64  # at the least
 LABEL = "Seeds and rungs"
 ALL, NONE = "all", "none"
@@ -55,11 +57,16 @@ class Tally:
         showed_all = set(range(self.seeds)).intersection(*self.must.values())
         return len(showed_all.difference(*self.must_not.values()))
 
-    def count(self, seed: int, rung: int, results: Mapping[str, RungResult]) -> None:
-        """Note which claims about one rung hold on one seed, given each model's result."""
-        for claim, held in (*self.must.items(), *self.must_not.items()):
-            if claim.rung == rung and claim.holds(results[self.model], results[ORACLE]):
-                held.add(seed)
+    def count(self, seed: int, rung: int, held: Collection[str]) -> None:
+        """Note the texts of the claims about one rung that hold on one seed."""
+        for claim, seeds in (*self.must.items(), *self.must_not.items()):
+            if claim.rung == rung and claim.text in held:
+                seeds.add(seed)
+
+    def held(self, rung: int, results: Mapping[str, RungResult]) -> list[str]:
+        """The texts of the claims about one rung that hold, given each model's result."""
+        claims = [claim for claim in (*self.must, *self.must_not) if claim.rung == rung]
+        return [claim.text for claim in claims if claim.holds(results[self.model], results[ORACLE])]
 
 
 def score_models(models: Sequence[Predictor], plan: Plan, rung: int, workers: Workers) -> list[RungResult]:
@@ -78,11 +85,11 @@ def _score_case(models: Sequence[Predictor], plan: Plan, case_id: CaseId) -> lis
     return [ask_and_score(model, plan, prepared).row for model in models]
 
 
-def judged_plan(seed: int, size: int | None = None) -> Plan:
-    """The quick suite without what no verdict rests on: shifted scenes, and the observer as a baseline."""
-    plan = make_plan(seed=seed, size=size)
-    strata = tuple(stratum for stratum in plan.strata if get_scenario(stratum.scenario).tags.role != SHIFTED)
-    return replace(plan, strata=strata, observer=False)
+def judged_plan(seed: int) -> Plan:
+    """The quick suite without what no verdict rests on: shifted scenes, changes beyond training, and the ceiling."""
+    plan = make_plan(seed=seed)
+    judged = [own for own in plan.strata if get_scenario(own.scenario).tags.role not in (SHIFTED, BEYOND)]
+    return replace(plan, strata=tuple(judged), observer=False)
 
 
 def open_model(name: str, track: str) -> Predictor:
@@ -103,19 +110,27 @@ def selftest(
     workers: int | None,
     progress: bool = True,
     spoilings: str = ALL,
+    first_seed: int = 0,
+    resume: bool = False,
 ) -> list[Tally]:
-    """Run the quick suite on seeds from 0. After the first `pixel_seeds`, positions stand in for pixels.
+    """Run the quick suite on seeds from `first_seed`. After the first `pixel_seeds`, positions stand in for pixels.
 
     If the first seed goes through pixels, it is also run under `spoilings`: all, none, or names joined by commas.
+    With `resume`, each seed's outcome on each rung is kept in the cache, and not worked out again by the same code.
     """
     limits.whole_number("seeds", seeds, SEEDS)
     limits.whole_number("pixel-seeds", pixel_seeds, (0, SEEDS[1]))
+    limits.whole_number("first-seed", first_seed, limits.SEED)
     chosen = make_plan(rungs=rungs).rungs
     spoiled: dict[str, Expectation] = {}
     for spoiling in _parse_spoilings(spoilings):
         spoiled |= spoiled_expectations(spoiling)
-    expectations = EXPECTATIONS | {name: shortcut.expected for name, shortcut in SHORTCUTS.items()}
-    tallies = [_blank_tally(name, expected, seeds, chosen) for name, expected in expectations.items()]
+    fewer = min(seeds, FEWER_SEEDS)
+    tallies = [
+        _blank_tally(name, expected, fewer if name == OBSERVER else seeds, chosen)
+        for name, expected in EXPECTATIONS.items()
+    ]
+    tallies += [_blank_tally(name, shortcut.expected, fewer, chosen) for name, shortcut in SHORTCUTS.items()]
     if pixel_seeds:
         tallies += [_blank_tally(name, expected, 1, chosen) for name, expected in spoiled.items()]
     with (
@@ -123,17 +138,26 @@ def selftest(
         progress_bars({LABEL: seeds * len(chosen)}, show=progress) as advance,
     ):
         for seed in range(seeds):
-            plan = judged_plan(seed)
+            plan = judged_plan(first_seed + seed)
             track = PIXELS if seed < pixel_seeds else POSITIONS
             for rung in chosen:
                 running = [tally for tally in tallies if seed < tally.seeds and rung in tally.rungs]
-                names = [tally.model for tally in running]
-                models = [open_model(name, track) for name in names]
-                results = dict(zip(names, score_models(models, plan, rung, pool), strict=True))
+                work = partial(_held_claims, running, plan, rung, track, pool)
+                key = (plan.seed, rung, track, [tally.model for tally in running])
+                modules = [__name__, type(plan.readout).__module__, *plan.family.modules]
+                held = remembered("selftest", key, modules, work) if resume else work()
                 for tally in running:
-                    tally.count(seed, rung, results)
+                    tally.count(seed, rung, held[tally.model])
                 advance(LABEL, 1)
     return [tally for tally in tallies if tally.rungs]
+
+
+def _held_claims(tallies: Sequence[Tally], plan: Plan, rung: int, track: str, pool: Workers) -> dict[str, list[str]]:
+    """For each tally's model, the claims that hold on one rung of a plan."""
+    names = [tally.model for tally in tallies]
+    models = [open_model(name, track) for name in names]
+    results = dict(zip(names, score_models(models, plan, rung, pool), strict=True))
+    return {tally.model: tally.held(rung, results) for tally in tallies}
 
 
 def _parse_spoilings(text: str) -> list[str]:

@@ -60,7 +60,7 @@ class BlindChaser:
     def __init__(self, rng: Draw) -> None:
         self._chaser = Chaser(rng)
         self._frame = 0
-        self._places = np.zeros((0, 2))  # as it believes them to be
+        self._places: Floats = np.zeros((0, 2))  # as it believes them to be
         self._velocity = np.zeros(2)
 
     def __call__(self, places: Floats) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Bools, Floats
+from wmladder.envs.core.arrays import Array, Bools, Floats
 from wmladder.envs.tabletop.scene import FRAME_DT, TABLE_HALF, TabletopScene
 from wmladder.ladder.models.observer.belief import POSE, RATE, Belief, Parameter
 from wmladder.ladder.models.observer.filtering import Context, Filter
@@ -12,7 +12,7 @@ from wmladder.ladder.models.observer.sightings import Sightings, turn_between
 
 FRICTION_SPREAD = 0.6  # of the log of an unusual friction
 MASS_SPREAD = 1.0  # of the log of an unusual mass
-USUAL_ODDS = 4.0  # that a value is the usual one, before anything is seen
+USUAL_ODDS = 20.0  # that a value is the usual one, before anything is seen; about those of training
 MOST_PASSES = 5  # of the filter, each linearised about the estimate before
 SETTLED = 0.1  # a log that moves less needs no further pass
 LONGEST_STEP = 0.8  # of a log, from one pass to the next
@@ -21,7 +21,7 @@ NEAR = 0.03  # m between two bodies in some frame, within which they may have to
 
 def estimate(scene: TabletopScene, sightings: Sightings, actions: Floats) -> Belief:
     """The belief about a static scene, after the context's actions [C - 1, stride, 2]."""
-    seen = sightings.seen.any(axis=0)
+    seen = sightings.seen
     poses, doubts, at_rest = sightings.resting_poses()
     moving = ~at_rest
     moving[0] |= seen[0] and actions.any()
@@ -107,7 +107,7 @@ def _seem_usual(logs: Floats, variances: Floats, spreads: Floats) -> Bools:
     return np.asarray(log_ratio + np.log(USUAL_ODDS) > 0)
 
 
-def _given_zero(mean: Floats, covariance: Floats, entries: Floats) -> tuple[Floats, Floats]:
+def _given_zero(mean: Floats, covariance: Floats, entries: Array) -> tuple[Floats, Floats]:
     """A Gaussian, given that some of its entries are zero."""
     gain = covariance[:, entries] @ np.linalg.pinv(covariance[np.ix_(entries, entries)])
     mean = mean - gain @ mean[entries]

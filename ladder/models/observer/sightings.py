@@ -22,8 +22,8 @@ def static_scene(scene: TabletopScene) -> TabletopScene:
     """The scene with only the looks of its bodies. They rest at the origin, with their shapes' usual physics."""
     bodies = []
     for body in scene.bodies:
-        usual = {"mass": MASS[body.shape], "friction": FRICTION.get(body.shape, 0.0)}
-        bodies.append(replace(body, position=(0.0, 0.0), yaw=0.0, velocity=(0.0, 0.0), spin=0.0, **usual))
+        resting = replace(body, position=(0.0, 0.0), yaw=0.0, velocity=(0.0, 0.0), spin=0.0)
+        bodies.append(replace(resting, mass=MASS[body.shape], friction=FRICTION.get(body.shape, 0.0)))
     return replace(scene, bodies=tuple(bodies))
 
 
@@ -52,8 +52,8 @@ class Sightings:
 
     @property
     def seen(self) -> Bools:
-        """Whether each body shows in each frame, [C, O]."""
-        return np.asarray(np.isfinite(self.poses[..., 0]))
+        """Whether each body shows in any frame, [O]."""
+        return np.asarray(np.isfinite(self.poses[..., 0]).any(axis=0))
 
     def resting_poses(self) -> tuple[Floats, Floats, Bools]:
         """Each body's mean pose and its doubt, [O, 3], and whether all of its sightings agree with that, [O]."""

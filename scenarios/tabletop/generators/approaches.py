@@ -25,7 +25,7 @@ from wmladder.scenarios.tabletop.generating import idle, tabletop_scenario
 from wmladder.scenarios.tabletop.generators.branching import PUCK_PROBABILITY, TURN_DEGREES, add_arriving_pusher, mark
 
 HORIZON = 20  # frames
-TRAVELS = (0.11, 0.27)  # m that a push would carry a free pusher
+TRAVELS = (0.11, 0.33)  # m that a push would carry a free pusher
 EFFORTS = (0.45, USUAL_EFFORT)
 MOST_DELAY = 5  # frames before a push begins
 FOLLOW_THROUGH = (0.06, 0.14)  # m that a push would go on past the contact
@@ -52,7 +52,8 @@ def glance(rng: Draw, travel: float, touching: float) -> tuple[float, float]:
 
 
 def near_miss(rng: Draw, travel: float, touching: float) -> tuple[float, float]:
-    return _run_up(rng, travel) + touching / 2, rng.sign() * (touching + rng.uniform(*CLEARANCES))
+    """The object lies beside the push's end, where its bearing from the start is often that of a grazed one."""
+    return travel - rng.uniform(0, 0.05), rng.sign() * (touching + rng.uniform(*CLEARANCES))
 
 
 def stop_short(rng: Draw, travel: float, touching: float) -> tuple[float, float]:

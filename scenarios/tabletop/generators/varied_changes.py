@@ -36,8 +36,8 @@ def tilted_face(rng: Draw) -> Case:
     normal = Lane(lane.origin, lane.heading + math.radians(face_degrees))
     distance = ball.radius + WALL_HALF_WIDTH
     middle = rng.uniform(-FACE_SLIDE, FACE_SLIDE)
-    ends = [normal.at(distance, middle + side * shapes.FACE_HALF_LENGTH) for side in (-1, 1)]
-    face = table.wall(*ends)
+    right, left = (normal.at(distance, middle + side * shapes.FACE_HALF_LENGTH) for side in (-1, 1))
+    face = table.wall(right, left)
     radius = rng.uniform(0.04, 0.06)
     post = table.peg(Lane(lane.origin, lane.heading + math.radians(post_degrees)).at(ball.radius + radius), radius)
 
