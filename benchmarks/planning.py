@@ -116,7 +116,7 @@ def misses(runners, candidates):
 
 def tune(arguments):
     """Improve a task's gains by the cross-entropy method, on a smooth count of solved scenes."""
-    first = replace(TUNED.get(arguments.task, Gains()), rams=arguments.rams)
+    first = TUNED.get(arguments.task, Gains())
 
     def as_gains(values):
         return replace(first, **dict(zip(SPREADS, values.round(4).tolist(), strict=True)))
@@ -148,7 +148,6 @@ def main():
     tuning = commands.add_parser("tune")
     tuning.add_argument("task")
     tuning.add_argument("--rounds", type=int, default=12)
-    tuning.add_argument("--rams", action="store_true", help="ignore loose bodies when aiming")
     tuning.set_defaults(run=tune)
     arguments = parser.parse_args()
     arguments.run(arguments)

@@ -51,7 +51,7 @@ def scripted(episode: TabletopEpisode, gains: Gains) -> Floats:
     if body == PUSHER:
         return _clipped(STIFFNESS * (mark - places[PUSHER]) - DAMPING * velocities[PUSHER])
 
-    loose = [] if gains.rams else [index for index in range(1, len(places)) if index != body]
+    loose = [index for index in range(1, len(places)) if index != body]
     obstacles = Obstacles.met_by(scene, body, places[loose], radii[loose])
     pusher = _Pusher(
         place=places[PUSHER],
