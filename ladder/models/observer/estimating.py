@@ -17,6 +17,7 @@ MOST_PASSES = 5  # of the filter, each linearised about the estimate before
 SETTLED = 0.1  # a log that moves less needs no further pass
 LONGEST_STEP = 0.8  # of a log, from one pass to the next
 NEAR = 0.03  # m between two bodies in some frame, within which they may have touched
+JUST_STRUCK = 0.015  # m from a moving body in the last frame, within which one may have been set going unseen
 
 
 def estimate(scene: TabletopScene, sightings: Sightings, actions: Floats) -> Belief:
@@ -25,6 +26,8 @@ def estimate(scene: TabletopScene, sightings: Sightings, actions: Floats) -> Bel
     poses, doubts, at_rest = sightings.resting_poses()
     moving = ~at_rest
     moving[0] |= seen[0] and actions.any()
+    gaps = _gaps(scene, sightings)
+    moving |= (gaps[-1] < JUST_STRUCK)[:, moving].any(axis=1)
     scene = _without_unseen(scene, seen)
 
     start = np.zeros((len(scene.bodies), 6))
@@ -37,7 +40,7 @@ def estimate(scene: TabletopScene, sightings: Sightings, actions: Floats) -> Bel
     free[moving] = True
     free[[not body.oblong for body in scene.bodies], 2::3] = False
 
-    parameters = _open_parameters(scene, sightings, moving)
+    parameters = _open_parameters(scene, gaps, moving)
     mean = np.concatenate([start.ravel(), np.zeros(len(parameters))])
     root = np.diag(np.concatenate([np.pad(doubts, ((0, 0), (0, 3))).ravel(), np.zeros(len(parameters))]))
     if moving.any():
@@ -68,12 +71,17 @@ def _first_state(poses: Floats, seconds: float) -> Floats:
     return state
 
 
-def _open_parameters(scene: TabletopScene, sightings: Sightings, moving: Bools) -> tuple[Parameter, ...]:
-    """Friction shows only in a body that slides, and mass only in one that meets another."""
+def _gaps(scene: TabletopScene, sightings: Sightings) -> Floats:
+    """Metres between any two bodies in each frame, [C, O, O]. It is NaN for a body and itself, or an unseen one."""
     places = sightings.poses[..., :2]
     reaches = np.array([body.reach for body in scene.bodies])
     gaps = np.linalg.norm(places[:, :, None] - places[:, None], axis=-1) - reaches - reaches[:, None]
-    meets = ((gaps < NEAR) & ~np.eye(len(reaches), dtype=bool)).any(axis=(0, 2))
+    return np.where(np.eye(len(reaches), dtype=bool), np.nan, gaps)
+
+
+def _open_parameters(scene: TabletopScene, gaps: Floats, moving: Bools) -> tuple[Parameter, ...]:
+    """Friction shows only in a body that slides, and mass only in one that meets another."""
+    meets = (gaps < NEAR).any(axis=(0, 2))
     parameters = []
     for index, body in enumerate(scene.bodies):
         if moving[index] and body.friction:

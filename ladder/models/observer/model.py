@@ -1,13 +1,15 @@
 """The observer as a predictor."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import cast
 
 import numpy as np
 
+from wmladder.envs.core.arrays import Array, Floats, Frames
 from wmladder.envs.core.trajectory import Trajectory
+from wmladder.envs.tabletop.planar import from_planar
 from wmladder.envs.tabletop.scene import ACTIONS, TabletopScene
 from wmladder.ladder.core.exchange import PIXELS, Answer
 from wmladder.ladder.core.reading import Reading
@@ -16,11 +18,13 @@ from wmladder.ladder.core.table import OBSERVER
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.observer.belief import Belief
 from wmladder.ladder.models.observer.estimating import estimate
+from wmladder.ladder.models.observer.refining import refined
 from wmladder.ladder.models.observer.sightings import Sightings, static_scene
 from wmladder.ladder.models.predictor import Predictor, Target
 from wmladder.ladder.models.queries import make_prompt
 from wmladder.ladder.models.question import Question
 from wmladder.ladder.readout.base import Context
+from wmladder.ladder.readout.filmed import FilmedCase
 
 
 @dataclass(unsafe_hash=True)
@@ -77,13 +81,25 @@ class Observer(Predictor):
         actions = fields["past_actions"].reshape(-1, question.branch.stride, ACTIONS.size)
 
         def work() -> Belief:
-            sizes = ((filmed.size, filmed.size), filmed.model_size, filmed.read_size)
-            reading = filmed.readout.read(scene, resize(fields["frames"], filmed.read_size), Context(sizes=sizes))
-            if "positions" in fields:  # they are exact, but do not tell how a body is turned
-                reading = replace(Reading.of_positions(shown), orientations=reading.orientations)
-            return estimate(scene, Sightings.of(scene, reading), actions)
+            return estimate(scene, _sightings(scene, filmed, fields), actions)
 
         return filmed.remember((OBSERVER, scene, shown.tobytes(), actions.tobytes()), work)
+
+
+def _sightings(scene: TabletopScene, filmed: FilmedCase, fields: Mapping[str, Array]) -> Sightings:
+    """What a query's fields show of a static scene. Of `filmed` it uses only the sizes, the readout and the renderer."""
+    frames = resize(fields["frames"], filmed.read_size)
+    sizes = ((filmed.size, filmed.size), filmed.model_size, filmed.read_size)
+    reading = filmed.readout.read(scene, frames, Context(sizes=sizes))
+    if "positions" in fields:  # they are exact, but do not tell how a body is turned
+        return Sightings.of(
+            scene, replace(Reading.of_positions(fields["positions"]), orientations=reading.orientations)
+        )
+
+    def draw(poses: Floats) -> Frames:
+        return filmed.through_model(filmed.renderer(scene).frames(from_planar(scene, poses)))
+
+    return refined(Sightings.of(scene, reading), frames, draw, filmed.pixel)
 
 
 def _static_scene(question: Question) -> TabletopScene:

@@ -12,6 +12,7 @@ from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.scenarios.tabletop.builder import FRICTION, MASS
 
 LEAST_DOUBT = 1e-4  # m, in a position that is given as a number
+CAUTION = 1.3  # times the readout's stated error, which is too small for frames of 64 px
 COVERED_DOUBT = 4.0  # times the usual doubt, for a body that is partly covered
 YAW_ARM = 0.02  # m; a doubt of position over this is the doubt of yaw
 LEAST_YAW_DOUBT = 0.02  # rad
@@ -45,7 +46,7 @@ class Sightings:
         oblong = [body.oblong for body in scene.bodies]
         poses[..., 2] = np.where(oblong, reading.orientations[..., 2], np.nan)
         poses[reading.visible < THRESHOLDS.min_visible] = np.nan
-        doubts = np.fmax(reading.uncertainty, LEAST_DOUBT)
+        doubts = np.fmax(CAUTION * reading.uncertainty, LEAST_DOUBT)
         doubts = np.where(reading.visible < THRESHOLDS.fit_visible, COVERED_DOUBT * doubts, doubts)
         yaw_doubts = np.maximum(doubts / YAW_ARM, LEAST_YAW_DOUBT)
         return cls(poses, np.stack([doubts, doubts, yaw_doubts], axis=-1))
