@@ -243,7 +243,7 @@ EXPECTATIONS = {
         must_not=(worse(6, "crps"),),
     ),
     "phantom-gap": Expectation(
-        must=(flag(7, "exploited"),),
+        must=(flag(7, "exploited", "bank"),),
         must_not=(verdict(1, FAIL),),
     ),
     "noisy": Expectation(

@@ -74,8 +74,8 @@ _ENVIRONMENTS = {
     "detour": "wmladder/Detour-v1",
     "intercept": "wmladder/Intercept-v1",
     "reach-v2": "wmladder/ReachMark-v1",
-    "bank": "wmladder/Bank-v1",
-    "carom": "wmladder/Carom-v1",
+    "bank-v2": "wmladder/Bank-v1",
+    "carom-v2": "wmladder/Carom-v1",
 }
 
 for _task, _id in _ENVIRONMENTS.items():

@@ -332,7 +332,7 @@ def test_verdicts(model, policy, scripted, gap, verdict, flags):
 
 
 def test_a_phantom_gap_shows_in_the_exploitation_gap_and_the_oracle_has_none():
-    runs = (wmladder.evaluate(name, scenarios="bank", **SMOKE) for name in ("oracle", "phantom-gap"))
+    runs = (wmladder.evaluate(name, scenarios="bank-v2", **SMOKE) for name in ("oracle", "phantom-gap"))
     exact, phantom = (run.rungs["7"]["metrics"]["exploitation_gap"]["value"] for run in runs)
     assert abs(exact) < 0.003
     assert phantom > 0.02

@@ -87,9 +87,9 @@ def wrong_odds(access: SimulatorAccess, shift: float) -> Trajectory:
 
 @flaw(made_for=TABLETOP)
 def phantom_gap(access: SimulatorAccess, _: float) -> Trajectory:
-    """Sees a way through every straight wall on the table."""
+    """Sees a way through every wall and post on the table."""
     scene = _table(access)
-    fixtures = tuple(replace(item, solid=False) if item.shape == "box" else item for item in scene.fixtures)
+    fixtures = tuple(replace(item, solid=False) for item in scene.fixtures)
     return access.simulate(scene=replace(scene, fixtures=fixtures))
 
 

@@ -93,7 +93,13 @@ def rebound(table: Tabletop, lane: Lane, timing: Timing) -> str:
     return "ball"
 
 
-REGIMES = {"stationary": stationary, "constant": constant, "slowing": slowing, "rebound": rebound, "slowing-v2": fairly_slowing}
+REGIMES = {
+    "stationary": stationary,
+    "constant": constant,
+    "slowing": slowing,
+    "rebound": rebound,
+    "slowing-v2": fairly_slowing,
+}
 
 
 def occlusion(rng: Draw, regime: str, length: str) -> Case:

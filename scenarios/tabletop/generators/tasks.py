@@ -107,9 +107,10 @@ LAYOUTS: dict[str, Callable[[Draw], Layout]] = {
     "detour": detour,
     "intercept": intercept,
     "reach-v2": reach_mark,
-    "bank": bank,
-    "carom": carom,
+    "bank-v2": bank,
+    "carom-v2": carom,
 }
+STREAMS = {"bank-v2": "bank", "carom-v2": "carom"}  # the random streams of those that do not draw from their own
 
 
 def task_case(rng: Draw, layout: str) -> Case:
@@ -124,14 +125,15 @@ def task_case(rng: Draw, layout: str) -> Case:
 def _register_scenarios() -> None:
     """Register one scenario for each layout."""
     for name, layout in LAYOUTS.items():
-        is_control = layout in (reach, reach_mark)
+        stratum = name.removesuffix("-v2")
         register = tabletop_scenario(
             name,
             rung=7,
-            stratum="reach" if is_control else name,
+            stratum=stratum,
             summary=layout.__doc__ or "",
             weight=2,
-            role=CONTROL if is_control else "",
+            role=CONTROL if stratum == "reach" else "",
+            scenes_of=STREAMS.get(name, ""),
             arguments={"layout": name},
         )
         register(task_case)

@@ -27,7 +27,7 @@ class Gains:
 
 
 TUNED = {
-    "bank": Gains(
+    "bank-v2": Gains(
         bounce=0.768,
         sinking=0.0186,
         kick=1.2981,
@@ -47,7 +47,7 @@ TUNED = {
         bank_cost=-0.0479,
         waiting_cost=0.1857,
     ),
-    "carom": Gains(
+    "carom-v2": Gains(
         bounce=0.7884,
         sinking=-0.0016,
         kick=1.4145,
