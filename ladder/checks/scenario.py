@@ -88,7 +88,7 @@ def _valid(entry: Scenario, cases: Sequence[Case]) -> Finding:
     topic = f"rung {entry.rung}"
     for case in cases:
         try:
-            validate(case, entry.rung)
+            validate(case, entry.rung, entry.tags)
         except Rejected as reason:
             return Finding(False, topic, f"In scene {case.id.index}, {reason}.")
     reasons = Counter(reason for case in cases for reason in case.rejected)

@@ -65,6 +65,8 @@ def measure(trial: Trial) -> Measures:
 
 def _left_standing(trial: Trial, sightings: tracking.Sightings) -> float:
     """The share of the samples in which some body that clearly moves, and can be read, is left where it was."""
+    if not readable.enough(~sightings.unreadable[sightings.scored]):
+        return math.nan
     branch = trial.truth.first
     true_steps = branch.future[0] - branch.past[-1]
     steps = trial.readings[MAIN].positions[:, 0] - branch.past[-1]
@@ -129,9 +131,10 @@ def _group_conditions(scores: ScoreTable, setting: Setting) -> Iterator[Conditio
 def _all_move(scores: ScoreTable, setting: Setting) -> Condition:
     """A mean over bodies would let the fastest one carry the rest. A scene counts if most of its samples do."""
     floor = np.nan_to_num(scores.of(FLOOR).table("left_standing", [""])[:, 0])
-    standing = share(int((scores.values("left_standing") - floor > 0.5).sum()), len(scores))
+    excess = scores.values("left_standing") - floor
+    standing = readable.estimate(lambda kept: share(int((kept > 0.5).sum()), len(kept)), excess)
     name = "share of scenes in which a moving body is left standing"
-    return Condition(name, standing, below=setting.thresholds.standing_scenes)
+    return Condition(name, standing, below=setting.thresholds.standing_scenes, tried=len(scores))
 
 
 def judge(scores: ScoreTable, setting: Setting) -> Judgement:

@@ -53,7 +53,7 @@ def draw_checked(entry: Scenario, rng: Draw) -> Case:
     try:
         case = entry.generate(rng)
         if not exempt:
-            validate(case, entry.rung)
+            validate(case, entry.rung, entry.tags)
         if entry.rung == 3 and not case.subject:
             raise InputError('On rung 3, name the body that hides, as in rollout(scene, subject="ball").')
     except Rejected:

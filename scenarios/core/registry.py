@@ -14,7 +14,7 @@ from wmladder.scenarios.core.case import Case
 from wmladder.scenarios.core.family import import_built_in_families
 from wmladder.scenarios.core.scenario import Scenario
 from wmladder.scenarios.core.seeds import Split
-from wmladder.scenarios.core.tags import Tags, tags_from_name
+from wmladder.scenarios.core.tags import MISS, SHIFTED, Tags, tags_from_name
 
 ENTRY_POINTS = "wmladder.scenarios"
 NAME_PATTERN = r"[a-z0-9][a-z0-9_-]{0,63}"
@@ -96,7 +96,7 @@ def add_variant(name: str, base: str, parameters: Mapping[str, Any]) -> None:
     _, *accepted = inspect.signature(entry.generate.func).parameters
     require_known(f"parameter of {base},", parameters, accepted)
     generate = partial(entry.generate, **parameters)
-    tags = tags_from_name(name, entry.rung)
+    tags = entry.tags if entry.tags.role in (MISS, SHIFTED) else tags_from_name(name, entry.rung)
     register(replace(entry, name=name, stratum=name, tags=tags, generate=generate, built_in=False))
 
 

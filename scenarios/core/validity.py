@@ -1,6 +1,7 @@
 """What each rung needs of a case. A wrong kind of case is an error; an unlucky draw is rejected."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from wmladder.scenarios.core import checks
 from wmladder.scenarios.core.case import Case, require
 from wmladder.scenarios.core.family import family_of
 from wmladder.scenarios.core.ids import BASE, CHANGED, MAIN
-from wmladder.scenarios.core.tags import REWARD
+from wmladder.scenarios.core.tags import MISS, REWARD, Tags
 
 MIN_RUNS = 64
 MIN_STEP = 0.005  # m
@@ -19,8 +20,8 @@ SHOWN = 0.6  # share of a body
 SEEN_FRAMES = 3  # in which a body shows before it hides
 
 
-def validate(case: object, rung: int) -> None:
-    """Hold a case to its rung's conditions, and to its family's."""
+def validate(case: object, rung: int, tags: Tags = Tags()) -> None:
+    """Hold a case of a stratum with these tags to its rung's conditions, and to its family's."""
     if not isinstance(case, Case):
         raise InputError(
             f"A scenario must return what rollout, branch_pair, intervention or many_runs gives; got {case!r:.60}."
@@ -32,7 +33,7 @@ def validate(case: object, rung: int) -> None:
         family_of(branch.scene).validate(case, branch, rung)
         if branch.scene.random and rung != 6:
             raise InputError("Only rung 6 can score a scene whose future is open. Remove the random zone or the noise.")
-    rule.require(case)
+    rule.require(replace(case, tags=tags))
 
 
 def _is_rollout(case: Case) -> bool:
@@ -79,7 +80,13 @@ def _require_hiding(case: Case) -> None:
 
 
 def _require_divergence(case: Case) -> None:
-    checks.require_divergence(case.branches[BASE], case.branches[CHANGED])
+    base, changed = case.branches[BASE], case.branches[CHANGED]
+    if case.tags.role == MISS:
+        apart = checks.separation(base, changed)
+        require(apart[base.scene.driven].max() >= 1, "the branches differ by less than a radius")
+        require(not apart[base.scene.passive].any(), "the actions touch an object")
+    else:
+        checks.require_divergence(base, changed)
 
 
 def _require_effect(case: Case) -> None:

@@ -75,7 +75,7 @@ def test_a_lost_curve_never_passes():
     def answer(question):
         positions = oracle(question).positions
         still_error = np.linalg.norm(positions[0, 30:] - question.branch.past.positions[-1], axis=-1).mean()
-        return Answer(positions=positions + (0.85 * still_error, 0, 0))
+        return Answer(positions=positions + np.array([0.85 * still_error, 0, 0]))
 
     decision = decide(["pushing-v2"], answer)
     assert decision.findings["curve"] == "lost" and decision.checks[0].verdict == "pass"

@@ -7,6 +7,7 @@ import pytest
 
 from wmladder.scenarios.core.drawing import make_case
 from wmladder.scenarios.core.ids import CaseId
+from wmladder.scenarios.core.registry import add_variant
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.tabletop.behaviour import BlindChaser
 from wmladder.scenarios.tabletop.generating import CONTEXT
@@ -84,3 +85,8 @@ def test_a_forks_odds_range_from_even_to_lopsided():
     odds = np.array([case.first.scene.zones[0].odds for case in cases("fork-v2", 10, "train")])
     likelier = np.maximum(odds, 1 - odds)
     assert likelier.min() < 0.6 and likelier.max() > 0.88
+
+
+def test_a_renamed_near_miss_is_still_one():
+    add_variant("my-miss", "branch-near-miss", {})
+    assert make_case(CaseId("my-miss", 0)).tags.role == "miss"
