@@ -35,7 +35,8 @@ def main():
         shutil.copy(ROOT / "examples/repeat.py", project / "my_model.py")
         with (project / "my_model.py").open("a") as file:
             file.write("import envs, scenarios\nassert envs.MINE and scenarios.MINE\n")
-        run(scratch / "venv/bin/wmladder", "eval", "my_model.py:Repeat", "--rungs", "1,2", "--out", "run", cwd=project)
+        scenes = ("--scenario", "one-step-v2", "--scenario", "passive-v2")
+        run(scratch / "venv/bin/wmladder", "eval", "my_model.py:Repeat", *scenes, "--out", "run", cwd=project)
 
         rungs = json.loads((project / "run/results.json").read_text())["rungs"]
         assert [rung["verdict"] for rung in rungs.values()] == ["fail", "fail"]

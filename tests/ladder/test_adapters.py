@@ -21,7 +21,7 @@ from wmladder.scenarios.core.drawing import make_case
 from wmladder.scenarios.core.ids import CaseId
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-SMOKE = {"suite": "smoke", "scenes": 1, "size": 64, "workers": 1, "progress": False}
+SMOKE = {"suite": "smoke-v1", "scenes": 1, "size": 64, "workers": 1, "progress": False, "observer": False}
 MOVES = [(0, 0), (0.6, 0), (-0.6, 0), (0, 0.6), (0, -0.6)]
 
 
@@ -54,7 +54,10 @@ def test_a_stride_joins_actions_and_scores_the_frames_that_it_predicts():
 
 @pytest.mark.parametrize("spec", [{"stride": 3}, {"stride": 8, "block": 2}, {"action_set": MOVES, "stride": 2}])
 def test_every_rung_takes_such_a_model(spec, tmp_path):
-    results = wmladder.evaluate(Model(stochastic=False, **spec), tmp_path if "block" in spec else None, **SMOKE)
+    newest = {"suite": "smoke", "observer": True} if "action_set" in spec else {}
+    results = wmladder.evaluate(
+        Model(stochastic=False, **spec), tmp_path if "block" in spec else None, **SMOKE | newest
+    )
     assert len(results.rungs) == 7 and results.rungs["4"]["metrics"]["gain"]["value"] == 0
 
 

@@ -12,12 +12,13 @@ from PIL import Image
 import wmladder
 
 REPEAT = Path(__file__).parents[2] / "examples/repeat.py"
-SMOKE = ("--suite", "smoke", "--rungs", "1", "--out", "run")
+SMOKE = ("--suite", "smoke-v1", "--no-observer", "--rungs", "1", "--out", "run")
 
 
 def test_repeating_fails_both_rungs_with_any_number_of_workers(cli, tmp_path):
     for workers in (1, 2):
-        done = cli("eval", f"{REPEAT}:Repeat", "--rungs", "1,2", "--out", f"run{workers}", "--workers", workers)
+        options = ("--suite", "quick-v1", "--no-observer", "--rungs", "1,2")
+        done = cli("eval", f"{REPEAT}:Repeat", *options, "--out", f"run{workers}", "--workers", workers)
         assert done.returncode == 0 and "frozen_object (ball)" in " ".join(done.stdout.split())
     for name in ("results.json", "scenes.csv"):
         assert (tmp_path / "run1" / name).read_bytes() == (tmp_path / "run2" / name).read_bytes()
@@ -121,7 +122,9 @@ def test_help_imports_nothing_heavy():
 
 def test_the_fingerprint_follows_the_scenes_and_not_the_model():
     def fingerprint(model="oracle", **options):
-        return wmladder.evaluate(model, suite="smoke", **{"rungs": 1, **options}).conditions["fingerprint"]
+        return wmladder.evaluate(model, suite="smoke-v1", observer=False, **{"rungs": 1, **options}).conditions[
+            "fingerprint"
+        ]
 
     assert fingerprint() == fingerprint(f"{REPEAT}:Repeat")
     assert len({fingerprint(), fingerprint(seed=1), fingerprint(size=64), fingerprint(scenes=3)}) == 4

@@ -11,7 +11,7 @@ from wmladder.ladder.models.latent.network import read_checkpoint
 
 def test_the_shipped_network_beats_repetition_and_follows_actions():
     assert len(assets.find("latent.npz").read_bytes()) < 5e6
-    results = wmladder.evaluate("latent", rungs="1,2,4", scenes=6, workers=1, progress=False)
+    results = wmladder.evaluate("latent", rungs="1,2,4", scenes=6, observer=False, workers=1, progress=False)
     assert not results.conditions["model"]["privileged"]
     assert all(results.rungs[n]["metrics"]["skill"]["value"] > 0.1 for n in "12")
     assert results.rungs["4"]["metrics"]["pusher_gain"]["low"] > 0.5
@@ -39,7 +39,7 @@ def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch)
     assert all(torch.equal(whole[name], parts[name]) for name in whole)
     with pytest.raises(InputError, match="exists"):
         training.train(data, tmp_path / "parts.npz", 10, 0, progress=False)
-    assert wmladder.evaluate(tmp_path / "parts.npz", suite="smoke", rungs=1).conditions["model"]["name"] == "parts"
+    assert wmladder.evaluate(tmp_path / "parts.npz", suite="smoke-v1", rungs=1).conditions["model"]["name"] == "parts"
 
 
 def test_a_pickled_or_cut_checkpoint_is_refused(tmp_path):
@@ -47,4 +47,4 @@ def test_a_pickled_or_cut_checkpoint_is_refused(tmp_path):
     (tmp_path / "cut.npz").write_bytes(assets.find("latent.npz").read_bytes()[:99999])
     for name in ("model.pt", "cut.npz"):
         with pytest.raises(InputError, match="checkpoint from `wmladder train`"):
-            wmladder.evaluate(tmp_path / name, suite="smoke", rungs=1)
+            wmladder.evaluate(tmp_path / name, suite="smoke-v1", rungs=1)

@@ -22,8 +22,11 @@ def repeat(query):
     return query.frames[:, -1:].repeat(query.horizon, axis=1)
 
 
+SMALL = {"suite": "smoke-v1", "size": 64, "workers": 1, "progress": False, "observer": False}
+
+
 def run(predict, rungs="2", **spec):
-    return wmladder.evaluate(Model(predict, **spec), suite="smoke", rungs=rungs, size=64, workers=1, progress=False)
+    return wmladder.evaluate(Model(predict, **spec), rungs=rungs, **SMALL)
 
 
 def queries(rungs="2", **spec):
@@ -180,7 +183,7 @@ def test_a_model_that_passes_on_a_hidden_bodys_nan_is_found_by_the_check_and_pla
     with pytest.raises(InputError, match="hidden objects too"):
         check_model(model)
     with pytest.raises(InputError, match=r"On rung 3, scenes? hidden-constant-long/0.*hidden objects too"):
-        wmladder.evaluate(model, suite="smoke", rungs=3, workers=1, progress=False)
+        wmladder.evaluate(model, suite="smoke-v1", rungs=3, workers=1, progress=False)
 
 
 def test_an_undeclared_input_gets_a_hint():

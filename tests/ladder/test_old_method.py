@@ -41,7 +41,7 @@ def test_the_released_sample_is_refused_before_the_run_and_can_be_scored_again(t
     assert not (tmp_path / "new").exists()
 
     assert cli(*command_in(refused.stderr), "--workers", 1).returncode == 0
-    assert cli("eval", "oracle", *same, "--no-worse-than", "my $old run-method2").returncode == 0
+    assert cli("eval", "oracle", *same, "--no-worse-than", "my $old run-method3").returncode == 0
     with pytest.raises(wmladder.InputError, match="older method"):
         wmladder.compare([tmp_path / "new", tmp_path / "my $old run"])
 
@@ -59,16 +59,16 @@ def test_the_command_repeats_all_but_the_method(options, tmp_path, cli, monkeypa
     Path("my scenes.py").write_text(OWN_SCENARIO)
     with monkeypatch.context() as patch:
         patch.setattr(conditions, "METHOD", 1)
-        old = wmladder.evaluate("offset", "old", suite="smoke", size=32, workers=1, **options).conditions
-    refused = cli("eval", "oracle", "--suite", "smoke", "--rungs", 1, "--out", "new", "--no-worse-than", "old")
+        old = wmladder.evaluate("offset", "old", suite="smoke-v1", size=32, workers=1, **options).conditions
+    refused = cli("eval", "oracle", "--suite", "smoke-v1", "--rungs", 1, "--out", "new", "--no-worse-than", "old")
     assert cli(*command_in(refused.stderr), "--workers", 1).returncode == 0
-    new = json.loads(Path("old-method2/results.json").read_text())["conditions"]
+    new = json.loads(Path("old-method3/results.json").read_text())["conditions"]
     assert {key for key in old if old[key] != new[key]} == {"method", "fingerprint"}
 
 
 def test_other_conditions_are_refused_before_the_run(tmp_path, cli):
-    wmladder.evaluate("offset", tmp_path / "old", suite="smoke", rungs=1, scenes=1, size=32, workers=1)
-    refused = cli("eval", "oracle", "--suite", "smoke", "--rungs", 1, "--out", "new", "--no-worse-than", "old")
+    wmladder.evaluate("offset", tmp_path / "old", suite="smoke-v1", rungs=1, scenes=1, size=32, workers=1)
+    refused = cli("eval", "oracle", "--suite", "smoke-v1", "--rungs", 1, "--out", "new", "--no-worse-than", "old")
     assert refused.returncode == 2
     assert "size 32 and 128" in refused.stderr
     assert not (tmp_path / "new").exists()
@@ -88,7 +88,7 @@ class FailsLater:
 
 
 def test_an_unfinished_run_of_the_old_method_is_not_resumed(tmp_path, monkeypatch):
-    options = {"suite": "smoke", "scenarios": "one-step", "size": 32, "workers": 1}
+    options = {"suite": "smoke-v1", "scenarios": "one-step", "size": 32, "workers": 1}
     with monkeypatch.context() as patch:
         patch.setattr(conditions, "METHOD", 1)
         with pytest.raises(wmladder.ModelError):

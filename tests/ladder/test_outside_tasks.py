@@ -51,7 +51,7 @@ def test_through_positions_the_oracle_is_exact_on_every_rung_and_flaws_show(tmp_
     assert value(oracle, 4, "driven_gain") == value(oracle, 5, "gain") == pytest.approx(1)
     assert value(oracle, 6, "gap_closed") > 0.5
     assert value(oracle, 7, "reward") == oracle.rungs["7"]["baselines"]["read_reward"]["reward"]["value"]
-    assert "passive scenes are left out" in oracle.rungs["2"]["notes"][0]
+    assert "passive scenes are left out" in oracle.rungs["2"]["notes"][-1]
     assert (oracle.conditions["dt"], oracle.conditions["size"]) == (0.04, 64)
     assert oracle.conditions["thresholds"]["cap"] == 0.5 * oracle.conditions["scale"]
     assert "own renderer" in (tmp_path / "report.html").read_text() and (tmp_path / "figures/rung7-reward.pdf").exists()

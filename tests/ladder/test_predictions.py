@@ -25,7 +25,7 @@ QUIET = {"workers": 1, "progress": False}
 
 @pytest.fixture(scope="module")
 def suite(tmp_path_factory):
-    return wmladder.generate("smoke", tmp_path_factory.mktemp("suite"), rungs="1,2", size=64, **QUIET)
+    return wmladder.generate("smoke-v1", tmp_path_factory.mktemp("suite"), rungs="1,2", size=64, **QUIET)
 
 
 @pytest.fixture(scope="module")
@@ -235,9 +235,9 @@ def test_oversized_and_unsafe_files_are_refused_from_their_headers(tmp_path):
 def test_fresh_scenes_a_frozen_suite_and_saved_predictions_give_the_same_rows(cli, tmp_path):
     scenes = ("--scenes", 1, "--size", 64, "--rungs", "1-6")
     for words in (
-        ("generate", "smoke", *scenes, "--out", "suite"),
+        ("generate", "smoke-v1", *scenes, "--out", "suite"),
         ("check", "dataset", "suite"),
-        ("eval", "hot", "--suite", "smoke", *scenes, "--out", "fresh", "--save-predictions", "saved"),
+        ("eval", "hot", "--suite", "smoke-v1", *scenes, "--out", "fresh", "--save-predictions", "saved"),
         ("eval", "hot", "--suite", "suite", "--out", "frozen"),
         ("check", "predictions", "saved", "--suite", "suite"),
         ("eval", "saved", "--suite", "suite", "--out", "folder"),
@@ -247,7 +247,9 @@ def test_fresh_scenes_a_frozen_suite_and_saved_predictions_give_the_same_rows(cl
     results = [json.loads((run / "results.json").read_text()) for run in runs]
     assert len({(run / "scenes.csv").read_bytes() for run in runs}) == 1
     assert len({json.dumps([x["rungs"], x["conditions"]["fingerprint"]]) for x in results}) == 1
-    assert "None of the" in cli("check", "predictions", "saved", "--suite", "smoke", "--rungs", 2, "--seed", 1).stderr
+    assert (
+        "None of the" in cli("check", "predictions", "saved", "--suite", "smoke-v1", "--rungs", 2, "--seed", 1).stderr
+    )
 
 
 @pytest.mark.parametrize("form", ["npz", "mp4"])

@@ -19,7 +19,7 @@ from wmladder.ladder.run.scoring import score
 from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.scenarios.core.ids import BASE, CaseId
 
-PLAN = make_plan()
+PLAN = replace(make_plan("quick-v1"), observer=False)
 SPEC = ModelSpec()
 
 
@@ -153,7 +153,7 @@ class Still:
 
 def test_log_prob_is_asked_after_the_predictions_and_no_actions_means_not_applicable():
     model = Still()
-    results = wmladder.evaluate(model, suite="smoke", rungs="4,6", scenes=1, workers=1, progress=False)
+    results = wmladder.evaluate(model, suite="smoke-v1", rungs="4,6", scenes=1, workers=1, progress=False)
     assert results.verdicts[4] == "not_applicable"
     assert results.rungs["6"]["metrics"]["nll"]["value"] == 2.5
     assert model.calls[:6] == ["predict"] * 2 + ["log_prob"] * 3 + ["predict"]
@@ -164,7 +164,7 @@ def test_a_bad_log_prob_is_refused(value):
     model = Still()
     model.spec, model.log_prob = replace(ModelSpec.of(model), max_batch=1), lambda *_: value
     with pytest.raises(wmladder.InputError, match="log_prob"):
-        wmladder.evaluate(model, suite="smoke", rungs=6, workers=1, progress=False)
+        wmladder.evaluate(model, suite="smoke-v1", rungs=6, workers=1, progress=False)
 
 
 def test_rungs_may_be_given_as_an_iterator():
@@ -180,12 +180,12 @@ class Strider:
 
 
 def test_a_curve_of_one_step_or_of_no_scene_has_no_shape(tmp_path):
-    (tmp_path / "short.toml").write_text('base = "smoke"\nhorizon = 8')
+    (tmp_path / "short.toml").write_text('base = "smoke-v1"\nhorizon = 8')
     rung = wmladder.evaluate(Strider(stride=8), suite=tmp_path / "short.toml", rungs=2, size=48).rungs["2"]
     assert rung["curve"] == "too short" and "growth" not in rung["metrics"]
     assert rung["metrics"]["late_error"]["value"] == rung["metrics"]["error"]["value"] > 0
     blind = wmladder.evaluate(
-        Strider(uses_actions=False), tmp_path / "run", suite="smoke", scenarios="pushing", size=48
+        Strider(uses_actions=False), tmp_path / "run", suite="smoke-v1", scenarios="pushing", size=48
     )
     assert blind.verdicts == {2: "not_applicable"}
 
@@ -197,7 +197,7 @@ def test_the_perceptual_score_is_zero_for_true_frames_and_grows_with_the_error(m
 
     for module in ("readout.perceptual.network", "run.evaluate.perceptual_network"):
         monkeypatch.setattr(f"wmladder.ladder.{module}", lambda: patches)
-    rung = wmladder.evaluate("offset", suite="smoke", rungs=2, size=64, perceptual=True, workers=1).rungs["2"]
+    rung = wmladder.evaluate("offset", suite="smoke-v1", rungs=2, size=64, perceptual=True, workers=1).rungs["2"]
     floor, model, still = (
         x["perceptual_distance"]["value"]
         for x in (rung["baselines"]["floor"], rung["metrics"], rung["baselines"]["repeat"])

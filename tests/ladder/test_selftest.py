@@ -11,7 +11,7 @@ from wmladder.ladder.selftest.run import selftest
 
 
 def test_every_builtin_model_has_a_row():
-    assert set(EXPECTATIONS) == set(all_flaws())
+    assert set(EXPECTATIONS) == {*all_flaws(), "observer"}
 
 
 @pytest.mark.parametrize("rung", range(1, 7))
@@ -42,6 +42,7 @@ class Nonsense:
 def test_nonsense_passes_no_rung(kind, monkeypatch):
     # Verdicts are allowed at 4 scenes a stratum here, to keep the test short.
     monkeypatch.setitem(vars(THRESHOLDS), "min_scenes", 4)
-    results = wmladder.evaluate(Nonsense(kind), rungs="1-6", scenes=4, size=64, workers=1, progress=False)
+    options = {"suite": "quick-v1", "scenes": 4, "size": 64, "workers": 1, "progress": False, "observer": False}
+    results = wmladder.evaluate(Nonsense(kind), rungs="1-6", **options)
     assert "pass" not in results.verdicts.values()
     assert list(results.verdicts.values()).count("fail") >= 4

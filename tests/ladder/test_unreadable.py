@@ -28,7 +28,7 @@ from wmladder.ladder.stats import ensembles
 from wmladder.ladder.stats.intervals import Estimate
 from wmladder.scenarios.core.ids import CHANGED, MAIN, CaseId
 
-PLAN = make_plan(size=64)
+PLAN = replace(make_plan("quick-v1", size=64), observer=False)
 SPEC = ModelSpec()
 CAP = 0.5
 SCENARIOS = {
@@ -253,7 +253,8 @@ def test_only_the_changed_body_is_judged_on_rung_5():
 @pytest.mark.parametrize("model", ["forgetful", "persistence"])
 def test_a_body_that_does_not_come_out_is_forgotten_and_not_unreadable(model):
     result = entry(3, keep, model=model, track=PIXELS)
-    assert flags(result) == {"forgets_hidden"}
+    shows_it_meanwhile = {"false_reappearance"} if model == "persistence" else set()
+    assert flags(result) == {"forgets_hidden", *shows_it_meanwhile}
     assert values(result)["left_hidden"] > 0.1 > values(result)["unreadable"]
 
 
@@ -314,7 +315,7 @@ def test_a_doubled_body_is_told_from_a_missing_one(monkeypatch):
         return reading
 
     monkeypatch.setattr(FilmedCase, "read", double_the_first_body)
-    found = wmladder.evaluate("oracle", suite="smoke", scenarios="passive/0", size=64, workers=1).flat()
+    found = wmladder.evaluate("oracle", suite="smoke-v1", scenarios="passive/0", size=64, workers=1).flat()
     assert found["rung2/doubled"] == found["rung2/unreadable"] > 0 == found["rung2/missing"]
 
 
@@ -345,7 +346,7 @@ def test_ranks_among_fewer_samples_stay_level():
 
 @pytest.mark.parametrize(("model", "task", "share"), [("oracle", "intercept", 0), ("vanishing", "strike", 1)])
 def test_rung_7_counts_the_plans_whose_body_is_lost_where_the_truth_shows_it(model, task, share):
-    results = wmladder.evaluate(BuiltinModel(model), suite="smoke", scenarios=task, episodes=0, size=64, workers=1)
+    results = wmladder.evaluate(BuiltinModel(model), suite="smoke-v1", scenarios=task, episodes=0, size=64, workers=1)
     assert results.flat()["rung7/unreadable"] == pytest.approx(share, abs=0.05)
 
 
@@ -356,7 +357,7 @@ class Blank:
 
 def test_blank_frames_give_a_report_on_every_rung(tmp_path):
     scenarios = [names[0] for names in SCENARIOS.values()]
-    results = wmladder.evaluate(Blank(), tmp_path, suite="smoke", scenarios=scenarios, scenes=1, size=48, workers=1)
+    results = wmladder.evaluate(Blank(), tmp_path, suite="smoke-v1", scenarios=scenarios, scenes=1, size=48, workers=1)
     assert results.rungs["2"]["metrics"]["time_scale"]["value"] is None
     assert results.rungs["3"]["metrics"]["false_reappearance"]["value"] is None
     assert "undefined" in (tmp_path / "report.html").read_text()
@@ -371,7 +372,7 @@ def test_figures_for_drawing_reach_the_results_and_the_report(tmp_path, monkeypa
         return replace(reading, size=sizes, blur=np.full(len(frames), 0.02), noise=np.full(len(frames), np.nan))
 
     monkeypatch.setattr(FilmedCase, "read", with_figures)
-    options = {"suite": "smoke", "scenarios": ["one-step", "fork"], "scenes": 2, "size": 48, "workers": 1}
+    options = {"suite": "smoke-v1", "scenarios": ["one-step", "fork"], "scenes": 2, "size": 48, "workers": 1}
     for rung in wmladder.evaluate("oracle", tmp_path, **options).rungs.values():
         assert rung["metrics"]["size"]["value"] == pytest.approx(0.7)
         assert rung["metrics"]["blur"]["unit"] == "of width"

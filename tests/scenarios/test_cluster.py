@@ -57,7 +57,7 @@ def contents(folder):
 
 def test_an_evaluation_gives_the_local_rows_with_a_users_model_and_scenario(dask, tmp_path, monkeypatch):
     monkeypatch.chdir(EXAMPLES)
-    options = {"suite": "smoke", "scenarios": ["billiards.py:carom", "fork", "reach"], "size": 48, "progress": False}
+    options = {"suite": "smoke-v1", "scenarios": ["billiards.py:carom", "fork", "reach"], "size": 48, "progress": False}
     there = wmladder.evaluate("repeat.py:Repeat", scheduler=dask[0], **options)
     assert there.rungs == wmladder.evaluate("repeat.py:Repeat", workers=1, **options).rungs and len(there.rungs) == 3
 

@@ -17,7 +17,7 @@ def estimate(monkeypatch, work):
 
 
 @pytest.mark.parametrize(
-    ("what", "options", "copies"), [("train", {"episodes": 12}, 2), ("smoke", {"rungs": "2,4"}, 1)]
+    ("what", "options", "copies"), [("train", {"episodes": 12}, 2), ("smoke-v1", {"rungs": "2,4"}, 1)]
 )
 def test_a_datasets_size_is_estimated_and_nothing_is_left(tmp_path, monkeypatch, what, options, copies):
     def work():
@@ -30,7 +30,9 @@ def test_a_datasets_size_is_estimated_and_nothing_is_left(tmp_path, monkeypatch,
 
 def test_the_size_of_saved_predictions_is_estimated(tmp_path, monkeypatch):
     def work():
-        wmladder.evaluate("oracle", suite="smoke", rungs=4, size=64, save_predictions=tmp_path / "out", progress=False)
+        wmladder.evaluate(
+            "oracle", suite="smoke-v1", rungs=4, size=64, save_predictions=tmp_path / "out", progress=False
+        )
 
     guess = estimate(monkeypatch, work)
     work()
