@@ -2,10 +2,13 @@
 
 Both run the same commands in turns, so that the machine's load falls on them alike. Each tree has a cache of its own.
 Compiled code is warm for both. Cached results, such as rung 7's baselines, are cold for both unless --warm is given.
+Most jobs give both the v1 scenes, without the observer. `newest` sets the newest suite against the release's, on all
+seven rungs, and then a first run with the observer against one without.
 It needs git, and a clone that holds the release's commit.
 """
 
 import argparse
+import copy
 import os
 import shutil
 import statistics
@@ -17,7 +20,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 RELEASE = "7f224b3"
-JOBS = ("generate", "rungs-1-6", "oracle", "noisy", "blurred", "sampler", "rung-7", "dm-control")
+JOBS = ("generate", "rungs-1-6", "oracle", "noisy", "blurred", "sampler", "rung-7", "dm-control", "newest")
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024  # the unit of ru_maxrss
 MODELS = """
 import numpy as np
@@ -74,12 +77,20 @@ class Cost:
     megabytes: float  # at the peak
 
 
-def command_of(job, args):
-    suite = ["--suite", args.suite, "--scenes"]
+def command_of(job, args, tree):
+    """A job's words for one tree. The release knows neither the observer, nor a version of the training mix."""
+    words = words_of(job, args, "train" if tree.is_release else "train-v1")
+    if tree.is_release or job == "generate" or tree.observer:
+        return words
+    return [*words, "--no-observer"]
+
+
+def words_of(job, args, mix):
+    suite = ["--suite", f"{args.suite}-v1", "--scenes"]
     size = ["--size", args.size]
     task = ["--scenario", "dmc:reacher-easy,quality=draft"]
     return {
-        "generate": ["generate", "train", "--episodes", args.episodes, *size],
+        "generate": ["generate", mix, "--episodes", args.episodes, *size],
         "rungs-1-6": ["eval", "models.py:Free", "--rungs", "1-6", *suite, args.scenes, *size],
         "oracle": ["eval", "oracle", "--rungs", "1-6", *suite, args.scenes, *size],
         "noisy": ["eval", "models.py:Noisy", "--rungs", "1-6", *suite, args.scenes, *size],
@@ -87,6 +98,7 @@ def command_of(job, args):
         "sampler": ["eval", "models.py:Sampler", "--rungs", "1-6", *suite, args.scenes, *size],
         "rung-7": ["eval", "models.py:Free", "--rungs", "7", *suite, args.planning_scenes, *size],
         "dm-control": ["eval", "models.py:States", *task, "--rungs", "1,2,4", *suite, args.scenes],
+        "newest": ["eval", "models.py:Free", "--suite", args.suite, "--scenes", args.scenes, *size],
     }[job]
 
 
@@ -101,6 +113,8 @@ class Tree:
     """Runs one checkout's command in a folder of its own."""
 
     def __init__(self, checkout, folder):
+        self.is_release = checkout != ROOT
+        self.observer = False
         self.folder = folder
         folder.mkdir()
         (folder / "models.py").write_text(MODELS)
@@ -133,21 +147,21 @@ class Tree:
         return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * MAXRSS_BYTES / 1e6)
 
 
-def measure(job, release, working, args):
-    """Each round's cost under the release, and under the working tree."""
+def measure(job, trees, args):
+    """Each round's cost under each tree."""
     smallest = vars(args) | {"suite": "smoke", "episodes": 40, "scenes": 1, "planning_scenes": 1}
     warm_up = args if args.warm else argparse.Namespace(**smallest)
-    costs = {release: [], working: []}
+    costs = {tree: [] for tree in trees}
     for tree in costs:
-        tree.run(command_of(job, warm_up))
-    order = [release, working]
+        tree.run(command_of(job, warm_up, tree))
+    order = list(trees)
     for _ in range(args.rounds):
         for tree in order:
             if not args.warm:
                 tree.forget_results()
-            costs[tree].append(tree.run(command_of(job, args)))
+            costs[tree].append(tree.run(command_of(job, args, tree)))
         order.reverse()
-    return costs[release], costs[working]
+    return list(costs.values())
 
 
 def describe(before, after, unit):
@@ -155,6 +169,12 @@ def describe(before, after, unit):
     ratios = [new / old for old, new in zip(before, after, strict=True)]
     medians = f"{statistics.median(before):.1f} to {statistics.median(after):.1f} {unit}"
     return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f}), from {medians}"
+
+
+def report(label, before, after):
+    seconds = describe([cost.seconds for cost in before], [cost.seconds for cost in after], "s")
+    memory = describe([cost.megabytes for cost in before], [cost.megabytes for cost in after], "MB")
+    print(f"{label:<11} CPU time {seconds:<44} peak memory {memory}", flush=True)
 
 
 def main():
@@ -175,12 +195,16 @@ def main():
         scratch = Path(name)
         release = Tree(extract(args.commit, scratch / "checkout"), scratch / "release")
         working = Tree(ROOT, scratch / "working-tree")
+        observing = copy.copy(working)
+        observing.observer = True
         print(f"Working tree / {args.commit}: the median ratio of {args.rounds} rounds, and their range")
         for job in args.jobs:
-            before, after = measure(job, release, working, args)
-            seconds = describe([cost.seconds for cost in before], [cost.seconds for cost in after], "s")
-            memory = describe([cost.megabytes for cost in before], [cost.megabytes for cost in after], "MB")
-            print(f"{job:<11} CPU time {seconds:<44} peak memory {memory}", flush=True)
+            if job == "newest":
+                before, after, observed = measure(job, [release, working, observing], args)
+                report(job, before, after)
+                report("observer", after, observed)
+            else:
+                report(job, *measure(job, [release, working], args))
 
 
 if __name__ == "__main__":

@@ -67,8 +67,11 @@ class BarePhysics:
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scenes", type=int, default=32)
-    scenes, options = parser.parse_args().scenes, {"workers": 1, "progress": False}
-    wmladder.evaluate(Free(), suite="smoke", rungs="1-6", **options)  # loads the compiled code
+    scenes, options = (
+        parser.parse_args().scenes,
+        {"suite": "quick-v1", "observer": False, "workers": 1, "progress": False},
+    )
+    wmladder.evaluate(Free(), rungs="1-6", scenes=2, **options)  # loads the compiled code
     physics = BarePhysics()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"] = scratch  # so that rung 7's baselines are played, and not remembered
@@ -78,7 +81,7 @@ def main():
         }
     for name, (ours, bare) in (parts | {"all seven": sum(parts.values())}).items():
         print(f"{name}: {ours:.0f} CPU-s, of which bare physics would be {bare:.0f}: {ours / bare:.2f} times")
-    rollouts = 2 * planning_workload(make_plan(scenes=scenes), wmladder.ModelSpec()).rollouts
+    rollouts = 2 * planning_workload(make_plan("quick-v1", scenes=scenes), wmladder.ModelSpec()).rollouts
     print(f"planning: {rollouts / parts['rung 7'][0]:.0f} plans per CPU-second, half of them the true dynamics'")
 
 

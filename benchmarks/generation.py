@@ -168,7 +168,7 @@ def collection(steppers, clock):
 
 def ours(folder, episodes, workers, clock, seed=0):
     with clock.timing(0):
-        wmladder.generate("train", folder, episodes=episodes, workers=workers, seed=seed, progress=False)
+        wmladder.generate("train-v1", folder, episodes=episodes, workers=workers, seed=seed, progress=False)
     clock.totals[0] += sum(split["frames"] for split in wmladder.load(folder).manifest["splits"].values())
 
 

@@ -43,7 +43,7 @@ def main():
     parser.add_argument("--episodes", type=int, default=200)
     episodes = parser.parse_args().episodes
     with tempfile.TemporaryDirectory() as scratch:
-        folder = wmladder.generate("train", Path(scratch, "data"), episodes=episodes, progress=False)
+        folder = wmladder.generate("train-v1", Path(scratch, "data"), episodes=episodes, progress=False)
         frames = sum(split["frames"] for split in wmladder.load(folder).manifest["splits"].values())
         stored = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
         print(f"{frames:,} frames, truth included: {frames * 128 * 128 * 3 / stored:.1f} times smaller than raw pixels")

@@ -20,7 +20,7 @@ EPISODES = 21_500
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder, times = Path(scratch, "data"), [time.perf_counter()]
-        wmladder.generate("train", folder, episodes=EPISODES)
+        wmladder.generate("train-v1", folder, episodes=EPISODES)
         times.append(time.perf_counter())
         peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
         check_dataset(folder)

@@ -26,11 +26,14 @@ def main():
     parser.add_argument("--scenes", type=int, default=8)
     arguments = parser.parse_args()
     jobs = {
-        "generate train": (("generate", "train", "--episodes"), arguments.episodes),
-        "eval, rungs 1 to 6": (("eval", FREE, "--rungs", "1-6", "--scenes"), arguments.scenes),
+        "generate train": (("generate", "train-v1", "--episodes"), arguments.episodes),
+        "eval, rungs 1 to 6": (
+            ("eval", FREE, "--suite", "quick-v1", "--no-observer", "--rungs", "1-6", "--scenes"),
+            arguments.scenes,
+        ),
     }
     with tempfile.TemporaryDirectory() as scratch:
-        smallest = ("eval", FREE, "--suite", "smoke", "--rungs", 1, "--out", f"{scratch}/start", "--overwrite")
+        smallest = ("eval", FREE, "--suite", "smoke-v1", "--rungs", 1, "--out", f"{scratch}/start", "--overwrite")
         measured(*smallest)  # or the first run would compile
         print(f"start-up: --help {measured('--help')[0]:.2f} s, the smallest eval {measured(*smallest)[0]:.1f} s")
         for name, (words, count) in jobs.items():
