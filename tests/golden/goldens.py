@@ -86,7 +86,7 @@ def golden(function):
 
 def evaluate(model, scenarios=None, out=None, **options):
     """One scene a stratum of the smoke suite at 48 px, unless the options say otherwise."""
-    settings = {"suite": "smoke-v1", "scenes": 1, "size": 48} | options
+    settings = {"suite": "smoke-v1", "scenes": 1, "size": 48, "observer": False} | options
     return wmladder.evaluate(model, out, scenarios=scenarios, **settings, **QUIET)
 
 
@@ -126,6 +126,19 @@ def suites():
         manifests[name] = stored.read_manifest(freeze(name, name))
     cases = stored.read_cases(Path("standard-v1"))
     return {"manifests": manifests, "cases": {name: cases[name] for name in EVERY_SCENARIO}}
+
+
+@golden
+def version_2():
+    """The v2 suites' settings, a case of each of their scenarios, and the order of the v2 training mix."""
+    manifest = stored.read_manifest(freeze("standard-v2", "suite"))
+    data = wmladder.generate("train-v2", "data", episodes=16, size=32, **QUIET)
+    return {
+        "manifest": manifest,
+        "cases": stored.read_cases(Path("suite")),
+        "training_manifest": stored.read_manifest(data),
+        "scenario_order": [episode.scenario for episode in wmladder.load(data)],
+    }
 
 
 @golden
@@ -193,8 +206,8 @@ def own_scenarios():
 
 @golden
 def training_set():
-    folder = wmladder.generate("train", "data", episodes=100, size=32, **QUIET)
-    small = wmladder.generate("train", "small", episodes=2, size=32, seed=1, masks=True, depth=True, **QUIET)
+    folder = wmladder.generate("train-v1", "data", episodes=100, size=32, **QUIET)
+    small = wmladder.generate("train-v1", "small", episodes=2, size=32, seed=1, masks=True, depth=True, **QUIET)
     dataset = wmladder.load(folder)
     episodes = dataset[:]
     return {
