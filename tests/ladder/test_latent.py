@@ -11,7 +11,8 @@ from wmladder.ladder.models.latent.network import read_checkpoint
 
 def test_the_shipped_network_beats_repetition_and_follows_actions():
     assert len(assets.find("latent.npz").read_bytes()) < 5e6
-    results = wmladder.evaluate("latent", rungs="1,2,4", scenes=6, observer=False, workers=1, progress=False)
+    options = {"suite": "quick-v1", "scenes": 6, "observer": False, "workers": 1, "progress": False}
+    results = wmladder.evaluate("latent", rungs="1,2,4", **options)
     assert not results.conditions["model"]["privileged"]
     assert all(results.rungs[n]["metrics"]["skill"]["value"] > 0.1 for n in "12")
     assert results.rungs["4"]["metrics"]["pusher_gain"]["low"] > 0.5

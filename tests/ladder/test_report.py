@@ -24,6 +24,7 @@ from wmladder.ladder.stats.intervals import crossed_difference
 pytestmark = pytest.mark.xdist_group("report")
 NAMES = ("<script>alert(1)</script>", "=1+1", "_a & $b$")
 SMALL = {"suite": "smoke", "size": 64, "workers": 1, "progress": False}
+RUNG_1 = SMALL | {"suite": "smoke-v1", "rungs": 1, "scenes": 8, "observer": False}
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +38,7 @@ def whole(tmp_path_factory):
 def runs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs")
     for index, (name, length) in enumerate(zip(NAMES, (0.0, 0.02, 0.03), strict=True)):
-        wmladder.evaluate(BuiltinModel("offset", length), folder / str(index), rungs=1, scenes=8, name=name, **SMALL)
+        wmladder.evaluate(BuiltinModel("offset", length), folder / str(index), name=name, **RUNG_1)
     return [folder / str(index) for index in range(3)]
 
 
@@ -115,16 +116,16 @@ def test_intervals_over_seeds_and_scenes_cover():
 
 
 def test_other_conditions_are_refused_by_name_and_other_tracks_are_not_ranked(runs, tmp_path):
-    wmladder.evaluate("oracle", tmp_path / "seed", rungs=1, scenes=8, seed=1, **SMALL)
+    wmladder.evaluate("oracle", tmp_path / "seed", seed=1, **RUNG_1)
     with pytest.raises(InputError, match="seed 0 and 1"):
         wmladder.compare([runs[0], tmp_path / "seed"])
-    wmladder.evaluate(BuiltinModel("oracle", track="positions"), tmp_path / "state", rungs=1, scenes=8, **SMALL)
+    wmladder.evaluate(BuiltinModel("oracle", track="positions"), tmp_path / "state", **RUNG_1)
     model = wmladder.compare([runs[0], tmp_path / "state"])["rungs"]["1"]["models"]["oracle"]
     assert not model["differences"] and "different tracks" in model["note"]
 
 
 def test_gates_are_opt_in(runs, cli):
-    same = ("--suite", "smoke", "--rungs", 1, "--size", 64, "--overwrite", "--out", "run")
+    same = ("--suite", "smoke-v1", "--no-observer", "--rungs", 1, "--size", 64, "--overwrite", "--out", "run")
     worse = cli("eval", "offset", *same, "--scenes", 8, "--no-worse-than", runs[0])
     assert worse.returncode == 3 and "error is higher" in worse.stderr
     assert cli("eval", "offset", *same, "--scenes", 8, "--no-worse-than", runs[2], "--require-pass").returncode == 0
