@@ -81,7 +81,7 @@ def _gaps(scene: TabletopScene, sightings: Sightings) -> Floats:
 
 def _open_parameters(scene: TabletopScene, gaps: Floats, moving: Bools) -> tuple[Parameter, ...]:
     """Friction shows only in a body that slides, and mass only in one that meets another."""
-    meets = (gaps < NEAR).any(axis=(0, 2))
+    meets = np.asarray((gaps < NEAR).any(axis=(0, 2)))
     parameters = []
     for index, body in enumerate(scene.bodies):
         if moving[index] and body.friction:
