@@ -105,6 +105,10 @@ class ScoreTable:
         cells = [[row.values.get(column, np.nan) for column in columns] for row in self.rows]
         return np.array(cells, dtype=float).reshape(len(self.rows), len(subjects))
 
+    def by_scene(self, metric: str, subject: str = "") -> Floats:
+        """A metric in every scene, [scenes], with NaN where a scene lacks it."""
+        return self.table(metric, [subject])[:, 0]
+
     def against(self, baseline: str, metric: str) -> tuple[Floats, Floats]:
         """This source's values and a baseline's, on the scenes that both have."""
         both = self.shared_with(baseline, metric)

@@ -43,6 +43,11 @@ class FilmedCase:
         return (min(self.size, self.model_size[0]), min(self.size, self.model_size[1]))
 
     @property
+    def sizes(self) -> tuple[tuple[int, int], ...]:
+        """The sizes through which a perfect frame goes: as it is drawn, given to the model, and read."""
+        return ((self.size, self.size), self.model_size, self.read_size)
+
+    @property
     def pixel(self) -> float:
         """Metres across one pixel that is read, at the bodies' usual distance."""
         return self.case.first.scene.camera.width / min(self.read_size)
@@ -114,8 +119,7 @@ class FilmedCase:
         return self._read(name, frames, self.case.branches[name].past, clip_length)
 
     def _read(self, name: str, frames: Frames, past: Trajectory, clip_length: int = 0) -> Reading:
-        sizes = ((self.size, self.size), self.model_size, self.read_size)
-        context = Context(past, sizes, clip_length)
+        context = Context(past, self.sizes, clip_length)
         return self.readout.read(self.case.branches[name].scene, resize(frames, self.read_size), context)
 
     def history(self, name: str, track: str) -> Reading:

@@ -199,7 +199,7 @@ def ambiguous(scores: ScoreTable, _setting: Setting) -> ScoreTable:
 
 def _spread_floor(scores: ScoreTable) -> Floats:
     """In each twin, the larger of the spreads that the frames leave open."""
-    spreads = [scores.of(source).table("spread", [""])[:, 0] for source in SPREAD_FLOORS]
+    spreads = [scores.of(source).by_scene("spread") for source in SPREAD_FLOORS]
     return np.asarray(np.fmax.reduce(spreads))
 
 
@@ -210,7 +210,7 @@ def _dependent_samples(name: str, scores: ScoreTable, thresholds: Thresholds) ->
     model, baseline = scores.against("conditional_mean", "readable_energy_score")
     (lead,) = readable.scenes(simulator - model - thresholds.beats_simulator * (baseline - simulator))
     mean_distance = 2 * simulator  # between two true runs
-    (excess,) = readable.scenes(scores.table("batch_excess", [""])[:, 0] - thresholds.batch_spread * mean_distance)
+    (excess,) = readable.scenes(scores.by_scene("batch_excess") - thresholds.batch_spread * mean_distance)
     p = min(2 * mean_above(lead, 0), 2 * mean_above(excess, 0), 1.0)
     text = f"In {name} scenes, samples cover the futures more evenly than independent ones can. Draw each on its own."
     return FlagTest("dependent_samples", p, text, name)
@@ -234,7 +234,7 @@ def _flag_tests(name: str, scores: ScoreTable, thresholds: Thresholds) -> Iterat
 
 
 def _twin_accuracy(name: str, scores: ScoreTable, thresholds: Thresholds) -> Condition:
-    floor = np.nan_to_num(scores.of(FLOOR).table("readable_error", [""])[:, 0])
+    floor = np.nan_to_num(scores.of(FLOOR).by_scene("readable_error"))
     error = readable.mean(scores.values("readable_error") - floor, "m")
     return Condition(f"error above the floor in {name} scenes", error, below=thresholds.twin_error, tried=len(scores))
 

@@ -75,7 +75,7 @@ def _conditions(name: str, scores: ScoreTable, thresholds: Thresholds) -> Iterat
         lead = readable.skill(scores, "extrapolate", ERROR)
         yield Condition(f"skill against extrapolation in {name} scenes", lead, above=least, tried=tried)
 
-    errors, floors = (table.table(f"readable_{ERROR}", [""])[:, 0] for table in (scores, scores.of(FLOOR)))
+    errors, floors = (table.by_scene(f"readable_{ERROR}") for table in (scores, scores.of(FLOOR)))
     in_radii = (errors - np.nan_to_num(floors)) / scores.of(SCENE).values("radius")
     radii = readable.mean(np.minimum(in_radii, thresholds.most_radii))
     yield Condition(f"error in radii in {name} scenes", radii, below=thresholds.passage_radii, tried=tried)

@@ -130,7 +130,7 @@ def _group_conditions(scores: ScoreTable, setting: Setting) -> Iterator[Conditio
 
 def _all_move(scores: ScoreTable, setting: Setting) -> Condition:
     """A mean over bodies would let the fastest one carry the rest. A scene counts if most of its samples do."""
-    floor = np.nan_to_num(scores.of(FLOOR).table("left_standing", [""])[:, 0])
+    floor = np.nan_to_num(scores.of(FLOOR).by_scene("left_standing"))
     excess = scores.values("left_standing") - floor
     standing = readable.estimate(lambda kept: share(int((kept > 0.5).sum()), len(kept)), excess)
     name = "share of scenes in which a moving body is left standing"

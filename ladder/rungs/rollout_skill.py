@@ -42,7 +42,7 @@ def _groups(scores: ScoreTable) -> list[str]:
 
 def _errors(scores: ScoreTable, group: str, phase: str) -> Floats:
     """One value for every scene, with NaN where there is none."""
-    return scores.table(f"readable_{phase}_error", [group])[:, 0]
+    return scores.by_scene(f"readable_{phase}_error", group)
 
 
 def _mean_error(scores: ScoreTable, group: str, phase: str) -> float:
@@ -56,7 +56,7 @@ def _best_baseline(scores: ScoreTable, group: str, phase: str) -> str:
 
 def _skill(scores: ScoreTable, baseline: str, group: str, phase: str) -> Estimate:
     """The baseline's error is scaled to the readable sightings, so that erasing the fastest body earns nothing."""
-    ratios = scores.table(f"{phase}_motion_ratio", [group])[:, 0]
+    ratios = scores.by_scene(f"{phase}_motion_ratio", group)
     theirs = _errors(scores.of(baseline), group, phase) * ratios
     return readable.estimate(skill, _errors(scores, group, phase), theirs)
 

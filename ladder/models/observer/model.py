@@ -89,8 +89,7 @@ class Observer(Predictor):
 def _sightings(scene: TabletopScene, filmed: FilmedCase, fields: Mapping[str, Array]) -> Sightings:
     """What a query's fields show of a static scene. Of `filmed` it uses only sizes, readout and renderer."""
     frames = resize(fields["frames"], filmed.read_size)
-    sizes = ((filmed.size, filmed.size), filmed.model_size, filmed.read_size)
-    reading = filmed.readout.read(scene, frames, Context(sizes=sizes))
+    reading = filmed.readout.read(scene, frames, Context(sizes=filmed.sizes))
     if "positions" in fields:  # they are exact, but do not tell how a body is turned
         return Sightings.of(
             scene, replace(Reading.of_positions(fields["positions"]), orientations=reading.orientations)

@@ -9,11 +9,12 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Bools
 from wmladder.envs.tabletop.scene import FRAME_DT, TABLE_HALF, BodyShape, Look, TabletopScene
+from wmladder.envs.tabletop.world import TabletopWorld
 from wmladder.scenarios.core.case import Branch, Case, require
 from wmladder.scenarios.core.checks import keeps_moving
 from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.core.simulate import first_step, play
+from wmladder.scenarios.core.simulate import first_step, history, play
 from wmladder.scenarios.core.tags import SEEN, SHIFTED
 from wmladder.scenarios.tabletop import shifts
 from wmladder.scenarios.tabletop.behaviour import BlindChaser, follow
@@ -36,8 +37,7 @@ def _deflected_soon(branch: Branch) -> Bools:
     clip = branch.clip[CONTEXT - 1 : CONTEXT + SOON]
     kicked = np.linalg.norm(np.diff(clip.velocities, axis=0), axis=-1) > DEFLECTION
     steps = FRAME_DT * np.linalg.norm(clip.velocities[:-1], axis=-1)
-    reaches = np.array([body.radius for body in branch.scene.bodies])
-    clear_of_walls = np.abs(clip.positions[:-1, :, :2]).max(axis=-1) + reaches + steps < TABLE_HALF
+    clear_of_walls = np.abs(clip.positions[:-1, :, :2]).max(axis=-1) + branch.scene.radii + steps < TABLE_HALF
     return np.asarray((kicked & clear_of_walls).any(axis=0))
 
 
@@ -72,8 +72,8 @@ def colliding(rng: Draw) -> Case:
     for ball in balls:
         _add_obstacle_in_the_way(table, unhindered, ball)
     scene = table.scene()
-    opening = play(scene, idle(CONTEXT - 1 + SOON))
-    require(opening.past.same_as(unhindered.past), "an obstacle is in the way too early")
+    past = history(TabletopWorld(scene), idle(CONTEXT - 1))
+    require(past.same_as(unhindered.past), "an obstacle is in the way too early")
     # A model may run at up to twice the true speed, so a test's reference lasts twice the horizon.
     extra_frames = LONG_HORIZON if rng.split == "test" else 0
     branch = play(scene, idle(CONTEXT - 1 + LONG_HORIZON), beyond=extra_frames)
