@@ -51,6 +51,11 @@ def helper(function: F) -> F:
     return cast(F, numba.njit(**_HELPER_OPTIONS)(function))
 
 
+def lean_helper(function: F) -> F:
+    """A helper that makes no arrays, and so counts no references."""
+    return cast(F, numba.njit(_nrt=False, **_HELPER_OPTIONS)(function))
+
+
 def inline(function: F) -> F:
     """Compile a small helper into its callers."""
     return cast(F, numba.njit(forceinline=True, **_HELPER_OPTIONS)(function))

@@ -12,8 +12,9 @@ import numpy as np
 from mujoco.batch import Batch
 
 from wmladder.envs.core.arrays import Bools, Floats
+from wmladder.envs.core.batches import state_views
 from wmladder.envs.core.mujoco_log import quiet_log
-from wmladder.envs.tabletop.physics import build_spec, joint_ids, state_views
+from wmladder.envs.tabletop.physics import build_spec, joint_ids
 from wmladder.envs.tabletop.scene import FRAME_DT, GRAVITY, PUSHER_DRAG, PUSHER_FORCE, PUSHER_MASS, TabletopScene
 
 MIN_VELOCITY_CHANGE = 0.002  # m/s in a frame; a contact that changes no velocity by this much is not looked for

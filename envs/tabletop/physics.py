@@ -67,19 +67,6 @@ def joint_ids(model: Any, scene: TabletopScene) -> Array:
     return np.array(ids)
 
 
-def state_views(batch: Any, *components: str) -> list[Array]:
-    """Return a writable view [runs, size] of each named component of a batch's state, such as "QPOS"."""
-    # `Batch.bind` gives the same views, but builds an `MjData` first.
-    views = []
-    for name in components:
-        bit = int(getattr(mujoco.mjtState, f"mjSTATE_{name}"))
-        earlier_bits = bit - 1  # components are stored in the order of their bits
-        start = mujoco.mj_stateSize(batch.model, earlier_bits)
-        stop = mujoco.mj_stateSize(batch.model, earlier_bits | bit)
-        views.append(batch.state[:, start:stop])
-    return views
-
-
 def build_spec(scene: TabletopScene) -> Any:
     """Build a new `MjSpec` of the scene, with two actuators that drive the pusher."""
     spec = _base_spec().copy()

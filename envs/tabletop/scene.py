@@ -15,7 +15,8 @@ from wmladder.envs.core.acting import USUAL_HORIZON
 from wmladder.envs.core.actions import ActionSpace
 from wmladder.envs.core.arrays import Array, Floats, Vec2, Vec3
 from wmladder.envs.core.camera import Camera
-from wmladder.envs.core.errors import InputError, require_known
+from wmladder.envs.core.changing import with_fields
+from wmladder.envs.core.errors import InputError
 from wmladder.envs.core.scene import Scene
 from wmladder.envs.render.primitives import Fixture, Paint
 from wmladder.envs.tabletop.hues import HUES, hue_slots
@@ -63,14 +64,7 @@ class TabletopBody:
 
     def changed(self, **changes: Any) -> Self:
         """Copy the body with some fields replaced. Lists and arrays become tuples."""
-        require_known("field of a body,", changes, vars(self))
-        plain: dict[str, Any] = {}
-        for key, value in changes.items():
-            own = getattr(self, key)
-            if np.shape(value) != np.shape(own):
-                raise InputError(f"The {key} of the {self.name} must have the form of {own!r}; got {value!r:.60}.")
-            plain[key] = tuple(map(float, value)) if np.ndim(value) else value
-        return replace(self, **plain)
+        return with_fields(self, self.name, changes)
 
     @property
     def driven(self) -> bool:

@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-import mujoco
 import numpy as np
 from mujoco.batch import Batch
 from numpy.typing import ArrayLike
 
 from wmladder.envs.core.arrays import Floats
-from wmladder.envs.core.errors import SimulationError
+from wmladder.envs.core.batches import require_no_warning, state_views
 from wmladder.envs.core.mujoco_log import quiet_log
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.envs.core.world import World
-from wmladder.envs.tabletop.physics import compile_scene, joint_ids, state_views
+from wmladder.envs.tabletop.physics import compile_scene, joint_ids
 from wmladder.envs.tabletop.planar import from_planar
 from wmladder.envs.tabletop.scene import ACTIONS, FRAME_DT, TabletopScene
 from wmladder.envs.tabletop.zones import zone_forces
@@ -58,7 +57,7 @@ class TabletopWorld(World):
         """Hold an action, [2] or [R, 2], for one frame, and record nothing."""
         with quiet_log():
             self._advance(ACTIONS.checked(action, len(self.seeds), frames=False))
-        self._require_no_warning()
+        require_no_warning(self._batch, self.frame)
 
     def run(self, actions: ArrayLike) -> Trajectory:
         plan = ACTIONS.checked(actions, len(self.seeds), frames=True)
@@ -70,7 +69,7 @@ class TabletopWorld(World):
                 self._advance(plan[..., frame, :])
                 qpos[:, frame] = self._qpos
                 qvel[:, frame] = self._qvel
-        self._require_no_warning()
+        require_no_warning(self._batch, self.frame)
         return from_planar(self.scene, self._by_body(qpos), self._by_body(qvel))
 
     def save_state(self, run: int) -> Floats:
@@ -91,12 +90,3 @@ class TabletopWorld(World):
             self._force[:, sliders] = zone_forces(self.scene, self.seeds, self.frame, self._qpos[:, sliders])
         self._batch.step(nstep=self._substeps)
         self.frame += 1
-
-    def _require_no_warning(self) -> None:
-        if np.count_nonzero(self._batch.warning):
-            _, numbers, _ = np.nonzero(self._batch.warning)  # [runs, kinds of warning, 2]
-            names = sorted({mujoco.mjtWarning(int(number)).name for number in numbers})
-            raise SimulationError(
-                f"MuJoCo warned by frame {self.frame} ({', '.join(names)}). "
-                "Look for overlapping bodies, or extreme masses or speeds."
-            )

@@ -1,0 +1,1 @@
+"""A ray caster for solids in any pose, which redraws only what has moved. It needs no OpenGL."""

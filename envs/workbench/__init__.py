@@ -1,0 +1,1 @@
+"""The workbench: free bodies in three dimensions, and an arm with a parallel gripper."""
