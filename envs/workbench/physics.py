@@ -20,6 +20,9 @@ from wmladder.envs.workbench.furniture import HAND_PARTS, rims
 from wmladder.envs.workbench.scene import EMPTY_BENCH, FINGERS, Fixture, Solid, WorkbenchScene
 
 STIFFNESS = 4e4  # 1/s^2, of every contact; a bounce then lasts eight steps
+# A bumper stiffens over its first 3 mm, or a rebound would vary by a tenth with the step in which the contact begins.
+BUMPER_IMPEDANCE = (0.1, 0.99, 0.003)
+BUMPER_DAMPING = 1.22  # times a plain contact's, which makes up for that
 FLAP_DAMPING = 6e-5  # N m s
 PINCH_FRICTION = 0.01  # m; resists a body's turning between the fingers
 BODY, BUMPER, HAND = 1, 2, 3  # priorities: a contact has the friction and the bounce of the higher one
@@ -74,7 +77,8 @@ def _add_fixture(spec: Any, fixture: Fixture) -> None:
     if fixture.bounce:
         geom.priority = BUMPER
         geom.condim = 1
-        geom.solref = _solref(fixture.bounce)
+        geom.solref = np.multiply(_solref(fixture.bounce), (1, BUMPER_DAMPING))
+        geom.solimp[:3] = BUMPER_IMPEDANCE
 
 
 def _add_body(spec: Any, body: Solid) -> None:

@@ -105,8 +105,9 @@ class WorkbenchWorld(World):
         for index, (first, rate) in enumerate(zip(self._first_qpos, self._first_qvel, strict=True), 2):
             body = self.scene.bodies[index]
             if body.hinged:
-                positions[:, index], quaternions[:, index], velocities[:, index] = swung(body, qpos[:, first])
-                velocities[:, index] *= qvel[:, rate, None]
+                positions[:, index], turned, slopes = swung(body, qpos[:, first])
+                quaternions[:, index] = turned.as_quat(scalar_first=True)
+                velocities[:, index] = slopes * qvel[:, rate, None]
             else:
                 positions[:, index] = qpos[:, first : first + 3]
                 quaternions[:, index] = qpos[:, first + 3 : first + 7]
@@ -119,13 +120,13 @@ class WorkbenchWorld(World):
         )
 
 
-def swung(flap: Solid, angles: Floats) -> tuple[Floats, Floats, Floats]:
-    """A flap's positions [N, 3] and quaternions [N, 4] at angles [N], and its velocities for each rad/s."""
+def swung(flap: Solid, angles: Floats) -> tuple[Floats, Rotation, Floats]:
+    """A flap's positions [N, 3] and rotations at angles [N], and its velocities for each rad/s."""
     hanging = Rotation.from_rotvec(flap.turn)
     turned = hanging * Rotation.from_rotvec(angles[:, None] * (1, 0, 0))
     to_hinge = (0, 0, flap.size[2])
     positions = flap.position + hanging.apply(to_hinge) - turned.apply(to_hinge)
-    return positions, turned.as_quat(scalar_first=True), turned.apply((0, flap.size[2], 0))
+    return positions, turned, turned.apply((0, flap.size[2], 0))
 
 
 def _hand_quaternions(rotations: Floats) -> Floats:

@@ -54,6 +54,12 @@ class Readout(ABC, Generic[SceneT]):
         """
         return positions
 
+    def eye(self, scene: SceneT) -> Floats | None:
+        """Where the camera stands, [3], if one view does not fix depth. An error on pixels is then the distance from the
+        true position to the ray through the read one.
+        """
+        return None
+
     def learning_memory(self, scene: SceneT) -> float:
         """The bytes that one process needs to learn this scene's world, if that is still to be done."""
         return 0.0

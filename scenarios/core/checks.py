@@ -4,7 +4,7 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Floats
 from wmladder.envs.core.kinds import kind_of, open_world, shared_renderer
-from wmladder.envs.core.renderer import Footage
+from wmladder.envs.core.renderer import Footage, Sight
 from wmladder.scenarios.core.case import Branch, Case, Change, require
 from wmladder.scenarios.core.ids import BASE, CHANGED
 from wmladder.scenarios.core.simulate import branch_off
@@ -19,6 +19,11 @@ NO_EFFECT = 1e-6  # radii
 def film(branch: Branch) -> Footage:
     """Draw a branch's past and first future."""
     return shared_renderer(branch.scene, CHECK_SIZE).film(branch.clip)
+
+
+def sight_of(branch: Branch) -> Sight:
+    """What a branch's past and first future show."""
+    return shared_renderer(branch.scene, CHECK_SIZE).sight(branch.clip)
 
 
 def keeps_moving(branch: Branch) -> bool:

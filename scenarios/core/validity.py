@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from wmladder.envs.core.errors import InputError
-from wmladder.envs.core.kinds import shared_renderer
 from wmladder.scenarios.core import checks
 from wmladder.scenarios.core.case import Case, require
 from wmladder.scenarios.core.family import family_of
@@ -69,7 +68,7 @@ def _require_hiding(case: Case) -> None:
     if not case.subject:
         return
     for branch in case.branches.values():
-        sight = shared_renderer(branch.scene, checks.CHECK_SIZE).sight(branch.clip)
+        sight = checks.sight_of(branch)
         hidden = np.flatnonzero(sight.hidden[:, case.subject_index])
         shown = sight.visible[:, case.subject_index] >= SHOWN
         require(len(hidden), "the subject never hides wholly, shadow included")

@@ -1,7 +1,7 @@
 """Lay out a random scene, piece by piece."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ from wmladder.envs.core.arrays import Vec2, Vec3
 from wmladder.envs.core.errors import InputError, unknown
 from wmladder.envs.render.primitives import Fixture, FixtureShape, Paint
 from wmladder.envs.tabletop.scene import PUSHER_MASS, TABLE_HALF, BodyShape, TabletopBody, TabletopScene, Zone
-from wmladder.scenarios.core.case import Rejected, require
+from wmladder.scenarios.core.case import require
+from wmladder.scenarios.core.layout import GAP, PLACEMENT_TRIES, Clearances, Lane
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.tabletop.looks import draw_look
 
@@ -19,7 +20,6 @@ MASS = {"pusher": PUSHER_MASS, "ball": 0.3, "puck": 0.3, "block": 0.4, "roof": 1
 FRICTION = {"puck": 0.012, "block": 0.04}
 PUCK_FRICTIONS = (0.008, 0.025)  # the range in training
 PUCK_MASSES = (0.3, 1.2)  # kg; the range in training
-GAP = 0.015  # m left between things that are scattered
 WALL_HALF_WIDTH = 0.014  # m
 CORRIDOR_RADIUS = 0.04  # m, of the largest body that fits
 ROOF_HEIGHT = 0.088  # m
@@ -39,26 +39,6 @@ END_WALL_HEIGHT = ROOF_HEIGHT + 0.035  # m; it shows above the roof
 END_WALL_COLOR = (0.2, 0.2, 0.2)
 PEG_SHAPES: tuple[FixtureShape, ...] = ("capsule", "cylinder", "ellipsoid")  # from the thinnest to the widest
 PEG_RADIUS_STEP = 0.015  # m from one of those shapes to the next
-PLACEMENT_TRIES = 60  # random points that are tried for one free spot
-
-
-@dataclass(frozen=True)
-class Lane:
-    """A frame on the table: `along` runs with the heading, `across` to its left."""
-
-    origin: Vec2
-    heading: float  # rad from the x axis
-
-    def vector(self, along: float, across: float = 0.0) -> Vec2:
-        """A vector of this frame, in the table's axes."""
-        cos = math.cos(self.heading)
-        sin = math.sin(self.heading)
-        return (cos * along - sin * across, sin * along + cos * across)
-
-    def at(self, along: float, across: float = 0.0) -> Vec2:
-        """A point of this frame, as a position on the table in metres."""
-        x, y = self.vector(along, across)
-        return (self.origin[0] + x, self.origin[1] + y)
 
 
 class Tabletop:
@@ -77,7 +57,7 @@ class Tabletop:
         self._bodies: list[TabletopBody] = []
         self._fixtures: list[Fixture] = []
         self._zones: list[Zone] = []
-        self._taken: list[tuple[Vec2, Vec2, float]] = []  # segments with a radius
+        self._taken = Clearances()
 
     def lane(self, shift: float = 0.04) -> Lane:
         """A random heading through a point that is within `shift` metres of the centre on each axis."""
@@ -187,15 +167,12 @@ class Tabletop:
 
     def keep_clear(self, start: Vec2, end: Vec2, radius: float) -> None:
         """Let nothing be scattered within `radius` of a segment."""
-        self._taken.append((start, end, radius))
+        self._taken.add(start, end, radius)
 
     def free_spot(self, radius: float) -> Vec2:
         """A random position with room for a circle of `radius` metres. If none is found, the draw is rejected."""
         limit = TABLE_HALF - radius - GAP
-        for x, y in self.rng.uniform(-limit, limit, (PLACEMENT_TRIES, 2)).tolist():
-            if self._is_free((x, y), radius):
-                return (x, y)
-        raise Rejected("the table is too crowded")
+        return self._taken.first_free(self.rng.uniform(-limit, limit, (PLACEMENT_TRIES, 2)), radius)
 
     def scene(self) -> TabletopScene:
         """The scene so far. The pusher gets a free spot if it has none yet."""
@@ -204,13 +181,6 @@ class Tabletop:
         pushers = [body for body in self._bodies if body.shape == "pusher"]
         others = [body for body in self._bodies if body.shape != "pusher"]
         return TabletopScene((*pushers, *others), tuple(self._fixtures), tuple(self._zones), self.look)
-
-    def _is_free(self, point: Vec2, radius: float) -> bool:
-        """Whether a circle stays clear of all that is taken."""
-        return all(
-            _distance_to_segment(point, start, end) > radius + taken_radius + GAP
-            for start, end, taken_radius in self._taken
-        )
 
     def _draw_body(self, shape: BodyShape) -> TabletopBody:
         """A resting body at the table's centre. Those of one shape are named as in ball, ball2, ball3."""
@@ -251,15 +221,3 @@ def random_velocity(rng: Draw, speeds: tuple[float, float]) -> Vec2:
 def on_table(point: Vec2, margin: float) -> bool:
     """Whether a point is at least `margin` metres inside the table's walls."""
     return bool(np.abs(point).max() <= TABLE_HALF - margin)
-
-
-def _distance_to_segment(point: Vec2, start: Vec2, end: Vec2) -> float:
-    """Metres from a point to the nearest point of a segment, whose two ends may be the same."""
-    dx = end[0] - start[0]
-    dy = end[1] - start[1]
-    if dx == 0 and dy == 0:
-        return math.dist(point, start)
-    fraction = ((point[0] - start[0]) * dx + (point[1] - start[1]) * dy) / (dx * dx + dy * dy)
-    fraction = min(max(fraction, 0.0), 1.0)
-    nearest = (start[0] + fraction * dx, start[1] + fraction * dy)
-    return math.dist(point, nearest)

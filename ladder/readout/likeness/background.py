@@ -6,7 +6,7 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Array
 from wmladder.ladder.readout.likeness.filters import as_planes, blur, halve
-from wmladder.ladder.readout.likeness.painter import Painter
+from wmladder.ladder.readout.likeness.painter import Scenery
 
 EDGE_SHARE = 0.22  # of the half-size image: the pixels nearest to edges, of which every other is compared
 FLAT_STEP = 9  # of the other pixels, one in so many is compared
@@ -28,14 +28,14 @@ class Background:
         samples: Pixels of the whole image that lie wholly on one surface or on none: [3, Q] of row, column and surface.
     """
 
-    def __init__(self, painter: Painter) -> None:
-        self.image = as_planes(painter.background)
-        self.layers = _layers(self.image, painter)
+    def __init__(self, scenery: Scenery) -> None:
+        self.image = as_planes(scenery.background)
+        self.layers = _layers(self.image, scenery)
         self._halved = halve(self.layers)
         self.rows, self.columns = _compared_pixels(self._halved[:3])
         compared = self._halved[:, self.rows, self.columns].astype(float)
         self._moments = compared @ compared.T / len(self.rows)
-        self.samples = _samples(painter.surfaces)
+        self.samples = _samples(scenery.surfaces)
         self._blurred: dict[int, Array] = {}
 
     def blurred(self, variance: float) -> tuple[Array, float]:
@@ -58,12 +58,12 @@ class Background:
         return math.sqrt(max(float(np.vdot(change @ self._moments, change)), 0.0) / 3)
 
 
-def _layers(image: Array, painter: Painter) -> Array:
+def _layers(image: Array, scenery: Scenery) -> Array:
     """Any affine change of colour, each surface's paint and pattern, and light that varies smoothly."""
     _, height, width = image.shape
     brightness = image.mean(axis=0)
     layers = [*image, np.full((height, width), LAYER_SCALE)]
-    for surface, lighting in zip(painter.surfaces, painter.lighting, strict=True):
+    for surface, lighting in zip(scenery.surfaces, scenery.lighting, strict=True):
         inside = surface == 1
         plain = lighting * brightness[inside].sum() / max(lighting[inside].sum(), 1)
         layers.append(LAYER_SCALE * lighting)

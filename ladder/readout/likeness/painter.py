@@ -30,21 +30,29 @@ class Sprite(NamedTuple):
     area: float  # px^2 that it would cover if nothing stood in front of it
 
 
-class Painter(ABC):
-    """Draws one scene at one size, with square pixels. It does not know where any body is.
+class Scenery:
+    """One scene without its bodies, at one size, with square pixels.
 
     Attributes:
-        background: The scene without its bodies, [H, W, 3].
+        background: Its picture, [H, W, 3].
         surfaces: The share of each pixel that each large surface covers, [N, H, W]. A model may repaint any of them.
         lighting: Those shares, each times how brightly the surface is lit there, from 0 to 1.
-        colors: About how each body's colour comes out, [O, 3] in 8-bit levels.
-        radii: About the radius of a disc that covers as much as each body does, [O] in pixels.
-        periods: The turn after which each body looks the same again, [O] in radians; 0 if every turn does.
     """
 
     background: Frames
     surfaces: Floats
     lighting: Floats
+
+
+class Painter(Scenery, ABC):
+    """Draws a scene's bodies one at a time. It does not know where any of them is.
+
+    Attributes:
+        colors: About how each body's colour comes out, [O, 3] in 8-bit levels.
+        radii: About the radius of a disc that covers as much as each body does, [O] in pixels.
+        periods: The turn after which each body looks the same again, [O] in radians; 0 if every turn does.
+    """
+
     colors: Floats
     radii: Floats
     periods: Floats

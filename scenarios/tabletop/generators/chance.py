@@ -15,7 +15,8 @@ from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw, Split
 from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.core.tags import Event
-from wmladder.scenarios.tabletop.builder import Lane, Tabletop
+from wmladder.scenarios.core.layout import Lane
+from wmladder.scenarios.tabletop.builder import Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 
 HORIZON = 20  # frames

@@ -18,7 +18,8 @@ from wmladder.scenarios.core.simulate import first_step, history, play
 from wmladder.scenarios.core.tags import SEEN, SHIFTED
 from wmladder.scenarios.tabletop import shifts
 from wmladder.scenarios.tabletop.behaviour import BlindChaser, follow
-from wmladder.scenarios.tabletop.builder import BODY_RADII, WALL_HALF_WIDTH, Lane, Tabletop, on_table, random_velocity
+from wmladder.scenarios.core.layout import Lane
+from wmladder.scenarios.tabletop.builder import BODY_RADII, WALL_HALF_WIDTH, Tabletop, on_table, random_velocity
 from wmladder.scenarios.tabletop.generating import CONTEXT, LONG_HORIZON, idle, tabletop_scenario
 from wmladder.scenarios.tabletop.generators import passive, pushing
 

@@ -8,7 +8,8 @@ from wmladder.scenarios.core.checks import changed_pair
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.core.tags import BEYOND
-from wmladder.scenarios.tabletop.builder import PUCK_FRICTIONS, Lane, Tabletop, on_table
+from wmladder.scenarios.core.layout import Lane
+from wmladder.scenarios.tabletop.builder import PUCK_FRICTIONS, Tabletop, on_table
 from wmladder.scenarios.tabletop.generating import CONTEXT, history_end, idle, tabletop_scenario
 
 HORIZON = 20  # frames

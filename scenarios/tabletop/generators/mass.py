@@ -10,6 +10,7 @@ from wmladder.envs.core.arrays import Floats
 from wmladder.envs.tabletop.scene import FRAME_DT, PUSHER_DRAG, PUSHER_FORCE, PUSHER_MASS, TabletopScene
 from wmladder.scenarios.core.case import Branch, Case, Change, require
 from wmladder.scenarios.core.checks import changed_pair
+from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.core.tags import BEYOND
@@ -19,7 +20,6 @@ from wmladder.scenarios.tabletop.builder import (
     PUCK_HALF_HEIGHT,
     PUCK_MASSES,
     PUSHER_RADIUS,
-    Lane,
     Tabletop,
 )
 from wmladder.scenarios.tabletop.generating import CONTEXT, history_end, hold, tabletop_scenario

@@ -5,7 +5,8 @@ Angles vary widely, because one tuned sequence of pushes solves most scenes of a
 """
 
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.tabletop.builder import Lane, Tabletop
+from wmladder.scenarios.core.layout import Lane
+from wmladder.scenarios.tabletop.builder import Tabletop
 from wmladder.scenarios.tabletop.generators.task_parts import Layout, add_goal, add_pusher_behind
 
 

@@ -13,6 +13,7 @@ from wmladder.envs.tabletop.scene import FRAME_DT, PUSHER_DRAG, PUSHER_FORCE, Ta
 from wmladder.envs.tabletop.world import TabletopWorld
 from wmladder.scenarios.core.case import Branch, Case, Change, require
 from wmladder.scenarios.core.checks import SAME_PLACE, changed_pair
+from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.core.tags import BEYOND
@@ -22,7 +23,6 @@ from wmladder.scenarios.tabletop.builder import (
     PUCK_HALF_HEIGHT,
     PUCK_MASSES,
     PUSHER_RADIUS,
-    Lane,
     Tabletop,
 )
 from wmladder.scenarios.tabletop.generating import CONTEXT, hold, tabletop_scenario

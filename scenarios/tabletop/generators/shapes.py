@@ -10,7 +10,8 @@ from wmladder.scenarios.core.checks import changed_pair
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.core.tags import BEYOND
-from wmladder.scenarios.tabletop.builder import WALL_HALF_WIDTH, Lane, Tabletop
+from wmladder.scenarios.core.layout import Lane
+from wmladder.scenarios.tabletop.builder import WALL_HALF_WIDTH, Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 
 HORIZON = 20  # frames

@@ -6,7 +6,8 @@ from wmladder.envs.render.primitives import Fixture, Paint
 from wmladder.envs.tabletop.furniture import DARK_MARK, MARK_Z
 from wmladder.envs.tabletop.scene import TabletopScene
 from wmladder.scenarios.core.case import require
-from wmladder.scenarios.tabletop.builder import Lane, Tabletop, on_table
+from wmladder.scenarios.core.layout import Lane
+from wmladder.scenarios.tabletop.builder import Tabletop, on_table
 
 MARK_RADIUS = 0.05  # m
 PUSHER_DISTANCES = (0.13, 0.16)  # m behind the puck, between centres

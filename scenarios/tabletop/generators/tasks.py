@@ -13,7 +13,8 @@ from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.core.tags import CONTROL
 from wmladder.scenarios.tabletop.behaviour import exploring
-from wmladder.scenarios.tabletop.builder import Lane, Tabletop
+from wmladder.scenarios.core.layout import Lane
+from wmladder.scenarios.tabletop.builder import Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 from wmladder.scenarios.tabletop.generators.obstacle_tasks import bank, carom
 from wmladder.scenarios.tabletop.generators.task_parts import MARK_RADIUS, Layout, add_goal, add_pusher_behind

@@ -1,0 +1,1 @@
+"""The workbench's built-in generators. A file placed here is imported."""
