@@ -57,11 +57,15 @@ def measure(row, branch, size):
         reading = get_readout("solids").read(scene, clip.frames, Context(branch.past))
     seconds = time.process_time() - began
     pixels = np.linalg.norm(size * (truth.project(reading.positions) - truth.project(truth.positions)), axis=-1)
-    read_range, true_range = (np.linalg.norm(own.positions - scene.camera.origin(), axis=-1) for own in (reading, truth))
+    read_range, true_range = (
+        np.linalg.norm(own.positions - scene.camera.origin(), axis=-1) for own in (reading, truth)
+    )
     angles = np.full(pixels.shape, np.nan)
     for index, body in enumerate(scene.bodies):
         read, true = (matrix(np.nan_to_num(own.orientations[:, index])) for own in (reading, truth))
-        angles[:, index] = np.where(reading.status[:, index] == FOUND, np.degrees(turn_between(body, read, true)), np.nan)
+        angles[:, index] = np.where(
+            reading.status[:, index] == FOUND, np.degrees(turn_between(body, read, true)), np.nan
+        )
     errors = np.stack([pixels, 1000 * np.abs(read_range - true_range), angles], axis=-1)
     return errors[counted], seconds / len(truth)
 
@@ -85,7 +89,10 @@ def main():
         if row != "erased":
             pixels, depth, angle = np.nanmedian(errors, axis=0)
             figures = f"{pixels:.3f} | {np.nanpercentile(errors[:, 0], 95):.2f} | {depth:.1f} | {angle:.1f}"
-        print(f"| {row} | {len(errors)} | {100 * found.mean():.1f} | {figures} | {1000 * np.mean(seconds):.1f} |", flush=True)
+        print(
+            f"| {row} | {len(errors)} | {100 * found.mean():.1f} | {figures} | {1000 * np.mean(seconds):.1f} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -34,6 +34,23 @@ class Goal:
 
 
 @dataclass(frozen=True)
+class CarefulGoal(Goal):
+    """Reach the goal, and leave another body where it is.
+
+    What that moves beyond `slack` metres is added to the cost, and so is up to a radius, so that twice the slack fails.
+    """
+
+    spared: int
+    spared_position: tuple[float, ...]
+    slack: float
+
+    def cost(self, scene: Scene, positions: Floats) -> Floats:
+        moved = np.linalg.norm(positions[..., self.spared, :] - self.spared_position, axis=-1)
+        penalty = self.radius * np.clip(moved / self.slack - 1, 0, 1) + np.maximum(moved - self.slack, 0)
+        return np.asarray(np.fmin(super().cost(scene, positions) + penalty, WORST_COST * scene.scale))
+
+
+@dataclass(frozen=True)
 class SceneGoal(Goal):
     """Make the whole scene as it is in some frame. `body` matters most, and the task says what is near."""
 

@@ -40,6 +40,10 @@ class WorldKind(ABC, Generic[SceneT]):
     def caption(self, scene: SceneT) -> str:
         """A sentence that names what is in view. A model may get it, so it says no more than a frame shows."""
 
+    def task(self, scene: SceneT) -> str:
+        """A sentence that says what the agent does in a scene, for datasets, if the scene has one. No model gets it."""
+        return ""
+
     def proprio(self, scene: SceneT, clip: Trajectory) -> Floats:
         """What the agent senses of itself, [T, P]: the driven bodies' positions, and then their velocities."""
         positions = clip.positions[:, scene.driven, : scene.axes]

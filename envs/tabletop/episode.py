@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wmladder.envs.core.arrays import Array, Bools, Floats
-from wmladder.envs.core.episode import LiveEpisode
+from wmladder.envs.core.arrays import Bools, Floats
+from wmladder.envs.core.episode import GoalEpisode, Observation
 from wmladder.envs.core.goal import Goal
 from wmladder.envs.core.kinds import kind_of
 from wmladder.envs.core.trajectory import Trajectory
@@ -13,25 +13,17 @@ from wmladder.envs.tabletop.scene import TabletopScene
 
 SIGHT_SIZE = (64, 64)  # px at which it is decided whether a body shows
 
-Observation = dict[str, Array]
 
-
-class TabletopEpisode(LiveEpisode):
+class TabletopEpisode(GoalEpisode):
     """A live episode that keeps track of which bodies show."""
 
     def __init__(self, scene: TabletopScene, goal: Goal, past: Trajectory, actions: Floats, snapshot: Snapshot) -> None:
-        super().__init__(scene, goal.steps, past, actions, snapshot)
-        self.goal = goal
+        super().__init__(scene, goal, past, actions, snapshot)
         self._layout = [(*fixture.center[:2], *fixture.size[:2], fixture.yaw) for fixture in scene.fixtures]
         # The renderer is its own: a vector of environments would overrun the shared ones.
         roofed = any(not fixture.solid and fixture.center[2] > fixture.size[2] for fixture in scene.fixtures)
         self._renderer = kind_of(scene).open_renderer(scene, SIGHT_SIZE) if roofed else None
         self._seen = self._in_sight(past)
-
-    @property
-    def cost(self) -> float:
-        """Metres from the goal now."""
-        return float(self.goal.cost(self.scene, self.past.positions[-1]))
 
     def step(self, action: ArrayLike) -> None:
         super().step(action)

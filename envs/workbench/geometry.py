@@ -113,6 +113,17 @@ def levelled(rotation: Floats, normal: Floats = UP) -> tuple[Floats, float]:
     return matrix(turn / np.sinc(angle / math.pi)) @ rotation, angle
 
 
+def laid_flat(body: Solid, rotation: Floats, normal: Floats = UP) -> tuple[Floats, float]:
+    """The nearest rotation in which a body lies on a surface, and the angle that this takes."""
+    rise = float(rotation[:, 2] @ normal)
+    if body.shape == "ball":
+        return rotation, 0.0
+    if body.symmetry or abs(rise) > math.sqrt(0.5):
+        return levelled(rotation, normal)
+    axis = (rotation[:, 2] - rise * normal) / math.sqrt(1 - rise**2)
+    return np.column_stack([np.cross(normal, axis), normal, axis]), abs(math.asin(rise))
+
+
 def resting_rotations(body: Solid, yaws: int) -> Floats:
     """The ways in which a body can lie on a level surface and look different, at `yaws` headings: [N, 3, 3]."""
     if body.shape == "ball":

@@ -41,9 +41,10 @@ def check_model(
     scenarios: Sequence[str] | None = None,
     rungs: str | None = None,
     size: GivenSize = None,
+    world: str | None = None,
 ) -> list[Finding]:
     """Call a model a few times. Output that cannot be scored raises `InputError`."""
-    plan = make_plan(rungs=rungs, size=size, scenarios=scenarios)
+    plan = make_plan(rungs=rungs, size=size, scenarios=scenarios, world=world)
     target = target_for(model, plan, python=python, timeout=timeout)
     if not predictor_class(target).live:
         raise InputError(f"{model} is a folder. Check it with `wmladder check predictions`.")

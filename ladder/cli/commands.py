@@ -25,6 +25,9 @@ ScenarioName = Annotated[
 Scenarios = Annotated[
     list[str] | None, Option("--scenario", metavar="ID", help="Only this scenario, task or scene. It may be repeated.")
 ]
+World = Annotated[
+    str | None, Option(metavar="NAME", help="tabletop or workbench. Default: the scenes' own, or else the tabletop.")
+]
 Scenes = Annotated[int | None, Option(help="Valid scenes a stratum. Default: the suite's.")]
 Size = Annotated[
     str | None,
@@ -90,6 +93,7 @@ def generate(
         str, Argument(metavar="train|SUITE", help="train, or a suite to freeze. Add -v1 for the first version.")
     ],
     out: Annotated[Path, Option(metavar="DIR", help="An empty or new folder, or one to resume in.")],
+    world: World = None,
     episodes: Annotated[int | None, Option(help="For train: how many.")] = None,
     masks: Annotated[bool, Option("--masks", help="For train: store each body's mask too.")] = False,
     depth: Annotated[bool, Option("--depth", help="For train: store depth too.")] = False,
@@ -105,6 +109,7 @@ def generate(
     wmladder.generate(
         what,
         out,
+        world=world,
         episodes=episodes,
         masks=masks,
         depth=depth,
@@ -123,7 +128,7 @@ def generate(
 def export(
     source: Annotated[Path, Argument(metavar="DIR", help="A training set or a frozen suite.")],
     out: Annotated[Path, Option(metavar="DIR", help="An empty or new folder.")],
-    form: Annotated[str, Option("--format", help="npz or mp4; for a training set also minari.")] = "npz",
+    form: Annotated[str, Option("--format", help="npz or mp4; for a training set also minari or lerobot.")] = "npz",
 ) -> None:
     """Convert a training set, or write a suite's queries without their answers."""
     from wmladder.ladder.data import export
@@ -137,6 +142,7 @@ def evaluate(
     model: ModelName,
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results and the report.")],
     suite: SuiteName = "quick",
+    world: World = None,
     rungs: Rungs = None,
     scenarios: Scenarios = None,
     scenes: Scenes = None,
@@ -181,12 +187,13 @@ def evaluate(
         earlier = StoredRun.read(no_worse_than)
         if earlier.folder.resolve() == user_path(out).resolve():
             raise InputError("--no-worse-than must name another folder than --out.")
-        plan = plan_for(model, suite, rungs, scenes, size, seed, scenarios, planner, episodes, train_data)
+        plan = plan_for(model, suite, rungs, scenes, size, seed, scenarios, planner, episodes, train_data, world)
         require_comparable_with(earlier, planned_conditions(plan))
     results = wmladder.evaluate(
         model,
         out,
         suite=suite,
+        world=world,
         rungs=rungs,
         scenarios=scenarios,
         scenes=scenes,
@@ -280,13 +287,16 @@ def selftest(
     ] = "all",
     first_seed: Annotated[int, Option(help="The seed to begin with.")] = 0,
     resume: Annotated[bool, Option("--resume", help="Keep each seed's outcome, and use those that are kept.")] = False,
+    world: Annotated[str, Option(metavar="NAME", help="tabletop or workbench.")] = "tabletop",
 ) -> None:
     """Check that the oracle and the observer pass, that each planted flaw is caught, and that no shortcut passes."""
     from wmladder.ladder.cli.tables import print_tallies
     from wmladder.ladder.selftest import run
 
     print_tallies(
-        run.selftest(seeds, pixel_seeds, rungs, workers, spoilings=spoilings, first_seed=first_seed, resume=resume)
+        run.selftest(
+            seeds, pixel_seeds, rungs, workers, spoilings=spoilings, first_seed=first_seed, resume=resume, world=world
+        )
     )
 
 
@@ -298,12 +308,13 @@ def check_model(
     timeout: Timeout = None,
     rungs: Rungs = None,
     size: Size = None,
+    world: World = None,
 ) -> None:
     """Check a model's shapes, seeds and actions, and estimate how long a run will take."""
     from wmladder.ladder.checks import model as wiring
     from wmladder.ladder.cli.tables import print_findings
 
-    print_findings(wiring.check_model(model, python, timeout, scenarios, rungs, size))
+    print_findings(wiring.check_model(model, python, timeout, scenarios, rungs, size, world))
 
 
 @check.command("scenario")
@@ -344,6 +355,7 @@ def check_dataset(
 def check_predictions(
     folder: Annotated[Path, Argument(metavar="DIR", help="Laid out as <query id>/<sample number>.<extension>.")],
     suite: SuiteName = "quick",
+    world: World = None,
     rungs: Rungs = None,
     scenarios: Scenarios = None,
     scenes: Scenes = None,
@@ -358,6 +370,6 @@ def check_predictions(
     from wmladder.ladder.models.predictor import FolderOptions
     from wmladder.ladder.run.suite_version import plan_for
 
-    plan = plan_for(folder, suite, rungs, scenes, size, seed, scenarios)
+    plan = plan_for(folder, suite, rungs, scenes, size, seed, scenarios, world=world)
     lines = check_folder(folder, plan, FolderOptions(fps, skip_frames), workers)
     print(*lines, sep="\n")

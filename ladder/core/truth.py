@@ -1,7 +1,7 @@
 """All that a rung may see of a case: arrays, tags and thresholds, and nothing that can simulate or draw."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,13 @@ class Outline(NamedTuple):
 
     branches: tuple[str, ...]
     runs: int  # true futures
+
+
+class Sightlines(NamedTuple):
+    """What errors are measured by where one view does not fix depth."""
+
+    eye: Floats  # [3]; where the camera stands
+    targets: Floats  # [K, O, 3]; the first run's positions, with their depth
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,15 @@ class BranchTruth:
     # [2, H, W, 3]; the scenery without its bodies, and a frame that hides them all. On the pixel track, if there is one
     empty_frames: Frames | None = None
     exact_steps: Array | None = None  # those of `frames` that are just as a perfect model's; default: all
+    sightlines: Sightlines | None = None  # on the pixel track, if the readout has an `eye`
+
+    def distances(self, positions: Floats) -> Floats:
+        """Metres from the first run to positions [..., K, O, 3], or with `sightlines` to the rays through them."""
+        if self.sightlines is None:
+            return np.asarray(np.linalg.norm(positions - self.future, axis=-1))
+        eye, targets = self.sightlines
+        rays = positions - eye
+        return np.asarray(np.linalg.norm(np.cross(targets - eye, rays), axis=-1) / np.linalg.norm(rays, axis=-1))
 
     @property
     def future(self) -> Floats:
@@ -95,7 +111,7 @@ class Trial:
     frames: Mapping[str, Frames]  # [S, K, H, W, 3] as read; empty off the pixel track
     log_prob: Floats | None = None  # of some true futures
     perceptual_distance: float | None = None  # from the true frames, if it was asked for
-    as_read: Floats | None = None  # the first request's positions, before the readout took out what frames cannot tell
+    as_read: Mapping[str, Reading] = field(default_factory=dict)  # before what frames cannot tell was taken out
 
     @property
     def thresholds(self) -> Thresholds:

@@ -21,8 +21,8 @@ from wmladder.scenarios.core.family import Family
 from wmladder.scenarios.core.mix import TRAIN, Mix, mix_names
 from wmladder.scenarios.core.registry import get_scenario
 from wmladder.scenarios.core.scenario import Scenario
-from wmladder.scenarios.core.suites import NEWEST, OLDER, get_suite, suite_names
-from wmladder.scenarios.loading.plugins import Choice, expand_tasks, family_for, workers_for
+from wmladder.scenarios.core.suites import NEWEST, TABLETOP, get_suite, suite_names, versions_of
+from wmladder.scenarios.loading.plugins import Choice, expand_tasks, family_for, require_world, workers_for
 from wmladder.scenarios.loading.suite_file import read_suite
 from wmladder.scenarios.runtime.process_state import handed_back
 from wmladder.scenarios.runtime.progress import progress_bars
@@ -42,6 +42,7 @@ def generate(
     what: str,
     out: str | os.PathLike[str],
     *,
+    world: str | None = None,
     episodes: int | None = None,
     masks: bool = False,
     depth: bool = False,
@@ -60,6 +61,7 @@ def generate(
         what: `train`, a suite's name, or a suite's TOML file. A name without a version such as `-v1` means the
             newest, unless `out` was begun with an older one.
         out: An empty or new folder.
+        world: `tabletop` or `workbench`. Default: that of the scenarios, and else the tabletop.
         episodes: Training episodes. A twentieth as many are added for validation. For `train` only.
         masks: Store each body's mask too. For `train` only.
         depth: Store depth too. For `train` only.
@@ -84,19 +86,20 @@ def generate(
     targets, scene = parse_scenarios(scenarios)
     if scene is not None:
         raise InputError("Give a scenario here, and not one scene of it.")
-    names = [*mix_names(), *suite_names()]
+    kind = TABLETOP if world is None else world
+    names = [*mix_names(world=kind), *suite_names(world=kind)]
     if what not in names and not str(what).lower().endswith(".toml"):
         raise unknown("dataset", what, names)
-    version = _version_in(folder, what)
+    version = _version_in(folder, what, kind)
     if progress and version != NEWEST:
         print(f"{given} was begun with version {version} of {what}, and keeps that version.", file=sys.stderr)
     if what in mix_names():
         _refuse("a suite", rungs=rungs, scenes=scenes)
-        mix = mix_names(version)[what]
-        job = _training_job(folder, mix, targets, episodes, size, seed, masks=bool(masks), depth=bool(depth))
+        mix = mix_names(version, kind)[what]
+        job = _training_job(folder, mix, world, targets, episodes, size, seed, masks=bool(masks), depth=bool(depth))
     else:
         _refuse(TRAIN, episodes=episodes, masks=masks or None, depth=depth or None)
-        job = _suite_job(folder, make_plan(what, rungs, scenes, size, seed, targets, version))
+        job = _suite_job(folder, make_plan(what, rungs, scenes, size, seed, targets, version, world))
     count = worker_count(workers, job.estimated_seconds, scheduler)
     if scheduler is None:
         job.memory(count if count > 1 else 0).require("Ask for fewer workers or a smaller size.")
@@ -119,22 +122,22 @@ class _Job(NamedTuple):
     estimated_seconds: int
 
 
-def _version_in(folder: Path, what: str) -> int:
+def _version_in(folder: Path, what: str, world: str) -> int:
     """The version that a bare name means here: the one that the folder was begun with, or else the newest."""
     stored = stored_settings(folder)
-    for version in (NEWEST, *OLDER):
-        if _stored_form(what, version) in (stored.get("mix"), stored.get("suite")):
+    for version in versions_of(world):
+        if _stored_form(what, version, world) in (stored.get("mix"), stored.get("suite")):
             return version
     return NEWEST
 
 
-def _stored_form(what: str, version: int) -> Mapping[str, Any]:
+def _stored_form(what: str, version: int, world: str) -> Mapping[str, Any]:
     """How a dataset's settings record a training mix or a suite."""
     if what in mix_names():
-        return mix_names(version)[what].weights
+        return mix_names(version, world)[what].weights
     if what in suite_names():
-        return encode_suite(get_suite(what, version))
-    suite, _ = read_suite(user_path(what), version)
+        return encode_suite(get_suite(what, version, world))
+    suite, _ = read_suite(user_path(what), version, world)
     return encode_suite(suite)
 
 
@@ -153,6 +156,7 @@ def _suite_job(folder: Path, plan: Plan) -> _Job:
 def _training_job(
     folder: Path,
     usual_mix: Mix,
+    world: str | None,
     targets: Sequence[str],
     episodes: int | None,
     size: GivenSize,
@@ -168,9 +172,12 @@ def _training_job(
     choices = expand_tasks(named)
     entries = [choice.load() for choice in choices]
     family = family_for(entries or [get_scenario(name) for name in usual_mix.weights])
+    require_world(family, world)
     kind = kind_of(family.world)
     if (masks or depth) and not kind.has_surfaces:
-        raise InputError(f"Masks and depth are made for the tabletop only. Leave them out for {family.label}.")
+        raise InputError(
+            f"Masks and depth are made for the tabletop and the workbench only. Leave them out for {family.label}."
+        )
     recipe = Recipe(
         episodes=count,
         validation_episodes=math.ceil(count / EPISODES_A_VALIDATION),

@@ -11,7 +11,7 @@ from wmladder.envs.core.scene import Scene
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.ladder.core.exchange import PIXELS, Answer
 from wmladder.ladder.models.access import SimulatorAccess
-from wmladder.ladder.models.flaws.registry import all_flaws
+from wmladder.ladder.models.flaws.registry import all_flaws, flawed_paths
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.predictor import Predictor, Target
 from wmladder.ladder.models.question import Question
@@ -63,9 +63,7 @@ class BuiltinModel(Predictor):
 
     def imagine(self, access: SimulatorAccess) -> tuple[Scene, Trajectory]:
         """The scene to draw, with any copy of its subject, and the samples [S, K] at the steps that are read."""
-        flaw = all_flaws()[self.name]
-        strength = flaw.strength if self.strength is None else self.strength
-        paths = flaw.paths(access, strength)[:, access.question.steps]
+        paths = flawed_paths(self.name, access, self.strength)[:, access.question.steps]
         scene = access.scene
         if paths.positions.shape[2] > len(scene.bodies):
             original: Any = scene.bodies[access.case.subject_index]

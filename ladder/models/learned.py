@@ -18,7 +18,7 @@ class LearnedModel(UserModel):
     """It gets what any user's model gets. Being small, it is loaded in every worker, and answers there."""
 
     runs_in_workers = True
-    made_for = "tabletop"
+    made_for = ("tabletop",)
 
     def __init__(self, checkpoint: Path | None = None) -> None:
         if checkpoint and not zipfile.is_zipfile(checkpoint):

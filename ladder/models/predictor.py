@@ -64,7 +64,7 @@ class Predictor(ABC):
     privileged = False  # it reads the simulator's state
     runs_in_workers = True  # if not, it stays in the main process, and need not be picklable
     live = True  # it can be asked new questions
-    made_for = ""  # the only kind of world that it suits, if there is one
+    made_for: tuple[str, ...] = ()  # the only kinds of world that it suits, unless it suits all
     allows_problems = False  # answers that name problems are scored, and do not stop the run
     settings_digest = ""  # of what it holds that may be a setting, or may be a counter or a process id
     probe_report: ProbeReport | None = None
@@ -113,4 +113,4 @@ class Predictor(ABC):
         raise NotImplementedError(f"{self.name} gives no latents.")
 
     def suits(self, scene: Scene) -> bool:
-        return self.made_for in ("", scene.kind)
+        return not self.made_for or scene.kind in self.made_for

@@ -76,9 +76,8 @@ def open_predictor(target: Target) -> Iterator[Predictor]:
 def fitted_to(predictor: Predictor, family: Family[Any]) -> Predictor:
     """The predictor with no more context than the world's scenes have, unless it cannot act in that world."""
     if not predictor.suits(family.world):
-        raise InputError(
-            f"{predictor.name} is made for the {predictor.made_for}, and not for {family.label}. Choose another model."
-        )
+        kinds = " and the ".join(predictor.made_for)
+        raise InputError(f"{predictor.name} is made for the {kinds}, and not for {family.label}. Choose another model.")
     spec = fitted_spec(predictor.spec, family)
     if spec == predictor.spec:
         return predictor

@@ -34,8 +34,11 @@ class SpoiledModel(Predictor):
         strengths = dict(map(_parse_spoiling, parts))
         names = sorted(strengths, key=lambda name: all_spoilings()[name].stage)
         self._spoilings = [(all_spoilings()[name], strengths[name]) for name in names]
-        kinds = [self._model.made_for, *(spoiling.made_for for spoiling, _ in self._spoilings)]
-        self.made_for = next(filter(None, kinds), "")
+        parts_kinds = [self._model.made_for, *(spoiling.made_for for spoiling, _ in self._spoilings)]
+        limited = [kinds for kinds in parts_kinds if kinds]
+        self.made_for = tuple(sorted(set(limited[0]).intersection(*limited))) if limited else ()
+        if limited and not self.made_for:
+            raise InputError(f"The parts of {self.name} are made for different worlds. Choose another model.")
 
     @classmethod
     def built_in_names(cls) -> dict[str, str]:

@@ -12,6 +12,7 @@ from wmladder.ladder.report.plots.plot import PlotData
 from wmladder.ladder.report.rendering import data_url, render_template, save_figure
 from wmladder.ladder.report.run_files import figure_stem, run_folder
 from wmladder.ladder.report.tables import write_tables
+from wmladder.ladder.results import space
 from wmladder.ladder.results.codec import encode_conditions
 from wmladder.ladder.results.folder import REPORT, SUMMARY, read_clip, read_run, read_scenes, suspecting_damage
 from wmladder.ladder.results.headlines import summary_table
@@ -81,6 +82,7 @@ def write_report_files(output: OutputFolder) -> None:
             rungs=rungs,
             has_observer=any(OBSERVER in result.main.overall.baselines for result in run.rungs.values()),
             drawing_figures=drawing.FIGURES,
+            space_figures=space.FIGURES,
             sections=sections,
         )
     write_tables(output, SUMMARY, summary)

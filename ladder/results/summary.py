@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from wmladder.ladder.core.exchange import PROBE, TRACKS
 from wmladder.ladder.core.table import FLOOR, MODEL, OBSERVER, Row, ScoreTable
+from wmladder.ladder.results import space
 from wmladder.ladder.results.records import Draws, Figures, RungResult, TrackResult
 from wmladder.ladder.rungs import drawing
 from wmladder.ladder.rungs.rung import Rung, Setting, means
@@ -108,12 +109,16 @@ def _figures(rung: Rung, scores: ScoreTable) -> Figures:
 
 
 def _with_drawing(figures: Figures, scores: ScoreTable) -> Figures:
-    """Add the figures for drawing to the model's metrics and the floor's, where the readout gives any."""
+    """Add the figures for drawing and for three dimensions to the model's metrics and the floor's, where there are any."""
     baselines = dict(figures.baselines)
     if FLOOR in baselines:
         floor = scores.of(FLOOR)
-        baselines[FLOOR] = {**baselines[FLOOR], **drawing.figures(floor), **means(floor, picking_error="m")}
-    return Figures({**figures.metrics, **drawing.figures(scores)}, baselines)
+        baselines[FLOOR] = {**baselines[FLOOR], **_beside_the_verdict(floor), **means(floor, picking_error="m")}
+    return Figures({**figures.metrics, **_beside_the_verdict(scores)}, baselines)
+
+
+def _beside_the_verdict(scores: ScoreTable) -> dict[str, Estimate]:
+    return drawing.figures(scores) | space.figures(scores)
 
 
 def _sources(scores: ScoreTable) -> set[str]:

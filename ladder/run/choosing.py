@@ -18,8 +18,8 @@ from wmladder.scenarios.core import limits
 from wmladder.scenarios.core.family import Family, family_of
 from wmladder.scenarios.core.registry import get_scenario
 from wmladder.scenarios.core.scenario import Scenario
-from wmladder.scenarios.core.suites import NEWEST, PLANNERS, Suite, get_suite, suite_names
-from wmladder.scenarios.loading.plugins import Choice, expand_tasks, family_for
+from wmladder.scenarios.core.suites import NEWEST, PLANNERS, TABLETOP, WORLDS, Suite, get_suite, suite_names
+from wmladder.scenarios.loading.plugins import Choice, expand_tasks, family_for, require_world
 from wmladder.scenarios.loading.suite_file import read_suite
 from wmladder.scenarios.store.frozen import read_selection
 from wmladder.scenarios.store.settings import Stratum
@@ -35,21 +35,31 @@ def make_plan(
     seed: int | None = None,
     scenarios: str | Iterable[str] | None = None,
     version: int = NEWEST,
+    world: str | None = None,
 ) -> Plan:
     """Fill in whatever is None. `suite` is a name, a TOML file or a frozen suite's folder.
 
-    A bare name, also as a file's base, means `version`.
+    A bare name, also as a file's base, means `version`. By default the world is that of the scenarios or of the
+    frozen suite, and else the tabletop.
     """
+    require_known("world", [TABLETOP if world is None else world], WORLDS)
     path = user_path(suite)
     targets, scene = parse_scenarios(scenarios)
     if scene is not None:
         scenes = 1
-    if path.suffix.lower() == ".toml":
-        plan = _fresh_plan(*read_suite(path, version), targets, rungs, scenes, size, seed)
-    elif suite not in suite_names() and (path.exists() or len(path.parts) > 1):
+
+    def fresh_plan(kind: str) -> Plan:
+        is_file = path.suffix.lower() == ".toml"
+        chosen = read_suite(path, version, kind) if is_file else (get_suite(str(suite), version, kind), [])
+        return _fresh_plan(*chosen, targets, rungs, scenes, size, seed)
+
+    if path.suffix.lower() != ".toml" and suite not in suite_names() and (path.exists() or len(path.parts) > 1):
         plan = _frozen_plan(path, targets, rungs, scenes, size, seed)
     else:
-        plan = _fresh_plan(get_suite(str(suite), version), [], targets, rungs, scenes, size, seed)
+        plan = fresh_plan(world or TABLETOP)
+        if world is None and plan.world.kind in WORLDS.keys() - {TABLETOP}:  # it has suites of its own
+            plan = fresh_plan(plan.world.kind)
+    require_world(plan.family, world)
     if any(RUNGS[number].closed_loop for number in plan.rungs):
         plan.suite.budget.require_affordable(str(suite))
     return replace(plan, first=scene or 0)

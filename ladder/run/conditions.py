@@ -31,7 +31,7 @@ from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.preparing import Prepared, first_cases
 from wmladder.ladder.run.stored_answers import describe_notes
 from wmladder.ladder.rungs.catalog import RUNGS
-from wmladder.scenarios.core.suites import suite_names
+from wmladder.scenarios.core.suites import TABLETOP, WORLDS, suite_names
 from wmladder.scenarios.runtime.provenance import versions
 from wmladder.scenarios.store.settings import BUDGET_KEYS
 
@@ -137,6 +137,7 @@ def how_to_repeat(target: Target, suite: object, plan: Plan, planner: str | None
     """The arguments of `wmladder eval` that score these scenes again, and where its own scenarios come from."""
     options = {
         "--suite": plan.suite.name if suite in suite_names() else suite,
+        "--world": plan.world.kind if plan.world.kind in WORLDS.keys() - {TABLETOP} else None,
         "--size": size_text(plan.size),
         "--seed": plan.seed,
         "--planner": planner,

@@ -45,6 +45,7 @@ def evaluate(
     out: str | os.PathLike[str] | None = None,
     *,
     suite: str | os.PathLike[str] = "quick",
+    world: str | None = None,
     rungs: str | int | Iterable[int] | None = None,
     scenarios: str | Iterable[str] | None = None,
     scenes: int | None = None,
@@ -79,6 +80,7 @@ def evaluate(
         suite: `smoke`, `quick` or `standard`, with or without a version such as `-v1`; a TOML
             file; or the folder of a frozen suite. A bare name means the newest version, except for a folder
             of predictions that was made for an older one.
+        world: `tabletop` or `workbench`. Default: that of the scenarios or the frozen suite, and else the tabletop.
         rungs: Numbers, or text such as `"1,2"`. Default: all.
         scenarios: In place of the suite's: names, `file.py:name` or `module:name`; an outside task, such as
             `dmc:cheetah-run`, `gym:Hopper-v5` or `mjcf:robot.xml`; or one scene, as `pushing/17`.
@@ -115,7 +117,7 @@ def evaluate(
     save_to = None if save_predictions is None else user_path(save_predictions).absolute()
     if folder is not None and save_to is not None:
         _require_apart(folder, save_to)
-    plan = plan_for(model, suite, rungs, scenes, size, seed, scenarios, planner, episodes, train_data)
+    plan = plan_for(model, suite, rungs, scenes, size, seed, scenarios, planner, episodes, train_data, world)
     count = worker_count(workers, plan.estimated_seconds, scheduler)
     if perceptual:
         perceptual_network()  # fails now if it cannot be had

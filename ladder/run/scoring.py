@@ -27,6 +27,7 @@ from wmladder.ladder.run.preparing import Prepared
 from wmladder.ladder.rungs import drawing
 from wmladder.ladder.rungs.rung import Rung
 from wmladder.ladder.rungs.unreadable import UNREAD
+from wmladder.scenarios.core.family import family_of
 from wmladder.scenarios.core.ids import MAIN
 
 
@@ -52,6 +53,7 @@ def score(prepared: Prepared, answers: Answers) -> Scored:
     values: dict[Column, Value] = {}
     for trial in trials:
         sources = _measure_model(prepared.rung, trial) | _measure_others(prepared, trial.track, answers, branches)
+        sources[MODEL] = sources[MODEL] | _measure_space(prepared, trial)
         for source, measures in sources.items():
             values |= as_columns(trial.track, source, measures)
     if fault := color_fault(answers[first.name], prepared.filmed, first.branch):
@@ -60,7 +62,7 @@ def score(prepared: Prepared, answers: Answers) -> Scored:
     return Scored(
         row=prepared.row(values),
         branch=first.branch,
-        positions=deciding.as_read,
+        positions=deciding.as_read[first.name].positions,
         frames=deciding.frames[first.name][0].copy() if deciding.frames else None,
         notes=tuple(note for answer in answers.values() for note in answer.notes),
         problems=tuple(problem for answer in answers.values() for problem in answer.problems),
@@ -74,6 +76,15 @@ def _measure_model(rung: Rung, trial: Trial) -> dict[str, Measures]:
         readings = {name: trial.readings[stand_in] for name, stand_in in stand_ins.items()}
         sources[control] = _measure_reference(rung, Trial(trial.truth, trial.track, readings, frames={}))
     return sources
+
+
+def _measure_space(prepared: Prepared, trial: Trial) -> Measures:
+    """What the family measures in three dimensions, of the first sample of the first request."""
+    name = prepared.requests[0].branch  # which is also that request's name
+    branch = prepared.case.branches[name]
+    reading = trial.as_read[name][0]
+    found = family_of(branch.scene).measure_space(branch, reading.positions, reading.orientations, trial.scored(name))
+    return Measures(found.items())
 
 
 def _measure_reference(rung: Rung, trial: Trial) -> Measures:
@@ -101,8 +112,9 @@ def _measure_others(
     return sources
 
 
-def _measure_floor(rung: Rung, trial: Trial) -> Measures:
-    return (rung.floor or rung.measure)(trial) | drawing.measure(trial)
+def _measure_floor(prepared: Prepared, trial: Trial) -> Measures:
+    rung = prepared.rung
+    return (rung.floor or rung.measure)(trial) | drawing.measure(trial) | _measure_space(prepared, trial)
 
 
 def _measure_floor_at(prepared: Prepared, instants: Floats) -> Measures:
@@ -113,7 +125,7 @@ def _measure_floor_at(prepared: Prepared, instants: Floats) -> Measures:
         frames = resize(retiming.true_frames(filmed, name, instants), filmed.model_size)
         answers[name] = Answer(frames=frames[None], instants=instants)
     trial = _trial(prepared, PIXELS, answers, {name: name for name in answers})
-    return _measure_floor(prepared.rung, trial) | {retiming.PICKING_ERROR: retiming.picking_error(filmed, instants)}
+    return _measure_floor(prepared, trial) | {retiming.PICKING_ERROR: retiming.picking_error(filmed, instants)}
 
 
 def _measure_baselines(prepared: Prepared, track: str, probe_pasts: Mapping[str, Floats | None]) -> dict[str, Measures]:
@@ -127,7 +139,7 @@ def _measure_baselines(prepared: Prepared, track: str, probe_pasts: Mapping[str,
             sources[name] = _measure_reference(rung, trial)
     floor = _baseline_trial(prepared, true_future, inputs)
     if floor:
-        sources[FLOOR] = _measure_floor(rung, floor)
+        sources[FLOOR] = _measure_floor(prepared, floor)
     if prepared.ceiling:
         sources[OBSERVER] = cached_measures(prepared, track, partial(_measure_observer, prepared, track))
     return sources
@@ -183,7 +195,7 @@ def _trial(prepared: Prepared, track: str, answers: Answers, branches: Mapping[s
     truth = prepared.truth(track)
     if frames and first_answer.instants is not None:
         truth = _with_frames_at(truth, filmed, first_answer.instants)
-    as_read = readings[first_name].positions
+    as_read = readings
     if track == PIXELS:
         readings = {name: replace(own, positions=filmed.as_seen(own.positions)) for name, own in readings.items()}
     trial = Trial(truth, track, readings, frames, first_answer.log_prob, as_read=as_read)

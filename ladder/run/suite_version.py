@@ -14,7 +14,7 @@ from wmladder.ladder.run.choosing import Rungs, make_plan, with_planning
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.preparing import prepare, target_for
 from wmladder.ladder.run.training_set import with_training_set
-from wmladder.scenarios.core.suites import NEWEST, OLDER
+from wmladder.scenarios.core.suites import NEWEST, versions_of
 
 
 def plan_for(
@@ -28,20 +28,21 @@ def plan_for(
     planner: str | None = None,
     episodes: int | None = None,
     train_data: str | os.PathLike[str] | None = None,
+    world: str | None = None,
 ) -> Plan:
     """The plan for these arguments of `evaluate`."""
     rungs = list(rungs) if isinstance(rungs, Iterator) else rungs  # they are read once for each version
     scenarios = list(scenarios) if isinstance(scenarios, Iterator) else scenarios
 
     def plan_of(version: int) -> Plan:
-        plan = make_plan(suite, rungs, scenes, size, seed, scenarios, version)
+        plan = make_plan(suite, rungs, scenes, size, seed, scenarios, version, world)
         return with_training_set(with_planning(plan, planner, episodes), train_data)
 
     newest = plan_of(NEWEST)
     target = target_for(model, newest)
     if not PredictionFolder.claims(target) or predictor_class(target) is not PredictionFolder:
         return newest
-    for version in OLDER:
+    for version in versions_of(newest.world.kind)[1:]:
         older = plan_of(version)
         if older.suite != newest.suite and _was_made_for(target.path, older, newest):
             note = f"The predictions were made for version {version} of the suite {suite}, so that version is used."

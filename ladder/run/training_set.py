@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from wmladder.envs.core.errors import InputError
 from wmladder.envs.core.paths import user_path
 from wmladder.ladder.run.plan import Plan
 from wmladder.scenarios.core.registry import all_scenarios, get_scenario
-from wmladder.scenarios.core.suites import other_versions
+from wmladder.scenarios.core.suites import WORLDS, other_versions
 from wmladder.scenarios.store.manifest import TRAINING, read_manifest
+from wmladder.scenarios.store.settings import kind_of_settings
 
 Held = Mapping[str, int]  # a set's training episodes by scenario, for those that have any
 
@@ -18,6 +20,12 @@ def with_training_set(plan: Plan, folder: str | os.PathLike[str] | None) -> Plan
     if folder is None:
         return plan
     manifest = read_manifest(user_path(folder), TRAINING)
+    kinds = {kind_of_settings(manifest["settings"]), plan.world.kind}
+    if len(kinds & WORLDS.keys()) > 1:
+        raise InputError(
+            f"{folder} is a training set of another world than {plan.family.label}. One run has one world: "
+            "check --world, or leave --train-data out."
+        )
     scenarios = manifest["splits"]["train"]["scenarios"]
     held = {name: entry["episodes"] for name, entry in scenarios.items() if entry["episodes"]}
     strata = []
@@ -65,7 +73,7 @@ def _about_matching_suite(plan: Plan, held: Held) -> Iterator[str]:
     if plan.choices:
         return
     shared = held.keys() & set(plan.suite.scenarios)
-    for suite in other_versions(plan.suite):
+    for suite in other_versions(plan.suite, plan.world.kind):
         if len(held.keys() & set(suite.scenarios)) > len(shared):
             yield f"The suite that matches this training set is {suite.name}."
             return

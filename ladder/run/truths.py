@@ -6,7 +6,7 @@ from wmladder.envs.core.arrays import Frames
 from wmladder.envs.core.renderer import Sight
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.ladder.core.exchange import PIXELS, POSITIONS
-from wmladder.ladder.core.truth import BranchTruth, Truth
+from wmladder.ladder.core.truth import BranchTruth, Sightlines, Truth
 from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.ladder.run.sight import subject_shown
 from wmladder.ladder.rungs.rung import Rung, Setting
@@ -56,6 +56,7 @@ def _branch_truth(filmed: FilmedCase, name: str, rung: Rung, track: str) -> Bran
         concealed = np.zeros(scored.shape, bool)
         shown_in_runs = np.ones((branch.run_count, branch.horizon))
     as_seen = filmed.as_seen if track == PIXELS else np.asarray
+    eye = filmed.readout.eye(branch.scene) if track == PIXELS else None
     return BranchTruth(
         past=as_seen(branch.past.positions),
         runs=as_seen(branch.positions),
@@ -71,6 +72,7 @@ def _branch_truth(filmed: FilmedCase, name: str, rung: Rung, track: str) -> Bran
         frames=frames,
         empty_frames=_empty_frames(filmed, name, sight) if track == PIXELS else None,
         exact_steps=None if frames is None else filmed.exact_steps(name),
+        sightlines=None if eye is None else Sightlines(eye, branch.positions[0]),
     )
 
 

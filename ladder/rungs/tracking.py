@@ -37,7 +37,7 @@ class Sightings:
         """The sightings of one branch."""
         branch = trial.truth.branches[name]
         reading = trial.readings[name]
-        errors = capped_distance(reading.positions, branch.future, trial.thresholds.cap)
+        errors = np.fmin(branch.distances(reading.positions), trial.thresholds.cap)
         absent = reading.status == MISSING
         intrudes = branch.concealed & ~absent & (reading.visible >= trial.thresholds.min_visible)
         left_hidden = under_cover(reading, branch.shown, trial.track, emptied_frames(trial, name))
@@ -67,7 +67,7 @@ class Sightings:
     def of_a_still_image(self, trial: Trial, name: str) -> Self:
         """The errors of holding the context's last frame, with the same sightings unreadable."""
         branch = trial.truth.branches[name]
-        errors = capped_distance(branch.past[-1], branch.future, trial.thresholds.cap)
+        errors = np.fmin(branch.distances(branch.past[-1]), trial.thresholds.cap)
         return replace(self, errors=np.broadcast_to(errors, self.errors.shape), charges=np.zeros(self.errors.shape))
 
     def share(self, marked: Bools) -> float:

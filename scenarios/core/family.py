@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 
 from wmladder import scenarios
-from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.arrays import Bools, Floats
 from wmladder.envs.core.codec import SceneT
 from wmladder.envs.core.discovery import import_from_each_folder
 from wmladder.envs.core.episode import LiveEpisode, Policy
@@ -131,6 +131,15 @@ class Family(ABC, Generic[SceneT]):
         if case.change.evidence == "action":
             return view.uses_actions and view.exact_actions
         raise unknown(f"evidence for a change in {self.label},", case.change.evidence, ["sight", "action"])
+
+    def measure_space(
+        self, branch: Branch, positions: Floats, orientations: Floats, counted: Bools
+    ) -> dict[str, float]:
+        """What only three dimensions can show of one predicted future [K, O, 3], by the names in `results/space.py`.
+
+        It is NaN where a body is not found, or an orientation not given. `counted` [K, O] are the bodies that are scored.
+        """
+        return {}
 
     def begin_episode(self, case: Case) -> LiveEpisode:
         """An episode of rung 7, from the end of the case's context."""

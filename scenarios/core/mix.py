@@ -5,10 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from wmladder.envs.core.errors import require_known
 from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.core.released import TRAIN_V1, TRAIN_V2
+from wmladder.scenarios.core.released_workbench import TRAIN_WORKBENCH_V2
 from wmladder.scenarios.core.seeds import Split, derive
-from wmladder.scenarios.core.suites import NEWEST
+from wmladder.scenarios.core.suites import NEWEST, TABLETOP, WORKBENCH
 
 TRAIN = "train"  # the bare name of the training mixes
 
@@ -48,6 +50,11 @@ MIXES = {"train-v2": Mix(TRAIN_V2), "train-v1": Mix(TRAIN_V1)}
 PRACTICE_MIX = MIXES["train-v1"]  # for probes and readouts, whose scenes do not change with the suite
 
 
-def mix_names(version: int = NEWEST) -> dict[str, Mix]:
-    """The training mixes by name. The bare name means `version`."""
-    return {TRAIN: MIXES[f"{TRAIN}-v{version}"]} | MIXES
+_MIXES_BY_WORLD = {TABLETOP: MIXES, WORKBENCH: {"train-v2": Mix(TRAIN_WORKBENCH_V2)}}
+
+
+def mix_names(version: int = NEWEST, world: str = TABLETOP) -> dict[str, Mix]:
+    """A world's training mixes by name. The bare name means `version`."""
+    require_known("world", [world], _MIXES_BY_WORLD)
+    mixes = _MIXES_BY_WORLD[world]
+    return {TRAIN: mixes[f"{TRAIN}-v{version}"]} | mixes

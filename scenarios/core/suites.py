@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 
 from wmladder.envs.core.acting import USUAL_HORIZON
-from wmladder.envs.core.errors import InputError, unknown
+from wmladder.envs.core.errors import InputError, require_known, unknown
 from wmladder.scenarios.core import limits
 from wmladder.scenarios.core.released import QUICK_V1, QUICK_V2, TABLETOP_V1, TABLETOP_V2
 from wmladder.scenarios.core.released_tasks import QUICK_BUDGET_V2, STANDARD_BUDGET_V2
+from wmladder.scenarios.core.released_workbench import WORKBENCH_V2
 
 PLANNERS = ("cem", "mppi", "shooting")
 NEWEST = 2  # the version of suites and training mixes that a bare name means
-OLDER = range(NEWEST - 1, 0, -1)  # the other versions, the latest first
 
 
 @dataclass(frozen=True)
@@ -97,21 +97,36 @@ SUITES = (
 )
 
 
-def suite_names(version: int = NEWEST) -> dict[str, Suite]:
-    """The suites by name. A bare name means `version`."""
-    bare = {suite.bare_name: suite for suite in SUITES if suite.name.endswith(f"-v{version}")}
-    versioned = {suite.name: suite for suite in SUITES}
+TABLETOP, WORKBENCH = "tabletop", "workbench"
+# The built-in worlds' suites. The workbench's begin with version 2, so that a version means one method in both.
+WORLDS = {
+    TABLETOP: SUITES,
+    WORKBENCH: tuple(replace(suite, scenarios=WORKBENCH_V2) for suite in SUITES if suite.name.endswith("-v2")),
+}
+
+
+def versions_of(world: str) -> list[int]:
+    """The versions that a world's suites and training mixes have, the latest first. A task has the tabletop's."""
+    return sorted({int(suite.name.rpartition("-v")[2]) for suite in WORLDS.get(world, SUITES)}, reverse=True)
+
+
+def suite_names(version: int = NEWEST, world: str = TABLETOP) -> dict[str, Suite]:
+    """A world's suites by name. A bare name means `version`."""
+    require_known("world", [world], WORLDS)
+    bare = {suite.bare_name: suite for suite in WORLDS[world] if suite.name.endswith(f"-v{version}")}
+    versioned = {suite.name: suite for suite in WORLDS[world]}
     return bare | versioned
 
 
-def get_suite(name: str, version: int = NEWEST) -> Suite:
-    """A suite by name. A bare name means `version`."""
-    suites = suite_names(version)
+def get_suite(name: str, version: int = NEWEST, world: str = TABLETOP) -> Suite:
+    """A world's suite by name. A bare name means `version`."""
+    suites = suite_names(version, world)
     if name not in suites:
-        raise unknown("suite", name, suites)
+        raise unknown("suite" if world == TABLETOP else f"suite of the {world},", name, suites)
     return suites[name]
 
 
-def other_versions(suite: Suite) -> list[Suite]:
-    """The built-in suites that have the same bare name, the latest first."""
-    return [other for other in SUITES if other.bare_name == suite.bare_name and other.name != suite.name]
+def other_versions(suite: Suite, world: str) -> list[Suite]:
+    """A world's built-in suites that have the same bare name, the latest first."""
+    suites = WORLDS.get(world, SUITES)
+    return [other for other in suites if other.bare_name == suite.bare_name and other.name != suite.name]

@@ -105,6 +105,15 @@ def family_for(entries: Sequence[Scenario]) -> Family[Any]:
     return next(iter(names))
 
 
+def require_world(family: Family[Any], world: str | None) -> None:
+    """Refuse scenes of another world than the one that a user has named, if any."""
+    if world not in (None, family.kind):
+        raise InputError(
+            f"These scenes are set in {family.label}, and --world names the {world}. One run has one world: "
+            "leave --world out, or give each world a run of its own."
+        )
+
+
 def _example_scene(entry: Scenario) -> Scene:
     if entry.world is not None:
         return entry.world

@@ -12,7 +12,7 @@ from wmladder.envs.core.errors import InputError, require_known
 from wmladder.scenarios.core import limits
 from wmladder.scenarios.core.registry import require_scenario_name
 from wmladder.scenarios.core.seeds import derive
-from wmladder.scenarios.core.suites import NEWEST, PLANNERS, Budget, Suite, get_suite
+from wmladder.scenarios.core.suites import NEWEST, PLANNERS, TABLETOP, Budget, Suite, get_suite
 from wmladder.scenarios.loading.plugins import Choice
 from wmladder.scenarios.store.settings import BUDGET_KEYS
 from wmladder.scenarios.tasks.names import is_task
@@ -27,7 +27,7 @@ NUMBERS = {
 BUDGET_LIMITS = (1, 100_000)
 
 
-def read_suite(path: Path, version: int = NEWEST) -> tuple[Suite, list[Choice]]:
+def read_suite(path: Path, version: int = NEWEST, world: str = TABLETOP) -> tuple[Suite, list[Choice]]:
     """The suite, named after its content, and its scenarios if it lists any. A bare `base` means `version`."""
     data = _parse(path)
     if not data:
@@ -37,7 +37,7 @@ def read_suite(path: Path, version: int = NEWEST) -> tuple[Suite, list[Choice]]:
     for key, span in NUMBERS.items():
         if key in data:
             changes[key] = limits.whole_number(f"{key} in {path}", data[key], span)
-    base = get_suite(str(data.get("base", "quick")), version)
+    base = get_suite(str(data.get("base", "quick")), version, world)
     entries = data.get("scenarios", [])
     if not isinstance(entries, list):
         raise InputError(f"scenarios in {path} must be a list: of names, or of [[scenarios]] tables.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from wmladder.envs.core.arrays import Array
 from wmladder.envs.core.codec import Record, pick, unpick
-from wmladder.envs.core.goal import Goal, SceneGoal
+from wmladder.envs.core.goal import CarefulGoal, Goal, SceneGoal
 from wmladder.envs.core.kinds import decode_scene, encode_scene, kind_of
 from wmladder.envs.core.renderer import Footage
 from wmladder.envs.core.world import Snapshot
@@ -17,7 +17,10 @@ from wmladder.scenarios.store.archive import as_dict, from_steps, read_archive, 
 
 CHANGE_KEYS = ("kind", "evidence", "values", "null")
 EVENT_KEYS = ("direction", "offset")
-SCENE_GOAL_KEYS = ("places", "state")
+GOAL_KEYS: dict[type[Goal], tuple[str, ...]] = {
+    SceneGoal: ("places", "state"),
+    CarefulGoal: ("spared", "spared_position", "slack"),
+}  # beside a Goal's
 PARTS = ("past", "future")  # of a branch; each begins the names of its trajectory's arrays
 
 
@@ -100,9 +103,12 @@ def _decode_case(record: Mapping[str, Any], branches: Mapping[str, Branch]) -> C
 
 def _encode_goal(goal: Goal) -> Record:
     record = {"body": goal.body, "goal": goal.position, "radius": goal.radius, "steps": goal.steps}
-    return record | pick(goal, SCENE_GOAL_KEYS) if isinstance(goal, SceneGoal) else record
+    return record | pick(goal, GOAL_KEYS.get(type(goal), ()))
 
 
 def _decode_goal(record: Mapping[str, Any]) -> Goal:
     fields = (record["body"], tuple(record["goal"]), record["radius"], record["steps"])
-    return SceneGoal(*fields, **unpick(record, SCENE_GOAL_KEYS)) if "places" in record else Goal(*fields)
+    for kind, keys in GOAL_KEYS.items():
+        if keys[0] in record:
+            return kind(*fields, **unpick(record, keys))
+    return Goal(*fields)

@@ -15,7 +15,7 @@ from wmladder.scenarios.store.archive import as_dict
 
 ABOUT = "about"  # the name of an episode's record
 ALWAYS = ("poses", "velocities", "visible", "hidden")
-OPTIONAL = ("contacts", "masks", "depth", "qpos", "qvel", "rewards")
+OPTIONAL = ("contacts", "masks", "depth", "qpos", "qvel", "rewards", "orientations")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Episode:
     qpos: Floats | None = None  # [T, nq]
     qvel: Floats | None = None  # [T, nv]
     rewards: Floats | None = None  # [T - 1]; for each action, summed over its repeats
+    # The workbench has this in place of contacts. Its poses are its positions too, and its velocities (vx, vy, vz).
+    orientations: Floats | None = None  # [T, O, 3]; rotation vectors
 
     @property
     def events(self) -> list[tuple[int, str, tuple[str, ...]]]:

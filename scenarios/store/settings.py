@@ -121,6 +121,12 @@ def _decode_world(settings: Mapping[str, Any]) -> Scene:
     return EMPTY_TABLE if record is None else decode_scene(record)
 
 
+def kind_of_settings(settings: Mapping[str, Any]) -> str:
+    """The kind of world that a dataset's settings name, without making its scene. An outside task's name none."""
+    record = settings.get("outside")
+    return EMPTY_TABLE.kind if record is None else str(record.get("kind", ""))
+
+
 def _encode_stratum(stratum: Stratum) -> list[Any]:
     return [stratum.scenario, stratum.rung, stratum.split, stratum.most, stratum.skip_reason]
 

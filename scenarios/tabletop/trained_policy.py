@@ -8,7 +8,8 @@ import numpy as np
 
 from wmladder import assets
 from wmladder.envs.core.arrays import Floats
-from wmladder.envs.tabletop.episode import Observation, TabletopEpisode
+from wmladder.envs.core.episode import Observation
+from wmladder.envs.tabletop.episode import TabletopEpisode
 from wmladder.envs.tabletop.scene import FRAME_DT
 
 FEATURE_LIMIT = 10  # standard deviations, as in training

@@ -99,15 +99,21 @@ class Workbench:
 
     def add_ledge(self, lane: Lane, start: float, end: float, height: float = 0.06, width: float = 0.12) -> None:
         """Add a solid step."""
-        self._add_along(lane, start, end, width, slab(lane, (start, end), around(0, width / 2), (0, height), self.boards))
+        self._add_along(
+            lane, start, end, width, slab(lane, (start, end), around(0, width / 2), (0, height), self.boards)
+        )
 
     def add_shelf(self, lane: Lane, start: float, end: float, height: float = 0.08, width: float = 0.1) -> None:
         """Add a board on two uprights."""
         self._add_along(lane, start, end, width, *structures.shelf(lane, (start, end), width, height, self.boards))
 
-    def add_ramp(self, lane: Lane, start: float, end: float, top: float, bottom: float = 0.0, width: float = 0.12) -> None:
+    def add_ramp(
+        self, lane: Lane, start: float, end: float, top: float, bottom: float = 0.0, width: float = 0.12
+    ) -> None:
         """Add a board that is `top` high at its start, and `bottom` high at its end."""
-        self._add_along(lane, start, end, width, structures.slope(lane, (start, end), (top, bottom), width, self.boards))
+        self._add_along(
+            lane, start, end, width, structures.slope(lane, (start, end), (top, bottom), width, self.boards)
+        )
 
     def add_screen(self, lane: Lane, start: float, end: float, height: float = 0.11, gap: float = 0.03) -> None:
         """Add an upright board, `gap` metres from the lane on the camera's side."""

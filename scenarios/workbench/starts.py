@@ -24,7 +24,9 @@ def require_good_start(scene: WorkbenchScene) -> None:
     within = (pose >= REACH_LOW).all() and (pose <= REACH_HIGH).all() and 0 <= hand.opening <= WIDEST
     require(within, "the hand starts out of reach")
     for body in scene.bodies[2:]:
-        inside = (np.array(body.position) > (*TRAY_LOW, 0)).all() and (np.array(body.position) < (*TRAY_HIGH, HIGHEST)).all()
+        inside = (np.array(body.position) > (*TRAY_LOW, 0)).all() and (
+            np.array(body.position) < (*TRAY_HIGH, HIGHEST)
+        ).all()
         require(inside, f"the {body.name} starts out of reach, beyond the tray")
     world = WorkbenchWorld(scene)
     _require_no_penetration(world)
@@ -59,6 +61,8 @@ def _require_stable(world: WorkbenchWorld) -> None:
     shifts = np.linalg.norm(end.positions - start.positions, axis=-1)
     moving = [index for index, body in enumerate(scene.bodies) if any(body.velocity + body.spin)]
     for index, body in enumerate(scene.bodies[2:], 2):
-        gaps = [np.linalg.norm(end.positions[other] - end.positions[index]) - scene.bodies[other].reach for other in moving]
+        gaps = [
+            np.linalg.norm(end.positions[other] - end.positions[index]) - scene.bodies[other].reach for other in moving
+        ]
         if shifts[index] > STILL:
             require(min(gaps, default=np.inf) < body.reach, f"the {body.name} starts unstable: it falls, tips or rolls")

@@ -1,6 +1,7 @@
 """The things that stand on a workbench, as fixtures. Each lies along a lane, and lengths are metres."""
 
 import math
+from dataclasses import replace
 
 from wmladder.envs.core.arrays import Vec2
 from wmladder.envs.render.solids.parts import Material
@@ -14,7 +15,17 @@ Span = tuple[float, float]  # from where to where
 BOARD = 0.005  # half the thickness of a wall or a board
 BUMPER_BOUNCE = 0.85
 DARK = Material((0.28, 0.29, 0.31), gloss=0.1)
+RUBBER = Material((0.16, 0.16, 0.17))
 MARK = Material((0.33, 0.34, 0.37))
+
+
+def with_usual_bounce(fixture: Fixture) -> Fixture:
+    """A dark wall may be lively or dull, and looks the same. All other fixtures have the bounce that they show."""
+    return replace(fixture, bounce=BUMPER_BOUNCE) if may_be_dull(fixture) else fixture
+
+
+def may_be_dull(fixture: Fixture) -> bool:
+    return fixture.material == DARK
 
 
 def slab(lane: Lane, along: Span, across: Span, up: Span, material: Material, bounce: float = 0.0) -> Fixture:

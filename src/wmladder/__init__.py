@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from wmladder.scenarios.store.dataset import load
     from wmladder.scenarios.tabletop.builder import Tabletop
     from wmladder.scenarios.tasks.mjcf import mjcf
+    from wmladder.scenarios.workbench.builder import Workbench
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "Results",
     "Tabletop",
     "TorchModel",
+    "Workbench",
     "branch_pair",
     "compare",
     "evaluate",
@@ -55,6 +57,7 @@ _HOMES = {
     "Results": "ladder.results.public",
     "TorchModel": "ladder.models.torch_model",
     "Tabletop": "scenarios.tabletop.builder",
+    "Workbench": "scenarios.workbench.builder",
     "branch_pair": "scenarios.core.authoring",
     "intervention": "scenarios.core.authoring",
     "many_runs": "scenarios.core.authoring",
@@ -68,7 +71,7 @@ _HOMES = {
     "generate": "ladder.data.generate",
     "load": "scenarios.store.dataset",
 }
-_NEED_MUJOCO = ("Tabletop", "evaluate", "generate", "mjcf")
+_NEED_MUJOCO = ("Tabletop", "Workbench", "evaluate", "generate", "mjcf")
 
 # Gymnasium would call Reach-v1 out of date if a Reach-v2 were registered.
 _ENVIRONMENTS = {
@@ -83,6 +86,8 @@ _ENVIRONMENTS = {
 
 for _task, _id in _ENVIRONMENTS.items():
     gymnasium.register(_id, "wmladder.scenarios.tabletop.environments:make_env", kwargs={"task": _task})
+for _task, _id in {"bench-ramp-shot": "wmladder/RampShot-v1", "bench-tower": "wmladder/Tower-v1"}.items():
+    gymnasium.register(_id, "wmladder.scenarios.workbench.environments:make_env", kwargs={"task": _task})
 
 
 def __getattr__(name: str) -> Any:

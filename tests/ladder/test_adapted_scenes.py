@@ -13,8 +13,8 @@ from wmladder.ladder.run.choosing import make_plan
 from wmladder.ladder.run.preparing import prepare
 from wmladder.ladder.run.scoring import score
 from wmladder.scenarios.core import drawing
-from wmladder.scenarios.core.suites import Budget
 from wmladder.scenarios.core.layout import Lane
+from wmladder.scenarios.core.suites import Budget
 
 ALONG_X = Lane((0.0, 0.0), 0.0)
 COMPASS = ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))

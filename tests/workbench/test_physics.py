@@ -108,7 +108,9 @@ def test_the_fingers_are_where_mujoco_puts_them():
             mujoco.mj_objectVelocity(model, data, mujoco.mjtObj.mjOBJ_BODY, body.id, twist, 0)
             np.testing.assert_allclose(frame.positions[index], body.xpos, atol=1e-8)
             np.testing.assert_allclose(frame.velocities[index], twist[3:], atol=1e-4)
-            np.testing.assert_allclose(Rotation.from_rotvec(frame.orientations[index]).as_matrix().flat, body.xmat, 0, 1e-8)
+            np.testing.assert_allclose(
+                Rotation.from_rotvec(frame.orientations[index]).as_matrix().flat, body.xmat, 0, 1e-8
+            )
 
 
 def test_actions_move_the_hand_by_their_sum_and_never_out_of_reach():

@@ -5,7 +5,7 @@ import math
 from wmladder.envs.core.arrays import Vec3
 from wmladder.envs.core.jit import inline, lean_helper
 from wmladder.envs.render.solids.poses import outwards, stored_axes, triple
-from wmladder.envs.render.solids.stage import ALONE, ROWS, SIZE, SLOPES, WITH_SHADOW, Stage
+from wmladder.envs.render.solids.stage import ALONE, HEIGHTS, ROWS, SIZE, SLOPES, WITH_SHADOW, Stage
 from wmladder.envs.render.vectors import minus, plus, projected, scaled
 
 Window = tuple[int, int, int, int]  # pixels: top, bottom, left and right; bottom and right lie beyond it
@@ -20,7 +20,7 @@ def bound(stage: Stage, part: int) -> None:
     """Work out a part's bounds from its pose. Shadows fall on nothing below z = 0."""
     bounds = stage.bounds
     for which in range(2):
-        for side in range(ROWS + 1):
+        for side in range(HEIGHTS + 1):
             bounds[part, which, side, 0] = FAR_OUT
             bounds[part, which, side, 1] = -FAR_OUT
     center = triple(stage.poses, part, 0)
@@ -41,10 +41,22 @@ def _include(stage: Stage, part: int, which: int, point: Vec3) -> None:
     x, y, depth = projected(stage.matrix, point)
     column = x / max(depth, NEAREST)
     row = y / max(depth, NEAREST)
-    for side in range(ROWS + 1):
-        value = row if side == ROWS else column - SLOPES[side] * row
-        stage.bounds[part, which, side, 0] = min(stage.bounds[part, which, side, 0], value)
-        stage.bounds[part, which, side, 1] = max(stage.bounds[part, which, side, 1], value)
+    for side in range(ROWS):
+        _stretch(stage, part, which, side, column - SLOPES[side] * row)
+    _stretch(stage, part, which, ROWS, row)
+    _stretch(stage, part, which, HEIGHTS, point[2])
+
+
+@inline
+def _stretch(stage: Stage, part: int, which: int, side: int, value: float) -> None:
+    stage.bounds[part, which, side, 0] = min(stage.bounds[part, which, side, 0], value)
+    stage.bounds[part, which, side, 1] = max(stage.bounds[part, which, side, 1], value)
+
+
+@inline
+def rises_above(stage: Stage, part: int, other: int) -> bool:
+    """Whether any of a part is higher than the lowest point of another, so that it may shade that."""
+    return bool(stage.bounds[part, ALONE, HEIGHTS, 1] > stage.bounds[other, ALONE, HEIGHTS, 0])
 
 
 @inline
@@ -89,7 +101,10 @@ def union(first: Window, second: Window) -> Window:
 
 @inline
 def span(stage: Stage, part: int, which: int, row: int, window: Window) -> tuple[int, int]:
-    """The first of a row's samples within a bound and a window, and the one after the last."""
+    """The first of a row's samples within a bound and a window, and the one after the last.
+
+    It takes whole pairs of pixels, so that a vectorised loop has no samples left over.
+    """
     left = float(window[2])
     right = float(window[3])
     for side in range(ROWS):
@@ -97,5 +112,12 @@ def span(stage: Stage, part: int, which: int, row: int, window: Window) -> tuple
         at_bottom = at_top + SLOPES[side]
         left = max(left, stage.bounds[part, which, side, 0] + min(at_top, at_bottom))
         right = min(right, stage.bounds[part, which, side, 1] + max(at_top, at_bottom))
-    first = int(left)
-    return first * stage.optics.samples, max(math.ceil(right), first) * stage.optics.samples
+    first = int(left) & ~1
+    last = min(math.ceil(right) + 1 & ~1, stage.optics.width) if left < right else first
+    return first * stage.optics.samples, last * stage.optics.samples
+
+
+@inline
+def in_whole_pairs(stage: Stage, window: Window) -> Window:
+    """A window, widened to hold any `span` in it."""
+    return window[0], window[1], window[2] & ~1, min(window[3] + 1 & ~1, stage.optics.width)

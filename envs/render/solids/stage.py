@@ -34,9 +34,11 @@ PART_SHIFT = 48
 LIVE, STATIC = range(2)  # layers: as drawn so far, and without the parts that move
 ALONE, WITH_SHADOW = range(2)  # a part's two bounds
 
-# A bound is a polygon in the image: the least and the most of column - slope * row, and last those of the row.
+# A bound is a polygon in the image: the least and the most of column - slope * row, and then those of the row. Last come
+# the part's lowest and highest z.
 SLOPES = (0.0, 0.4, -0.4, 1.0, -1.0, 2.5, -2.5)
 ROWS = len(SLOPES)
+HEIGHTS = ROWS + 1
 
 
 class Optics(NamedTuple):
@@ -62,7 +64,7 @@ class Stage(NamedTuple):
     matrix: Array  # [3, 4], from metres to pixels
     parts: Array  # [G, columns]
     poses: Array  # [G, POSE]; a part whose position is NaN is left out
-    bounds: Array  # [G, (ALONE, WITH_SHADOW), ROWS + 1, (least, most)], px
+    bounds: Array  # [G, (ALONE, WITH_SHADOW), HEIGHTS + 1, (least, most)], px
     texels: Array
     depth: Array  # float32 [layer, H, N]
     paint: Array  # int64 [layer, H, N]
@@ -93,7 +95,7 @@ def build_stage(
         matrix=camera.matrix(size),
         parts=np.array(rows),
         poses=poses,
-        bounds=np.zeros((len(rows), 2, ROWS + 1, 2)),
+        bounds=np.zeros((len(rows), 2, HEIGHTS + 1, 2)),
         texels=texels(),
         depth=np.empty((2, *buffer), np.float32),
         paint=np.empty((2, *buffer), np.int64),

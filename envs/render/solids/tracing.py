@@ -18,7 +18,17 @@ from wmladder.envs.render.shapes import (
     hit_cylinder,
     hit_ellipsoid,
 )
-from wmladder.envs.render.solids.bounds import Window, bound, box_of, is_empty, overlap, span, whole
+from wmladder.envs.render.solids.bounds import (
+    Window,
+    bound,
+    box_of,
+    in_whole_pairs,
+    is_empty,
+    overlap,
+    rises_above,
+    span,
+    whole,
+)
 from wmladder.envs.render.solids.poses import Axes, inwards, stored_axes, triple
 from wmladder.envs.render.solids.stage import (
     ALONE,
@@ -45,6 +55,7 @@ GREEN = 0xFF00
 SKY = 0.12  # share of the ambient light that comes from above
 FILL = 0.12  # and from the camera's right, so that two upright faces in shadow differ
 SUN = 1.15  # times what the ambient light leaves
+SHININESS = 32
 LOWEST_SHADOW = -0.002  # m
 
 Rays = tuple[Vec3, Vec3, Vec3, Vec3]  # the origin, corner, right and down of `Optics`, in a part's frame
@@ -71,6 +82,7 @@ def trace_static(stage: Stage) -> None:
 @lean_helper
 def redraw(stage: Stage, window: Window) -> None:
     """Draw a window of the live layer afresh, with the moving parts as they are placed."""
+    window = in_whole_pairs(stage, window)
     _copy_layer(stage, STATIC, LIVE, window)
     moving = range(stage.optics.static, len(stage.parts))
     for part in moving:
@@ -78,8 +90,8 @@ def redraw(stage: Stage, window: Window) -> None:
     for part in moving:
         _cast_shadow(stage, part, window)
         own = overlap(box_of(stage, part, ALONE), window)
-        if not is_empty(own):
-            for caster in range(stage.optics.static):
+        for caster in range(0 if is_empty(own) else stage.optics.static):
+            if rises_above(stage, caster, part):
                 _cast_shadow(stage, caster, own)
 
 
@@ -121,6 +133,18 @@ def _hit(shape: int, size: Vec3, origin: Vec3, direction: Vec3) -> float:
     if shape == CAPSULE:
         return hit_capsule(size, origin, direction)
     return hit_ellipsoid(size, origin, direction)
+
+
+@inline
+def _blocks(shape: int, size: Vec3, point: Vec3, light: Vec3) -> bool:
+    """Whether a shape lies between a point outside it and the light. For a round one that needs no root."""
+    if shape in (BOX, CYLINDER):
+        return _hit(shape, size, point, light) < MISS
+    half_length = size[2] - size[0]
+    nearest = (point[2] - dot(point, light) * light[2]) * (1 / (1 - light[2] ** 2 + 1e-12))  # on its axis, to the ray
+    offset = (point[0], point[1], point[2] - min(max(nearest, -half_length), half_length))
+    ahead = -dot(offset, light)
+    return (ahead > 0) & (dot(offset, offset) - ahead**2 < size[0] ** 2)
 
 
 @inline
@@ -192,9 +216,7 @@ def _trace_shape(stage: Stage, part: int, shape: int, window: Window) -> None:
             normal = _normal(shape, size, along(rays[0], direction, min(depth, 1e3)))
             ambient = optics.ambient * (1 - SKY) + dot(normal, surround)
             direct = SUN * (1 - optics.ambient) * max(dot(normal, light), 0.0)
-            shine = min(max(dot(normal, halfway), 0.0), 1.0)
-            for _ in range(5):
-                shine *= shine
+            shine = min(max(dot(normal, halfway), 0.0), 1.0) ** SHININESS
             lit = _packed(color, ambient + direct, gloss * shine)
             paint = lit | _packed(color, ambient, 0.0) << DARK_SHIFT | part << PART_SHIFT
             old_depth = stage.depth[LIVE, line, sample]
@@ -237,7 +259,7 @@ def _cast_shape(stage: Stage, part: int, shape: int, window: Window) -> None:
             point = along(rays[0], _direction(stage, rays, row, sample), depth)
             height = optics.origin[2] + depth * _direction(stage, in_world, row, sample)[2]
             paint = stage.paint[LIVE, line, sample]
-            shaded = (_hit(shape, size, point, light) < MISS) & (paint >> PART_SHIFT != part) & (height > LOWEST_SHADOW)
+            shaded = _blocks(shape, size, point, light) & (paint >> PART_SHIFT != part) & (height > LOWEST_SHADOW)
             stage.paint[LIVE, line, sample] = paint & ~RGB | paint >> DARK_SHIFT & RGB if shaded else paint
 
 

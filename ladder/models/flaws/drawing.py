@@ -45,7 +45,7 @@ SCENE, BODIES, COLORS, OPTICS, SENSOR = range(5)  # the stages at which several 
 class Spoiling:
     spoil: Spoil
     stage: int
-    made_for: str = ""  # the only kind of world in which it has a meaning, if there is one
+    made_for: tuple[str, ...] = ()  # the only kinds of world in which it has a meaning, unless it has in all
 
     @property
     def name(self) -> str:
@@ -72,7 +72,7 @@ class Spoiling:
 SPOILINGS: dict[str, Spoiling] = {}
 
 
-def spoiling(stage: int, *, made_for: str = "") -> Callable[[Spoil], Spoil]:
+def spoiling(stage: int, *, made_for: tuple[str, ...] = ()) -> Callable[[Spoil], Spoil]:
     """Register a function under its name. Its docstring says what it does at a strength of 1."""
 
     def register(spoil: Spoil) -> Spoil:

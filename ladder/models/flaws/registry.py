@@ -19,7 +19,7 @@ Paths = Callable[[SimulatorAccess, float], Trajectory]
 class Flaw:
     paths: Paths
     strength: float
-    made_for: str  # the only kind of world in which it has a meaning, if there is one
+    made_for: tuple[str, ...]  # the only kinds of world in which it has a meaning, unless it has in all
 
     @property
     def summary(self) -> str:
@@ -27,9 +27,10 @@ class Flaw:
 
 
 _FLAWS: dict[str, Flaw] = {}
+_OWN_FORMS: dict[tuple[str, str], Paths] = {}  # by a flaw's name and a kind of world
 
 
-def flaw(strength: float = 1.0, *, made_for: str = "") -> Callable[[Paths], Paths]:
+def flaw(strength: float = 1.0, *, made_for: tuple[str, ...] = ()) -> Callable[[Paths], Paths]:
     """Register a function as the built-in model of its name. Its docstring is formatted with the strength."""
 
     def register(paths: Paths) -> Paths:
@@ -37,6 +38,23 @@ def flaw(strength: float = 1.0, *, made_for: str = "") -> Callable[[Paths], Path
         return paths
 
     return register
+
+
+def own_form(kind: str) -> Callable[[Paths], Paths]:
+    """Register a function as the way in which the flaw of its name is planted in one kind of world."""
+
+    def register(paths: Paths) -> Paths:
+        _OWN_FORMS[paths.__name__.replace("_", "-"), kind] = paths
+        return paths
+
+    return register
+
+
+def flawed_paths(name: str, access: SimulatorAccess, strength: float | None = None) -> Trajectory:
+    """What a built-in model imagines, by default at its own strength."""
+    found = all_flaws()[name]
+    paths = _OWN_FORMS.get((name, access.scene.kind), found.paths)
+    return paths(access, found.strength if strength is None else strength)
 
 
 @cache

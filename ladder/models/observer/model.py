@@ -1,30 +1,23 @@
 """The observer as a predictor."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import cast
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Array, Floats, Frames
 from wmladder.envs.core.resize import resize
+from wmladder.envs.core.scene import Scene
 from wmladder.envs.core.trajectory import Trajectory
-from wmladder.envs.tabletop.planar import from_planar
-from wmladder.envs.tabletop.scene import ACTIONS, TabletopScene
 from wmladder.ladder.core.exchange import PIXELS, Answer
 from wmladder.ladder.core.reading import Reading
 from wmladder.ladder.core.table import OBSERVER
 from wmladder.ladder.models.interface import ModelSpec
-from wmladder.ladder.models.observer.belief import Belief
-from wmladder.ladder.models.observer.estimating import estimate
-from wmladder.ladder.models.observer.refining import refined
-from wmladder.ladder.models.observer.sightings import Sightings, static_scene
+from wmladder.ladder.models.observer.base import Belief, all_estimators
 from wmladder.ladder.models.predictor import Predictor, Target
 from wmladder.ladder.models.queries import make_prompt
 from wmladder.ladder.models.question import Question
-from wmladder.ladder.readout.base import Context
-from wmladder.ladder.readout.filmed import FilmedCase
 
 
 @dataclass(unsafe_hash=True)
@@ -36,7 +29,9 @@ class Observer(Predictor):
 
     name = OBSERVER
     privileged = True
-    made_for = TabletopScene.kind
+
+    def __post_init__(self) -> None:
+        self.made_for = tuple(all_estimators())
 
     @classmethod
     def built_in_names(cls) -> dict[str, str]:
@@ -77,7 +72,9 @@ class Observer(Predictor):
         stride = question.branch.stride
         seeds = question.seeds
         actions = np.broadcast_to(question.actions, (len(seeds), *question.actions.shape[-2:]))
-        futures = self.belief(question).futures(actions.reshape(len(seeds), -1, ACTIONS.size), seeds)
+        futures = self.belief(question).futures(
+            actions.reshape(len(seeds), -1, question.branch.scene.action_space.size), seeds
+        )
         return futures[:, stride - 1 :: stride][:, question.steps]
 
     def belief(self, question: Question) -> Belief:
@@ -86,28 +83,14 @@ class Observer(Predictor):
         filmed = question.filmed
         fields = make_prompt(question, self.spec).fields
         shown = fields.get("positions", fields["frames"])
-        actions = fields["past_actions"].reshape(-1, question.branch.stride, ACTIONS.size)
+        actions = fields["past_actions"].reshape(-1, question.branch.stride, scene.action_space.size)
 
         def work() -> Belief:
-            return estimate(scene, _sightings(scene, filmed, fields), actions)
+            return all_estimators()[scene.kind].estimate(scene, filmed, fields, actions)
 
         return filmed.remember((OBSERVER, scene, shown.tobytes(), actions.tobytes()), work)
 
 
-def _sightings(scene: TabletopScene, filmed: FilmedCase, fields: Mapping[str, Array]) -> Sightings:
-    """What a query's fields show of a static scene. Of `filmed` it uses only sizes, readout and renderer."""
-    frames = resize(fields["frames"], filmed.read_size)
-    reading = filmed.readout.read(scene, frames, Context(sizes=filmed.sizes))
-    if "positions" in fields:  # they are exact, but do not tell how a body is turned
-        return Sightings.of(
-            scene, replace(Reading.of_positions(fields["positions"]), orientations=reading.orientations)
-        )
-
-    def draw(poses: Floats) -> Frames:
-        return filmed.through_model(filmed.renderer(scene).frames(from_planar(scene, poses)))
-
-    return refined(Sightings.of(scene, reading), frames, draw, filmed.pixel)
-
-
-def _static_scene(question: Question) -> TabletopScene:
-    return static_scene(cast(TabletopScene, question.branch.scene))
+def _static_scene(question: Question) -> Scene:
+    scene: Scene = question.branch.scene
+    return cast(Scene, all_estimators()[scene.kind].static_scene(scene))

@@ -28,7 +28,9 @@ class Canvas(Scenery):
     def __init__(self, scene: WorkbenchScene, side: int) -> None:
         renderer = cast(WorkbenchRenderer, shared_renderer(scene, (side, side)))
         shared = renderer.stage
-        own = {name: getattr(shared, name).copy() for name in ("parts", "poses", "bounds", "depth", "paint", "outlines")}
+        own = {
+            name: getattr(shared, name).copy() for name in ("parts", "poses", "bounds", "depth", "paint", "outlines")
+        }
         stage = shared._replace(**own)
         self.scene = scene
         self.side = side

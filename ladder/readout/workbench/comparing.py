@@ -54,7 +54,7 @@ NO_MATCH = Match(0.0, 0.0, 1.0, 0.0, (0.0, 0.0, 0.0), (0.0, 0.0, 0.0))
 
 @lean_helper
 def place(model: Model, figure: int, states: Floats, row: int) -> Window:
-    """Pose a figure's parts for one of some states, without drawing them. Returns their window."""
+    """Pose a figure's parts for one of some states, without drawing them. Returns the window that they change."""
     stage = model.stage
     rig = model.rig
     static = stage.optics.static
@@ -98,8 +98,7 @@ def widened(model: Model, window: Window, margin: int) -> Window:
 @lean_kernel
 def show(model: Model, figure: int, states: Floats, row: int, stale: Window) -> None:
     """Give a figure one of some states, and draw it, and a window that holds anything else."""
-    rig = model.rig
-    window = union(stale, _window(model, rig.first_parts[figure], rig.first_parts[figure + 1], WITH_SHADOW))
+    window = union(stale, place(model, figure, model.states, figure))
     for column in range(STATE):
         model.states[figure, column] = states[row, column]
     redraw(model.stage, union(window, place(model, figure, model.states, figure)))
@@ -133,7 +132,7 @@ def unexplained(model: Model, evidence: Evidence, window: Window) -> tuple[Array
         for y in range(height):
             for x in range(width):
                 added[channel, y, x] = picture[channel, y, x] - model.background[channel, window[0] + y, window[2] + x]
-    left = blur(added, evidence.blur, False)
+    left = blur(added, evidence.blur, False) if added.size else added
     for channel in range(3):
         for y in range(height):
             for x in range(width):
@@ -144,22 +143,22 @@ def unexplained(model: Model, evidence: Evidence, window: Window) -> tuple[Array
 
 @helper
 def without(model: Model, evidence: Evidence, figure: int, window: Window) -> tuple[Array, Array]:
-    """`unexplained`, with a figure taken off the stage. `show` must follow, with this window."""
-    rig = model.rig
-    stale = _window(model, rig.first_parts[figure], rig.first_parts[figure + 1], WITH_SHADOW)
+    """`unexplained`, with a figure taken off the stage. The window must later be drawn again."""
     place(model, figure, np.full((1, STATE), np.nan), 0)
-    redraw(model.stage, stale)
+    redraw(model.stage, window)
     return unexplained(model, evidence, window)
 
 
 @helper
-def added_by(model: Model, blurring: float, figure: int, states: Floats, row: int, window: Window, rest: Array) -> Array:
+def added_by(
+    model: Model, blurring: float, figure: int, states: Floats, row: int, window: Window, rest: Array
+) -> Array:
     """What a figure adds in one of some states to `rest`, which is a window's picture without it."""
     own = overlap(place(model, figure, states, row), window)
     redraw(model.stage, own)
     added = _blank(window)
     _read_less(model.stage, own, window, rest, added)
-    return blur(added, blurring, False)
+    return blur(added, blurring, False) if added.size else added
 
 
 @summing_kernel
@@ -184,11 +183,12 @@ def strength_and_gain(added: Array, left: Array) -> tuple[float, float]:
 
 @helper
 def window_for(model: Model, evidence: Evidence, figure: int, states: Floats, slack: int) -> Window:
-    """The window that holds a figure in any of some states, and all that a blur spreads it to."""
+    """The window that holds a figure and its shadow in any of some states, and all that a blur spreads them to."""
     window = NOWHERE
+    first, stop = _judged_parts(model, figure)
     for row in range(len(states)):
-        window = union(window, place(model, figure, states, row))
-    place(model, figure, model.states, figure)
+        place(model, figure, states, row)
+        window = union(window, _window(model, first, stop, WITH_SHADOW))
     return widened(model, window, slack + blur_margin(evidence.blur))
 
 
@@ -197,12 +197,11 @@ def gains_of(model: Model, evidence: Evidence, figure: int, states: Floats) -> F
     """The gain [N] of a figure in each of some states [N, STATE]."""
     window = window_for(model, evidence, figure, states, 0)
     gains = np.zeros(len(states))
-    if is_empty(window):
-        return gains
     rest, left = without(model, evidence, figure, window)
     for row in range(len(states)):
         _, gains[row] = strength_and_gain(added_by(model, evidence.blur, figure, states, row, window, rest), left)
-    show(model, figure, model.states, figure, window)
+    place(model, figure, model.states, figure)
+    redraw(model.stage, window)
     return gains
 
 
@@ -221,13 +220,11 @@ def match_of(model: Model, evidence: Evidence, figure: int) -> Match:
     _read_less(model.stage, window, window, picture, added)
     place(model, figure, model.states, figure)
     redraw(model.stage, window)
-    flat = added.reshape(-1)
-    for index in range(len(flat)):
-        flat[index] = -flat[index]
     added = blur(added, evidence.blur, False)
     flat = added.reshape(-1)
     seen = left.reshape(-1)
     for index in range(len(flat)):
+        flat[index] = -flat[index]
         seen[index] += evidence.opacity * flat[index]
     strength, gain = strength_and_gain(added, left)
     area = cover.sum()

@@ -40,6 +40,13 @@ def rotation_of(states: Floats) -> Floats:
     return states[..., 3:FACTOR].reshape(*states.shape[:-1], 3, 3).swapaxes(-1, -2)
 
 
+def onward(before: Floats, last: Floats) -> Floats:
+    """The state that follows two others, if a figure goes on moving and turning as it did."""
+    turn = rotation_of(last) @ rotation_of(before).T
+    left, _, right = np.linalg.svd(turn @ rotation_of(last))  # or rounding would grow from frame to frame
+    return state_of(2 * last[:3] - before[:3], left @ right, last)
+
+
 class Figure(ABC):
     """One figure of a scene, without its state.
 
@@ -48,6 +55,7 @@ class Figure(ABC):
         radius: Metres; about half the width of what has that colour.
         reach: Metres; as `freedoms.move` takes it.
         freedoms: The ways in which it moves.
+        moves_freely: Whether it can go on in a straight line.
         may_differ_in_size: Whether a model may draw it larger or smaller.
     """
 
@@ -55,6 +63,7 @@ class Figure(ABC):
     radius: float
     reach: float
     freedoms: Array
+    moves_freely = True
     may_differ_in_size = False
 
     def __init__(self, camera: Camera, color: Vec3) -> None:
@@ -148,6 +157,7 @@ class Flap(Figure):
     """Its hinge is part of the static scene."""
 
     freedoms = np.array([freedoms.SWING])
+    moves_freely = False
 
     def __init__(self, camera: Camera, body: Solid) -> None:
         super().__init__(camera, body.color)

@@ -39,7 +39,9 @@ class WorkbenchReadout(Readout[WorkbenchScene]):
         side = max(*size, SIDES[0])
         canvas = _canvas(scene, side // math.ceil(side / SIDES[1]))
         frames = np.ascontiguousarray(resize(frames, (canvas.side, canvas.side)))
-        return _ClipReader(canvas, _true_background(canvas, context.sizes or (size,)), len(frames)).read(frames, context)
+        return _ClipReader(canvas, _true_background(canvas, context.sizes or (size,)), len(frames)).read(
+            frames, context
+        )
 
     def as_seen(self, scene: WorkbenchScene, positions: Floats) -> Floats:
         """Each position moves along its ray, to the camera's distance from the middle of the bench."""

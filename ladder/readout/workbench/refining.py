@@ -6,7 +6,7 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Array, Floats
 from wmladder.envs.core.jit import helper, kernel
-from wmladder.envs.render.solids.bounds import Window, is_empty
+from wmladder.envs.render.solids.bounds import NOWHERE, Window, is_empty, union
 from wmladder.envs.workbench.rig import FACTOR, STATE
 from wmladder.ladder.readout.likeness.filters import copy_into, invert
 from wmladder.ladder.readout.workbench.comparing import (
@@ -25,7 +25,7 @@ SLACK = 4  # px that a figure can move within its window
 PROBE = 0.5  # units of a freedom, for a finite difference in a sharp frame
 MOST_ROUNDS = 4  # each finds the slopes afresh...
 MOST_STEPS = 3  # ...and takes up to this many steps with them
-LINEAR = 0.8  # units, within which the slopes hold
+LINEAR = 1.2  # units, within which the slopes hold
 SETTLED = 0.04  # units
 LONGEST = 3.0  # units in one step
 STEP_DOUBT = 3.0  # units; a freedom that the frame hardly shows stays about this near to where it was
@@ -40,14 +40,16 @@ def refine(model: Model, evidence: Evidence, figure: int, freedoms: Array, reach
     copy_into(model.states[figure], states[0])
     gain = 0.0
     doubt = math.nan
+    stale = NOWHERE
     for _ in range(MOST_ROUNDS):
         window = window_for(model, evidence, figure, states[:1], SLACK)
         if is_empty(window):
             break
         gain, doubt, moved = _round(model, evidence, figure, freedoms, reach, states, window)
-        show(model, figure, states, 0, window)
+        stale = union(stale, window)
         if moved < LINEAR:
             break
+    show(model, figure, states, 0, stale)
     return gain, doubt
 
 
@@ -83,7 +85,7 @@ def _round(
         length = _step(model, states, freedoms, reach, inverse, pull, 1.0)
         tried = added_by(model, evidence.blur, figure, states, 1, window, rest)
         new_strength, new_gain = strength_and_gain(tried, left)
-        if new_gain <= gain and length > LINEAR / 2:
+        if new_gain <= gain and length > LINEAR / 3:
             length = _step(model, states, freedoms, reach, inverse, pull, 0.4)
             tried = added_by(model, evidence.blur, figure, states, 1, window, rest)
             new_strength, new_gain = strength_and_gain(tried, left)

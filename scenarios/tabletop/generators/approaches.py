@@ -16,11 +16,11 @@ from wmladder.envs.tabletop.scene import FRAME_DT, PUSHER_DRAG, PUSHER_FORCE, Bo
 from wmladder.scenarios.core.case import Branch, Case, require
 from wmladder.scenarios.core.checks import require_divergence, require_replay
 from wmladder.scenarios.core.ids import BASE, CHANGED
+from wmladder.scenarios.core.layout import GAP, Lane
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import branch_off, play
 from wmladder.scenarios.core.tags import CONTRADICTING, MISS, PLAUSIBLE
 from wmladder.scenarios.tabletop.behaviour import USUAL_EFFORT
-from wmladder.scenarios.core.layout import GAP, Lane
 from wmladder.scenarios.tabletop.builder import BODY_RADII, PUCK_HALF_HEIGHT, PUSHER_RADIUS, Tabletop
 from wmladder.scenarios.tabletop.generating import idle, tabletop_scenario
 from wmladder.scenarios.tabletop.generators.branching import PUCK_PROBABILITY, TURN_DEGREES, add_arriving_pusher, mark

@@ -16,11 +16,11 @@ from wmladder.envs.tabletop.scene import FRAME_DT, PUSHER_DRAG, PUSHER_FORCE
 from wmladder.scenarios.core.case import Case, require
 from wmladder.scenarios.core.checks import require_divergence, require_replay
 from wmladder.scenarios.core.ids import BASE, CHANGED
+from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import branch_off, play
 from wmladder.scenarios.core.tags import CONTRADICTING, PLAUSIBLE
 from wmladder.scenarios.tabletop.behaviour import USUAL_EFFORT
-from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.tabletop.builder import Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, hold, idle, tabletop_scenario
 

@@ -12,10 +12,10 @@ from wmladder.envs.tabletop.scene import FRAME_DT, Zone
 from wmladder.scenarios.core.case import Case, require
 from wmladder.scenarios.core.checks import require_one_past
 from wmladder.scenarios.core.ids import MAIN
+from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.core.seeds import Draw, Split
 from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.core.tags import Event
-from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.tabletop.builder import Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 

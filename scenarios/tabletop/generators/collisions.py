@@ -13,12 +13,12 @@ from wmladder.envs.tabletop.world import TabletopWorld
 from wmladder.scenarios.core.case import Branch, Case, require
 from wmladder.scenarios.core.checks import keeps_moving
 from wmladder.scenarios.core.ids import MAIN
+from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import first_step, history, play
 from wmladder.scenarios.core.tags import SEEN, SHIFTED
 from wmladder.scenarios.tabletop import shifts
 from wmladder.scenarios.tabletop.behaviour import BlindChaser, follow
-from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.tabletop.builder import BODY_RADII, WALL_HALF_WIDTH, Tabletop, on_table, random_velocity
 from wmladder.scenarios.tabletop.generating import CONTEXT, LONG_HORIZON, idle, tabletop_scenario
 from wmladder.scenarios.tabletop.generators import passive, pushing

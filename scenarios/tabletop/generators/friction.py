@@ -5,10 +5,10 @@ import numpy as np
 from wmladder.envs.tabletop.scene import FRAME_DT, GRAVITY, TabletopScene
 from wmladder.scenarios.core.case import Case, Change, require
 from wmladder.scenarios.core.checks import changed_pair
+from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.core.tags import BEYOND
-from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.tabletop.builder import PUCK_FRICTIONS, Tabletop, on_table
 from wmladder.scenarios.tabletop.generating import CONTEXT, history_end, idle, tabletop_scenario
 

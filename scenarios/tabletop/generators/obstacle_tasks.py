@@ -4,8 +4,8 @@ Distances are short, which keeps a millimetre's error at the first contact from 
 Angles vary widely, because one tuned sequence of pushes solves most scenes of a narrow layout.
 """
 
-from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.layout import Lane
+from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.tabletop.builder import Tabletop
 from wmladder.scenarios.tabletop.generators.task_parts import Layout, add_goal, add_pusher_behind
 

@@ -5,9 +5,9 @@ import numpy as np
 from wmladder.envs.tabletop.scene import GRAVITY
 from wmladder.scenarios.core.case import Branch, Case, require
 from wmladder.scenarios.core.ids import MAIN
+from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
-from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.tabletop.builder import FRICTION, PUCK_FRICTIONS, PUCK_HALF_HEIGHT, Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 from wmladder.scenarios.tabletop.occluders import HIDDEN_FRAMES, HIDING_DEPTH, HORIZON, RADIUS, Timing, require_hidden

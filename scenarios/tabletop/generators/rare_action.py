@@ -6,10 +6,10 @@ import numpy as np
 
 from wmladder.scenarios.core.case import Case, Change
 from wmladder.scenarios.core.checks import changed_pair
+from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import branch_off, play
 from wmladder.scenarios.core.tags import BEYOND
-from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.tabletop.builder import Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, hold, idle, tabletop_scenario
 

@@ -7,10 +7,10 @@ from wmladder.envs.render.primitives import Fixture
 from wmladder.envs.tabletop.scene import FRAME_DT, TabletopBody, TabletopScene
 from wmladder.scenarios.core.case import Case, Change
 from wmladder.scenarios.core.checks import changed_pair
+from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.core.tags import BEYOND
-from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.tabletop.builder import WALL_HALF_WIDTH, Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 

@@ -9,11 +9,11 @@ from wmladder.envs.render.primitives import Fixture, Paint
 from wmladder.envs.tabletop.scene import FRAME_DT, TABLE_HALF
 from wmladder.scenarios.core.case import Case, require
 from wmladder.scenarios.core.ids import MAIN
+from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
 from wmladder.scenarios.core.tags import CONTROL
 from wmladder.scenarios.tabletop.behaviour import exploring
-from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.tabletop.builder import Tabletop
 from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 from wmladder.scenarios.tabletop.generators.obstacle_tasks import bank, carom

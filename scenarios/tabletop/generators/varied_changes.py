@@ -7,9 +7,9 @@ from itertools import pairwise
 from wmladder.envs.tabletop.scene import GRAVITY
 from wmladder.scenarios.core.case import Case, Change, Rejected, require
 from wmladder.scenarios.core.checks import changed_pair
+from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
-from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.tabletop.builder import PUCK_FRICTIONS, WALL_HALF_WIDTH, Tabletop, on_table
 from wmladder.scenarios.tabletop.generating import CONTEXT, idle, tabletop_scenario
 from wmladder.scenarios.tabletop.generators import friction, shapes

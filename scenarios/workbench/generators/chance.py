@@ -31,14 +31,17 @@ BIASES = ((0.0, 0.3), (1.2, 1.6), (0.3, 1.2), (1.2, 1.6), (0.0, 0.3))
 TWIN_BIASES = (1.1, 1.6)
 RIDGE_HEIGHT = 0.05  # m
 PEG_PITCH = 0.085  # m across the ramp
+TWIN_PEGS = (0.012, 0.0425)  # m from the ball's line to the nearest peg, which it never meets head on
 PEG_ROWS = (0.06, 0.135)  # m along it
 RAMP = 0.18  # m long
-NUDGE = 0.001  # m along each axis; about four times the doubt that frames leave
+NUDGE = 0.0006  # m along each axis; about three times the doubt that frames leave
 MOST_STRAYING = 0.008  # m, as a root mean square over the future, that such a nudge may lead to
 
 
 @bench_scenario("ridge", rung=6, weight=2, arguments={"twin": False})
-@bench_scenario("ridge-twin", rung=6, summary="A plain patch before the ridge, which does nothing.", arguments={"twin": True})
+@bench_scenario(
+    "ridge-twin", rung=6, summary="A plain patch before the ridge, which does nothing.", arguments={"twin": True}
+)
 def ridge(rng: Draw, twin: bool) -> Case:
     """A ball is jolted by grit and drops onto a ridge, whose place gives the odds of either side."""
     bench, lane = _ball_on_a_ledge(rng, rng.uniform(0.075, 0.09), twin)
@@ -49,13 +52,15 @@ def ridge(rng: Draw, twin: bool) -> Case:
 
 
 @bench_scenario("pegs", rung=6, arguments={"twin": False})
-@bench_scenario("pegs-twin", rung=6, summary="A plain patch before the pegs, which does nothing.", arguments={"twin": True})
+@bench_scenario(
+    "pegs-twin", rung=6, summary="A plain patch before the pegs, which does nothing.", arguments={"twin": True}
+)
 def pegs(rng: Draw, twin: bool) -> Case:
     """A ball is jolted by grit and runs down a ramp, through two rows of pegs."""
     height = rng.uniform(0.04, 0.05)
     bench, lane = _ball_on_a_ledge(rng, height, twin)
     bench.add_ramp(lane, 0.0, RAMP, height, width=0.3)
-    first = rng.uniform(-0.5, 0.5) * PEG_PITCH
+    first = rng.sign() * rng.uniform(*(TWIN_PEGS if twin else (0.0, PEG_PITCH / 2)))
     for row, along in enumerate(PEG_ROWS):
         for column in (-1, 0, 1):
             across = first + (column - math.copysign(row, first) / 2) * PEG_PITCH

@@ -20,12 +20,12 @@ from wmladder.scenarios.core.layout import Lane
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.tags import BEYOND
 from wmladder.scenarios.workbench.builder import Workbench
+from wmladder.scenarios.workbench.evidence import COLLISION, REBOUND, SLIDE
 from wmladder.scenarios.workbench.expert import LOW, behind, square_to
 from wmladder.scenarios.workbench.generating import HISTORY, SHORT_HORIZON, bench_scenario, run
 from wmladder.scenarios.workbench.objects import described
 from wmladder.scenarios.workbench.structures import BOARD, BUMPER_BOUNCE
 
-SLIDE, COLLISION, REBOUND = "slide", "collision", "rebound"  # what reveals each change
 FRICTION = SHAPES["puck"].friction
 # The ranges of the changed values: in training, and beyond it.
 FRICTIONS = {False: (0.22, 0.3), True: (0.36, 0.44)}
@@ -92,7 +92,9 @@ def mass(rng: Draw, beyond: bool) -> Case:
     actions = _strike(bench, resting_tin, lane, faster=1.25)
     base = bench.scene()
     ends = _ends(base, actions)
-    changed = _with_matching_speed(base.with_body("tin", mass=heavy), actions, lambda found: (_gap(found) - _gap(ends)) / 2)
+    changed = _with_matching_speed(
+        base.with_body("tin", mass=heavy), actions, lambda found: (_gap(found) - _gap(ends)) / 2
+    )
     changed = _moved_to_match(changed, _ends(changed, actions)[:2], ends[:2])
     return changed_pair(run(base, actions), run(changed, actions), "tin", Change("mass", COLLISION, (tin.mass, heavy)))
 

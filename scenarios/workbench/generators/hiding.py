@@ -18,7 +18,7 @@ from wmladder.scenarios.workbench.builder import Workbench
 from wmladder.scenarios.workbench.expert import Script, grasp_point, grasp_yaw
 from wmladder.scenarios.workbench.generating import CONTEXT, HISTORY, PREFIX, add_bystanders, bench_scenario, run
 from wmladder.scenarios.workbench.looks import draw_light
-from wmladder.scenarios.workbench.structures import BOARD, DARK, around, slab
+from wmladder.scenarios.workbench.structures import BOARD, RUBBER, around, slab
 
 HORIZON = 32  # frames
 RADIUS = 0.021  # m, of a ball that passes a screen or a tube
@@ -59,7 +59,7 @@ def screen(rng: Draw, barrier: bool) -> Case:
     bench.keep_clear(lane.at(START), lane.at(-START), 0.12)
     add_bystanders(bench, int(rng.random() < 0.5))
     face = START + approach + rng.uniform(*BARRIER_DEPTHS) + RADIUS
-    wall = slab(lane, (face, face + 3 * BOARD), around(0, 0.029), (0, top + 0.035), DARK, BARRIER_BOUNCE)
+    wall = slab(lane, (face, face + 3 * BOARD), around(0, 0.029), (0, top + 0.035), RUBBER, BARRIER_BOUNCE)
     scene = bench.scene()
     scenes = {False: scene, True: replace(scene, fixtures=(*scene.fixtures, wall))}
     actions = bench.script().actions(HISTORY + HORIZON)
@@ -93,7 +93,9 @@ def cup(rng: Draw) -> Case:
     down = grasp_point(cover)
     up = down[2] + 2 * block.size[2] + 0.014
     script = bench.place_hand(down.tolist(), grasp_yaw(cover)).grip(closed=True)
-    script.wait(int(rng.integers(*((0, 3), (6, 9))[rng.index % 2]))).lift(up).go(block.position[:2]).lift(down[2] + 0.001)
+    script.wait(int(rng.integers(*((0, 3), (6, 9))[rng.index % 2]))).lift(up).go(block.position[:2]).lift(
+        down[2] + 0.001
+    )
     script.wait(CONTEXT - len(script)).wait(1).advance(lane.heading, slide, rng.uniform(0.4, 0.55))
     script.wait(2).lift(up + 0.01).go(script.tip + np.array([rng.sign() * 0.07, 0.04, 0.02]))
     return _hiding_case(Case({MAIN: run(bench.scene(), script.actions(HISTORY + HORIZON))}, "block"))
@@ -110,7 +112,9 @@ def arm(rng: Draw) -> Case:
     step = rng.uniform(0.009, 0.0125)  # m a frame
     middle = rng.uniform(*ENTRIES[rng.index % 2]) + 4  # the frame in which the ball is right behind the palm
     meeting = rng.uniform(-0.02, 0.04)
-    ball = bench.add("ball", lane.at(meeting - step * middle), size=(radius,) * 3, velocity=(*lane.vector(step / FRAME_DT), 0))
+    ball = bench.add(
+        "ball", lane.at(meeting - step * middle), size=(radius,) * 3, velocity=(*lane.vector(step / FRAME_DT), 0)
+    )
     script = _palm_before(bench, np.array([*lane.at(meeting), 0.8 * radius]), lane, middle)
     bench.task = "Move the gripper aside."
     return _hiding_case(Case({MAIN: run(bench.scene(), script.actions(HISTORY + HORIZON))}, ball.name))

@@ -42,7 +42,9 @@ def container(rng: Draw) -> Case:
     """The gripper lets go of a block above a bin, which is wide enough for it or too narrow."""
     bench = Workbench(rng)
     place = (rng.uniform(-0.1, 0.1), rng.uniform(0.0, 0.1))
-    block = bench.add("block", (place[0] + rng.sign() * 0.125, place[1] - rng.uniform(0, 0.05)), yaw=rng.uniform(-0.3, 0.3))
+    block = bench.add(
+        "block", (place[0] + rng.sign() * 0.125, place[1] - rng.uniform(0, 0.05)), yaw=rng.uniform(-0.3, 0.3)
+    )
     height = rng.uniform(*BIN_HEIGHTS)
     bench.task = f"Put {described(block)} in the bin."
     script = hover_over(bench, block, 0.01).pick(block).go((*place, 0.105), 0.0)

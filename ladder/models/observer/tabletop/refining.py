@@ -11,7 +11,7 @@ from itertools import groupby, product
 import numpy as np
 
 from wmladder.envs.core.arrays import Floats, Frames
-from wmladder.ladder.models.observer.sightings import Sightings
+from wmladder.ladder.models.observer.tabletop.sightings import Sightings
 
 Draw = Callable[[Floats], Frames]  # from poses [N, O, 3] to frames like the context's
 

@@ -8,8 +8,8 @@ import numpy as np
 from wmladder.envs.core.arrays import Array, Bools, Floats
 from wmladder.envs.tabletop.scene import FRAME_DT, TabletopScene
 from wmladder.envs.tabletop.world import TabletopWorld
-from wmladder.ladder.models.observer.belief import POSE, RATE, Parameter, with_parameters
-from wmladder.ladder.models.observer.sightings import Sightings, turn_between
+from wmladder.ladder.models.observer.tabletop.belief import POSE, RATE, Parameter, with_parameters
+from wmladder.ladder.models.observer.tabletop.sightings import Sightings, turn_between
 
 # For each of (x, y, yaw, vx, vy, spin), in metres, radians and seconds.
 PROBES = np.array([2e-4, 2e-4, 5e-3, 2e-3, 2e-3, 5e-2])  # steps of the finite differences

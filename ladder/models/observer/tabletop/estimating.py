@@ -6,9 +6,9 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Array, Bools, Floats
 from wmladder.envs.tabletop.scene import FRAME_DT, TABLE_HALF, TabletopScene
-from wmladder.ladder.models.observer.belief import POSE, RATE, Belief, Parameter
-from wmladder.ladder.models.observer.filtering import Context, Filter
-from wmladder.ladder.models.observer.sightings import Sightings, turn_between
+from wmladder.ladder.models.observer.tabletop.belief import POSE, RATE, Belief, Parameter
+from wmladder.ladder.models.observer.tabletop.filtering import Context, Filter
+from wmladder.ladder.models.observer.tabletop.sightings import Sightings, turn_between
 
 FRICTION_SPREAD = 0.6  # of the log of an unusual friction
 MASS_SPREAD = 1.0  # of the log of an unusual mass

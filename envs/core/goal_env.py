@@ -1,4 +1,4 @@
-"""A tabletop goal as a Gymnasium environment."""
+"""An episode with a goal, as a Gymnasium environment."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,25 +8,22 @@ import numpy as np
 from gymnasium import spaces
 
 from wmladder.envs.core.arrays import Array, Frames
+from wmladder.envs.core.episode import GoalEpisode, Observation
 from wmladder.envs.core.errors import InputError, unknown
 from wmladder.envs.core.kinds import kind_of
 from wmladder.envs.core.renderer import Renderer
 from wmladder.envs.core.trajectory import Trajectory
-from wmladder.envs.tabletop.episode import Observation, TabletopEpisode
-from wmladder.envs.tabletop.scene import ACTIONS, FRAME_DT
 
 OBSERVATIONS = ("pixels", "positions")
 LARGEST = 8.0  # bounds every length, in metres, and every angle
 
 
-class TabletopEnv(gymnasium.Env[Observation, Array]):
+class GoalEnv(gymnasium.Env[Observation, Array]):
     """Each reset draws a new scene. The reward is the metres gained towards the goal, plus 1 for ending on it."""
 
-    metadata = {"render_modes": ["rgb_array"], "render_fps": round(1 / FRAME_DT)}  # noqa: RUF012
+    metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
 
-    def __init__(
-        self, draw: Callable[[int], TabletopEpisode], obs_type: str, size: int, render_mode: str | None
-    ) -> None:
+    def __init__(self, draw: Callable[[int], GoalEpisode], obs_type: str, size: int, render_mode: str | None) -> None:
         if obs_type not in OBSERVATIONS:
             raise unknown("obs_type", obs_type, OBSERVATIONS)
         if render_mode not in (None, "rgb_array"):
@@ -36,7 +33,9 @@ class TabletopEnv(gymnasium.Env[Observation, Array]):
         self._pixels = obs_type == "pixels"
         self._size = (size, size)
         self._begin(0)
-        self.action_space = spaces.Box(-1, 1, (ACTIONS.size,), np.float32)
+        scene = self._episode.scene
+        self.metadata = {**self.metadata, "render_fps": round(1 / scene.dt)}
+        self.action_space = spaces.Box(-1, 1, (scene.action_space.size,), np.float32)
         space: Any = spaces.Dict({name: self._space(name, value) for name, value in self._observe().items()})
         self.observation_space = space
 

@@ -1,0 +1,1 @@
+"""The observer on the tabletop: a Kalman filter whose model of motion is the simulator."""
