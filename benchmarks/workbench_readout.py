@@ -36,7 +36,7 @@ ROWS = {
 
 
 def measure(row, branch, size):
-    """For each plainly visible body in each frame: its errors across the view, in depth and in angle. And the seconds."""
+    """The errors across the view, in depth and in angle of each body that plainly shows, and the seconds a frame."""
     scene = branch.scene
     truth = branch.runs[0]
     renderer = shared_renderer(scene, (size, size))

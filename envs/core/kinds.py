@@ -25,7 +25,7 @@ class WorldKind(ABC, Generic[SceneT]):
     name: str
     codec: Codec[SceneT]
     slow_to_draw = False  # then its renderer's `sight` must not draw, and work is shared out in smaller pieces
-    draws_from_positions = True  # if not, baselines that know only positions are scored without being drawn
+    draws_from_positions = True  # if not, baselines and the observer give positions, which are scored undrawn
     has_surfaces = False  # whether its renderer gives masks and depth
     proprio_follows_positions = True  # whether `next_proprio` holds, so that a model's blocks can be chained
 

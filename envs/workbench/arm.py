@@ -66,7 +66,7 @@ def joints_for(tip: Vec3, yaw: float, opening: float) -> Floats:
 
 @kernel
 def fingers(qpos: Floats, qvel: Floats) -> tuple[Floats, Floats, Floats]:
-    """The fingers' centres and velocities [N, 2, 3] and the hand's rotation matrices, from joints [N, JOINTS or more]."""
+    """The fingers' centres and velocities [N, 2, 3] and the hand's rotations [N, 3, 3], from joints [N, ...]."""
     positions = np.empty((len(qpos), 2, 3))
     velocities = np.empty((len(qpos), 2, 3))
     rotations = np.empty((len(qpos), 3, 3))

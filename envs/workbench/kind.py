@@ -23,6 +23,7 @@ class WorkbenchKind(WorldKind[WorkbenchScene]):
     name = WorkbenchScene.kind
     codec = WorkbenchCodec()
     has_surfaces = True
+    draws_from_positions = False  # reading them back would be most of the cost of a run
 
     def open_world(self, scene: WorkbenchScene, seeds: Sequence[int]) -> World:
         from wmladder.envs.workbench.world import WorkbenchWorld

@@ -13,7 +13,7 @@ from wmladder.envs.core.arrays import Array, Floats, Vec2, Vec3
 from wmladder.envs.core.camera import Camera
 from wmladder.envs.core.changing import with_fields
 from wmladder.envs.core.errors import InputError, require_known
-from wmladder.envs.core.scene import Scene
+from wmladder.envs.core.scene import DRIVEN, Scene
 from wmladder.envs.render.solids.parts import Material, Part
 from wmladder.envs.workbench.colors import COLORS, nearest_color
 from wmladder.envs.workbench.dimensions import ACTIONS, FINGER, FRAME_DT, GRAVITY, TRAY_HIGH, TRAY_LOW, WIDEST
@@ -109,7 +109,7 @@ class Fixture(Part):
 
 @dataclass(frozen=True)
 class Patch:
-    """A rectangle of grit that jolts whatever rolls over it: the only randomness there is. Without jolts it is plain."""
+    """A rectangle of grit that jolts whatever rolls over it: the only randomness. Without jolts it is plain."""
 
     center: Vec3  # on the surface
     size: Vec2  # half extents
@@ -187,7 +187,7 @@ class WorkbenchScene(Scene):
 
     @property
     def groups(self) -> dict[str, list[int]]:
-        return {"gripper": self.driven, "objects": self.passive}
+        return {DRIVEN: self.driven, "objects": self.passive}
 
     @property
     def coasting(self) -> list[int]:
@@ -204,10 +204,10 @@ class WorkbenchScene(Scene):
 
     def confine(self, positions: Floats) -> Floats:
         """Keep positions [..., O, 3] above the tray."""
-        clearances = np.array([[min(body.size)] for body in self.bodies])
-        clearances = clearances * np.ones(3)
+        clearances = np.array([[min(body.size)] * 3 for body in self.bodies])
         clearances[:2, 2] = FINGER[2]
-        return np.asarray(np.clip(positions, (*TRAY_LOW, 0) + clearances, (*TRAY_HIGH, HIGHEST) - clearances))
+        lowest = np.add((*TRAY_LOW, 0), clearances)
+        return np.asarray(np.clip(positions, lowest, np.subtract((*TRAY_HIGH, HIGHEST), clearances)))
 
     def with_body(self, name: str, **changes: Any) -> Self:
         """Copy the scene, with some fields of one body replaced."""

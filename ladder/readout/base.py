@@ -55,8 +55,9 @@ class Readout(ABC, Generic[SceneT]):
         return positions
 
     def eye(self, scene: SceneT) -> Floats | None:
-        """Where the camera stands, [3], if one view does not fix depth. An error on pixels is then the distance from the
-        true position to the ray through the read one.
+        """Where the camera stands, [3], if one view does not fix depth.
+
+        An error on pixels is then the distance from the true position to the ray through the read one.
         """
         return None
 

@@ -109,7 +109,7 @@ def _figures(rung: Rung, scores: ScoreTable) -> Figures:
 
 
 def _with_drawing(figures: Figures, scores: ScoreTable) -> Figures:
-    """Add the figures for drawing and for three dimensions to the model's metrics and the floor's, where there are any."""
+    """Add the figures for drawing and for three dimensions to the model's metrics and the floor's, if there are any."""
     baselines = dict(figures.baselines)
     if FLOOR in baselines:
         floor = scores.of(FLOOR)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from wmladder.envs.core.arrays import Floats, Frames
+from wmladder.envs.core.kinds import kind_of
 from wmladder.envs.core.resize import resize
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.ladder.baselines.simple import BASELINES, Baseline, BaselineInput, true_future
@@ -153,6 +154,13 @@ def _measure_observer(prepared: Prepared, track: str) -> Measures:
         question.request.name: question for question in asked if question.request.name in prepared.case.branches
     }
     observer = Observer(prepared.spec, track)
+    if track == PIXELS and not kind_of(prepared.case.first.scene).draws_from_positions:
+        inputs = [BaselineInput(prepared.filmed, name, track, prepared.spec) for name in questions]
+        trial = _baseline_trial(
+            prepared, lambda given: given.answer_with_paths(observer.imagine(questions[given.name])), inputs
+        )
+        assert trial is not None
+        return _measure_reference(prepared.rung, trial)
     if track == PIXELS and not prepared.rung.compares_frames:  # rung 6's samples are too many to hold at once
         readings = {name: observer.read_samples(question) for name, question in questions.items()}
         return _measure_reference(prepared.rung, Trial(prepared.truth(track), track, readings, frames={}))

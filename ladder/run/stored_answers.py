@@ -86,7 +86,7 @@ def _further_cases_held(predictor: Predictor, plan: Plan, planned: Sequence[Case
 
 def _version_hint(plan: Plan) -> str:
     """A sentence, after a space, that names the suite's other versions. Empty if it has none."""
-    names = [suite.name for suite in other_versions(plan.suite)]
+    names = [suite.name for suite in other_versions(plan.suite, plan.world.kind)]
     if plan.store is not None or not names:
         return ""
     return f" This suite is {plan.suite.name}; predictions for another version need --suite {' or '.join(names)}."

@@ -1,7 +1,7 @@
 """What each built-in model's results must show, and must not."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from wmladder.ladder.core.table import OBSERVER
@@ -113,6 +113,15 @@ def above_zero(rung: int, metric: str) -> Claim:
         return result.metrics[metric].low > 0
 
     return Claim(rung, f"a {metric} above zero", holds)
+
+
+def above_floor(rung: int, metric: str) -> Claim:
+    """A metric's whole interval is above the oracle's."""
+
+    def holds(result: RungResult, oracle: RungResult) -> bool:
+        return result.metrics[metric].low > oracle.metrics[metric].high
+
+    return Claim(rung, f"{metric} clearly above the oracle's", holds)
 
 
 def worse(rung: int, metric: str, stratum: str = "") -> Claim:
@@ -257,7 +266,7 @@ SPOILED_STRENGTH = 0.5
 SPOILED_FLAWS = ("slow-motion", "forgetful", "action-blind")
 
 
-def spoiled_expectations(spoiling: str) -> dict[str, Expectation]:
+def spoiled_expectations(spoiling: str, unspoiled: Mapping[str, Expectation]) -> dict[str, Expectation]:
     """With its frames spoiled, the oracle must keep its passes, and some flaws must still be caught by name."""
     suffix = f"+{spoiling}@{SPOILED_STRENGTH:g}"
     expectations = {
@@ -267,6 +276,6 @@ def spoiled_expectations(spoiling: str) -> dict[str, Expectation]:
         )
     }
     for flaw in SPOILED_FLAWS:
-        caught = tuple(claim for claim in EXPECTATIONS[flaw].must if claim.rung in DRAWN_RUNGS)
+        caught = tuple(claim for claim in unspoiled[flaw].must if claim.rung in DRAWN_RUNGS)
         expectations[flaw + suffix] = Expectation(must=caught, must_not=(flag(caught[0].rung, "unreadable"),))
     return expectations

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from wmladder.envs.core.errors import require_known
 from wmladder.ladder.core.exchange import PIXELS, POSITIONS
@@ -21,10 +22,12 @@ from wmladder.ladder.run.loop import ask_and_score
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.preparing import prepare
 from wmladder.ladder.selftest.claims import EXPECTATIONS, ORACLE, Claim, Expectation, spoiled_expectations
-from wmladder.ladder.selftest.shortcut_claims import SHORTCUTS
+from wmladder.ladder.selftest.shortcut_claims import SHORTCUTS, Entry
+from wmladder.ladder.selftest.workbench_claims import WORKBENCH_EXPECTATIONS, WORKBENCH_SHORTCUTS
 from wmladder.scenarios.core import limits
 from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.core.registry import get_scenario
+from wmladder.scenarios.core.suites import TABLETOP, WORKBENCH
 from wmladder.scenarios.core.tags import BEYOND, SHIFTED
 from wmladder.scenarios.runtime.memo import remembered
 from wmladder.scenarios.runtime.progress import progress_bars
@@ -35,6 +38,19 @@ FEWER_SEEDS = 10  # at most, for the observer and the shortcuts, which cost more
 ESTIMATED_SECONDS = 64  # at the least
 LABEL = "Seeds and rungs"
 ALL, NONE = "all", "none"
+
+
+class WorldClaims(NamedTuple):
+    """What the self-test expects in one world, by model."""
+
+    models: Mapping[str, Expectation]
+    shortcuts: Mapping[str, Entry]
+
+
+CLAIMS = {
+    TABLETOP: WorldClaims(EXPECTATIONS, SHORTCUTS),
+    WORKBENCH: WorldClaims(WORKBENCH_EXPECTATIONS, WORKBENCH_SHORTCUTS),
+}
 
 
 @dataclass(frozen=True)
@@ -85,17 +101,18 @@ def _score_case(models: Sequence[Predictor], plan: Plan, case_id: CaseId) -> lis
     return [ask_and_score(model, plan, prepared).row for model in models]
 
 
-def judged_plan(seed: int) -> Plan:
+def judged_plan(seed: int, world: str = TABLETOP) -> Plan:
     """The quick suite without what no verdict rests on: shifted scenes, changes beyond training, and the ceiling."""
-    plan = make_plan(seed=seed)
+    plan = make_plan(seed=seed, world=world)
     judged = [own for own in plan.strata if get_scenario(own.scenario).tags.role not in (SHIFTED, BEYOND)]
     return replace(plan, strata=tuple(judged), observer=False)
 
 
 def open_model(name: str, track: str) -> Predictor:
     """A model that the self-test has claims about. Those that can choose their output give it on `track`."""
-    if name in SHORTCUTS:
-        return UserModel(SHORTCUTS[name].model(), name, identity=name)
+    for claims in CLAIMS.values():
+        if name in claims.shortcuts:
+            return UserModel(claims.shortcuts[name].model(), name, identity=name)
     if name == OBSERVER:
         return Observer(track=track)
     if name in all_flaws():
@@ -112,6 +129,7 @@ def selftest(
     spoilings: str = ALL,
     first_seed: int = 0,
     resume: bool = False,
+    world: str = TABLETOP,
 ) -> list[Tally]:
     """Run the quick suite on seeds from `first_seed`. After the first `pixel_seeds`, positions stand in for pixels.
 
@@ -121,16 +139,17 @@ def selftest(
     limits.whole_number("seeds", seeds, SEEDS)
     limits.whole_number("pixel-seeds", pixel_seeds, (0, SEEDS[1]))
     limits.whole_number("first-seed", first_seed, limits.SEED)
-    chosen = make_plan(rungs=rungs).rungs
+    chosen = make_plan(rungs=rungs, world=world).rungs
+    claims = CLAIMS[world]
     spoiled: dict[str, Expectation] = {}
-    for spoiling in _parse_spoilings(spoilings):
-        spoiled |= spoiled_expectations(spoiling)
+    for spoiling in _parse_spoilings(spoilings, world):
+        spoiled |= spoiled_expectations(spoiling, claims.models)
     fewer = min(seeds, FEWER_SEEDS)
     tallies = [
         _blank_tally(name, expected, fewer if name == OBSERVER else seeds, chosen)
-        for name, expected in EXPECTATIONS.items()
+        for name, expected in claims.models.items()
     ]
-    tallies += [_blank_tally(name, shortcut.expected, fewer, chosen) for name, shortcut in SHORTCUTS.items()]
+    tallies += [_blank_tally(name, shortcut.expected, fewer, chosen) for name, shortcut in claims.shortcuts.items()]
     if pixel_seeds:
         tallies += [_blank_tally(name, expected, 1, chosen) for name, expected in spoiled.items()]
     with (
@@ -138,12 +157,12 @@ def selftest(
         progress_bars({LABEL: seeds * len(chosen)}, show=progress) as advance,
     ):
         for seed in range(seeds):
-            plan = judged_plan(first_seed + seed)
+            plan = judged_plan(first_seed + seed, world)
             track = PIXELS if seed < pixel_seeds else POSITIONS
             for rung in chosen:
                 running = [tally for tally in tallies if seed < tally.seeds and rung in tally.rungs]
                 work = partial(_held_claims, running, plan, rung, track, pool)
-                key = (plan.seed, rung, track, [tally.model for tally in running])
+                key = (world, plan.seed, rung, track, [tally.model for tally in running])
                 modules = [__name__, type(plan.readout).__module__, *plan.family.modules]
                 held = remembered("selftest", key, modules, work) if resume else work()
                 for tally in running:
@@ -160,13 +179,14 @@ def _held_claims(tallies: Sequence[Tally], plan: Plan, rung: int, track: str, po
     return {tally.model: tally.held(rung, results) for tally in tallies}
 
 
-def _parse_spoilings(text: str) -> list[str]:
+def _parse_spoilings(text: str, world: str) -> list[str]:
+    known = [name for name, spoiling in all_spoilings().items() if world in (spoiling.made_for or [world])]
     if text == NONE:
         return []
     if text == ALL:
-        return list(all_spoilings())
+        return known
     names = [name.strip() for name in text.split(",")]
-    require_known("way to spoil frames,", names, all_spoilings())
+    require_known("way to spoil frames,", names, known)
     return names
 
 

@@ -12,33 +12,33 @@ class Entry(NamedTuple):
     expected: Expectation
 
 
-def _stopped(model: type, rung: int, *must: Claim) -> Entry:
+def stopped(model: type, rung: int, *must: Claim) -> Entry:
     """A shortcut that must never pass its rung."""
     return Entry(model, Expectation(must, must_not=(verdict(rung, PASS),)))
 
 
 SHORTCUTS = {
-    "backward-objects": _stopped(one_step.BackwardObjects, 1, verdict(1, FAIL)),
-    "balls-only": _stopped(one_step.BallsOnly, 1),
-    "fastest-object-only": _stopped(one_step.FastestObjectOnly, 1),
-    "constant-velocity": _stopped(rollout.ConstantVelocity, 2, verdict(2, FAIL)),
-    "outer-walls-only": _stopped(rollout.OuterWallsOnly, 2),
-    "hedge": _stopped(rollout.Hedge, 2),
-    "no-obstacles": _stopped(rollout.NoObstacles, 2),
-    "hedged-no-obstacles": _stopped(rollout.HedgedNoObstacles, 2),
-    "no-corridor": _stopped(occlusion.NoCorridor, 3, verdict(3, FAIL)),
-    "timed-rebound": _stopped(occlusion.TimedRebound, 3),
-    "typical-speed": _stopped(occlusion.TypicalSpeed, 3),
-    "timed-slide": _stopped(action.TimedSlide, 4, flag(4, "invented_contact")),
-    "along-pusher": _stopped(action.AlongPusher, 4),
-    "cone": _stopped(action.Cone, 4),
-    "stored-outcomes": _stopped(intervention.StoredOutcomes, 5),
-    "first-frame-layout": _stopped(intervention.FirstFrameLayout, 5),
-    "blind-pegs": _stopped(calibration.BlindPegs, 6),
-    "even-odds": _stopped(calibration.EvenOdds, 6, flag(6, "miscalibrated", "fork")),
-    "fixed-odds": _stopped(calibration.FixedOdds, 6),
-    "quota": _stopped(calibration.Quota, 6, flag(6, "dependent_samples", "fork")),
-    "gusts-everywhere": _stopped(calibration.GustsEverywhere, 6, flag(6, "over_dispersed")),
-    "empty-table": _stopped(planning.EmptyTable, 7),
-    "wishful-slide": _stopped(planning.WishfulSlide, 7),
+    "backward-objects": stopped(one_step.BackwardObjects, 1, verdict(1, FAIL)),
+    "balls-only": stopped(one_step.BallsOnly, 1),
+    "fastest-object-only": stopped(one_step.FastestObjectOnly, 1),
+    "constant-velocity": stopped(rollout.ConstantVelocity, 2, verdict(2, FAIL)),
+    "outer-walls-only": stopped(rollout.OuterWallsOnly, 2),
+    "hedge": stopped(rollout.Hedge, 2),
+    "no-obstacles": stopped(rollout.NoObstacles, 2),
+    "hedged-no-obstacles": stopped(rollout.HedgedNoObstacles, 2),
+    "no-corridor": stopped(occlusion.NoCorridor, 3, verdict(3, FAIL)),
+    "timed-rebound": stopped(occlusion.TimedRebound, 3),
+    "typical-speed": stopped(occlusion.TypicalSpeed, 3),
+    "timed-slide": stopped(action.TimedSlide, 4, flag(4, "invented_contact")),
+    "along-pusher": stopped(action.AlongPusher, 4),
+    "cone": stopped(action.Cone, 4),
+    "stored-outcomes": stopped(intervention.StoredOutcomes, 5),
+    "first-frame-layout": stopped(intervention.FirstFrameLayout, 5),
+    "blind-pegs": stopped(calibration.BlindPegs, 6),
+    "even-odds": stopped(calibration.EvenOdds, 6, flag(6, "miscalibrated", "fork")),
+    "fixed-odds": stopped(calibration.FixedOdds, 6),
+    "quota": stopped(calibration.Quota, 6, flag(6, "dependent_samples", "fork")),
+    "gusts-everywhere": stopped(calibration.GustsEverywhere, 6, flag(6, "over_dispersed")),
+    "empty-table": stopped(planning.EmptyTable, 7),
+    "wishful-slide": stopped(planning.WishfulSlide, 7),
 }

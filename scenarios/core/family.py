@@ -137,7 +137,7 @@ class Family(ABC, Generic[SceneT]):
     ) -> dict[str, float]:
         """What only three dimensions can show of one predicted future [K, O, 3], by the names in `results/space.py`.
 
-        It is NaN where a body is not found, or an orientation not given. `counted` [K, O] are the bodies that are scored.
+        It is NaN where a body is not found, or an orientation not given. `counted` [K, O] are the scored bodies.
         """
         return {}
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from wmladder.envs.core.errors import need_extra
 from wmladder.scenarios.runtime.json_files import write_json
 from wmladder.scenarios.store.archive import write_archive
 from wmladder.scenarios.store.dataset import Dataset
@@ -107,4 +108,11 @@ def _box_space(dtype: str, shape: tuple[int, ...], low: ArrayLike, high: ArrayLi
     return json.dumps(space)
 
 
-CONVERTERS = {"npz": to_npz, "mp4": to_mp4, "minari": to_minari}
+def to_lerobot(dataset: Dataset, out: Path, advance: Advance) -> None:
+    need_extra("pyarrow", "lerobot")
+    from wmladder.scenarios.store.lerobot import write_lerobot
+
+    write_lerobot(dataset, out, advance)
+
+
+CONVERTERS = {"npz": to_npz, "mp4": to_mp4, "minari": to_minari, "lerobot": to_lerobot}

@@ -112,6 +112,16 @@ class Dataset(Sequence[Episode]):
 
         return TorchClips(self.clips(length, stride))
 
+    def proprio(self, index: int) -> Floats | None:
+        """An episode's `proprio` [T, P], as a query gives it. The first release stored none."""
+        index = _resolve_index(index, len(self))
+        rows = slice(int(self._offsets[index]), int(self._offsets[index] + self.lengths[index]))
+        try:
+            with _open(self._path) as file:
+                return np.asarray(file["proprio"][rows]) if "proprio" in file else None
+        except HDF5_DAMAGE as error:
+            raise damaged(self._path, error) from None
+
     def _checked_path(self, name: str) -> Path:
         """The path of one of the set's files, which is held to its checksum when it is first asked for."""
         if name not in self._checked:

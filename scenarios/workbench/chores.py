@@ -1,4 +1,4 @@
-"""Chores for the expert. Each lays out its objects, and scripts two deeds: one across the context's end, and one late."""
+"""Chores for the expert. Each lays out its objects, and scripts two deeds: across the context's end, and late."""
 
 import math
 from collections.abc import Callable

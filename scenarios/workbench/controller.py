@@ -72,7 +72,7 @@ def _left_of(vector: Floats) -> Floats:
 
 
 def _stroke(offset: Floats, push: Floats, contact: float, speed: float, gains: Gains) -> Floats:
-    """The hand's next step, from `offset` metres beside the body: through it if they are in line, and else behind it."""
+    """The hand's next step, from `offset` metres beside the body: through it if they are in line, or else behind it."""
     aside = float(offset @ _left_of(push))
     if abs(aside) < gains.aligned and offset @ push < 0:
         return np.asarray(speed * FRAME_DT * push - aside * _left_of(push))

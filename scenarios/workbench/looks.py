@@ -103,7 +103,7 @@ def _mat(material: Material) -> Part:
 
 
 def _room(rng: Draw, wall: str) -> list[Part]:
-    """A wall and a floor, and cabinets with things on them. The camera looks down, so all of it lies below the bench."""
+    """A wall and a floor, and cabinets with things on them. The camera looks down, so they lie below the bench."""
     paint = wood(rng, (0.7, 0.9), 0.8) if wall == "wood" else Material(tint(rng, (0.02, 0.2), (0.8, 0.98)), wall, 0.6)
     parts = [
         Part("box", (3.0, 0.02, 1.2), (0.0, WALL_Y, -0.3), material=paint),

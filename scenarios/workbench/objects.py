@@ -48,7 +48,7 @@ class Paints:
     def __init__(self, rng: Draw) -> None:
         self._rng = rng
         colors = list(COLORS.values())
-        self._spare = [colors[index] for index in rng.permutation(len(colors))]
+        self._spare: list[Vec3] = [colors[index] for index in rng.permutation(len(colors))]
 
     def spare_color(self) -> Vec3:
         """Take a colour that no object has."""

@@ -64,7 +64,7 @@ def _impossible(scene: WorkbenchScene, positions: Floats, dt: float, found: Bool
     apart[:, np.arange(objects.shape[1]), np.arange(2, positions.shape[1])] = np.inf
     cores = np.array([_core(body) for body in scene.bodies])
     reaches = np.array([body.reach for body in scene.bodies])
-    sinks = (to_static < cores[2:] - TOLERANCE) | (apart < cores[2:, None] + cores - TOLERANCE).any(axis=-1)
+    sinks: Bools = (to_static < cores[2:] - TOLERANCE) | (apart < cores[2:, None] + cores - TOLERANCE).any(axis=-1)
     # A body that is not found may be the support, so a distance that is NaN excuses.
     clear = (to_static > reaches[2:] + TOLERANCE) & (apart > reaches[2:, None] + reaches + TOLERANCE).all(axis=-1)
     clear &= [not body.hinged for body in scene.bodies[2:]]

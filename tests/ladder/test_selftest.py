@@ -6,12 +6,13 @@ import pytest
 import wmladder
 from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.models.flaws.registry import all_flaws
-from wmladder.ladder.selftest.claims import EXPECTATIONS
-from wmladder.ladder.selftest.run import selftest
+from wmladder.ladder.selftest.run import CLAIMS, selftest
 
 
-def test_every_builtin_model_has_a_row():
-    assert set(EXPECTATIONS) == {*all_flaws(), "observer"}
+@pytest.mark.parametrize("world", CLAIMS)
+def test_every_builtin_model_has_a_row(world):
+    flaws = [name for name, flaw in all_flaws().items() if not flaw.made_for or world in flaw.made_for]
+    assert set(CLAIMS[world].models) == {*flaws, "observer"}
 
 
 @pytest.mark.parametrize("rung", [1, *(pytest.param(rung, marks=pytest.mark.long) for rung in range(2, 7))])

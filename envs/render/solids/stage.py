@@ -34,8 +34,8 @@ PART_SHIFT = 48
 LIVE, STATIC = range(2)  # layers: as drawn so far, and without the parts that move
 ALONE, WITH_SHADOW = range(2)  # a part's two bounds
 
-# A bound is a polygon in the image: the least and the most of column - slope * row, and then those of the row. Last come
-# the part's lowest and highest z.
+# A bound is a polygon in the image: the least and the most of column - slope * row, and then those of the row.
+# Last come the part's lowest and highest z.
 SLOPES = (0.0, 0.4, -0.4, 1.0, -1.0, 2.5, -2.5)
 ROWS = len(SLOPES)
 HEIGHTS = ROWS + 1
@@ -84,7 +84,7 @@ def build_stage(
     size: tuple[int, int],
     samples: int,
 ) -> Stage:
-    """Allocate a stage with nothing drawn. Each moving part comes with its body, or NO_BODY, and is yet to be placed."""
+    """Allocate a stage with nothing drawn. Each moving part comes with its body or NO_BODY, and has no pose."""
     height, width = size
     rows = [_row(part, NO_BODY) for part in static] + [_row(part, body) for part, body in moving]
     poses = np.full((len(rows), POSE), np.nan)

@@ -81,6 +81,11 @@ class Figure(ABC):
     def variations(self) -> list[Variation]:
         """The ways to change a state that small steps cannot, the likeliest to help first."""
 
+    @property
+    def first_variations(self) -> list[Variation]:
+        """Those by which `at_spot` is completed, before any refining."""
+        return []
+
     def _along_the_ray(self, point: Floats, heights: Floats) -> Floats:
         """Where the ray through a point [3] has some heights [N]: [N, 3]."""
         ray = point - self._eye
@@ -92,14 +97,18 @@ class Arm(Figure):
     reach = PALM[0]
     freedoms = np.array([*SLIDES, freedoms.TURN_Z, freedoms.OPEN])
     _heights = PALM_HEIGHT + np.linspace(0.01, REACH_HIGH[2] - 0.01, 5)
-    _rotations = matrix(np.linspace(-1.1, 1.1, 6)[:, None] * UP)
+    _rotations = matrix(np.linspace(-1.1, 1.1, 5)[:, None] * UP)
 
     def __init__(self, camera: Camera) -> None:
         super().__init__(camera, BLUE.color)
 
     def at_spot(self, point: Floats, like: Floats | None) -> Floats:
-        tips = self._camera.unproject(point, self._heights) - PALM_HEIGHT * UP
-        return state_of(tips, np.eye(3) if like is None else rotation_of(like), like)
+        tip = self._camera.unproject(point, self._heights[2]) - PALM_HEIGHT * UP
+        return state_of(tip, self._rotations, like)
+
+    @property
+    def first_variations(self) -> list[Variation]:
+        return [self._at_other_heights, self._with_other_gaps]
 
     @property
     def variations(self) -> list[Variation]:
@@ -137,11 +146,22 @@ class FreeBody(Figure):
 
     def at_spot(self, point: Floats, like: Floats | None) -> Floats:
         rotation = np.eye(3) if like is None else rotation_of(like)
-        return state_of(self._camera.unproject(point, extent(self._body, rotation) + RISES), rotation, like)
+        rotations, heights = self._resting
+        on_the_bench = state_of(self._camera.unproject(point, heights), rotations, like)
+        raised = state_of(self._camera.unproject(point, extent(self._body, rotation) + RISES), rotation, like)
+        return np.concatenate([on_the_bench, raised])
 
     @property
     def variations(self) -> list[Variation]:
-        return [self._at_other_heights] if self._body.shape == "ball" else [self._turned, self._at_other_heights]
+        if self._body.shape == "ball":
+            return [self._at_other_heights]
+        return [self._turned, self._at_other_heights, self._laid_on_the_bench]
+
+    def _laid_on_the_bench(self, state: Floats) -> Floats:
+        rotations, heights = self._resting
+        if state[2] - extent(self._body, rotation_of(state)) < RISES[1] / 2:  # these have been tried
+            return np.empty((0, STATE))
+        return state_of(self._along_the_ray(state[:3], heights), rotations, state)
 
     def _turned(self, state: Floats) -> Floats:
         rotations, heights = self._resting

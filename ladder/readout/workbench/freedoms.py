@@ -16,7 +16,7 @@ FACTORS = (0.5, 1.6)  # the least and the most of a body's size
 
 @lean_kernel
 def move(optics: Optics, states: Floats, row: int, freedom: int, amount: float, pixel: float, reach: float) -> None:
-    """Change one of some states [N, STATE]. `pixel` is in metres, and `reach` is the figure's; a flap's is its hinge's."""
+    """Change one of some states [N, STATE]. `pixel` and `reach` are metres; a flap reaches to its hinge."""
     position = triple(states, row, 0)
     axes = stored_axes(states, row)
     length = amount * pixel

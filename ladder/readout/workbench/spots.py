@@ -35,7 +35,7 @@ def color_cosine(first: Vec3, second: Vec3) -> float:
 
 @kernel
 def spots_of(picture: Array, left: Array, color: Vec3, opacity: float, radius: float, count: int) -> Array:
-    """Up to `count` points [N, 2] at which what is `left` of a frame is most like a disc of this colour on `picture`."""
+    """Up to `count` points [N, 2] where what is `left` of a frame is most like a disc of a colour on `picture`."""
     _, height, width = left.shape
     likeness = np.empty((1, height, width), np.float32)
     for y in range(height):

@@ -106,7 +106,8 @@ def overhang(rng: Draw) -> Case:
     script = hover_over(bench, top, 0.02).pick(top).go(center[:2], yaw)
     script.wait(HISTORY - len(script))
     stays, falls = rng.uniform(0.3, 0.6) * base.size[1], base.size[1] + rng.uniform(*FALLING_OVERHANG)
-    return _pair(bench, *(script.copy().place(*over(base, top, -shift)) for shift in (stays, falls)))
+    steady, toppling = (script.copy().place(*over(base, top, -shift)) for shift in (stays, falls))
+    return _pair(bench, steady, toppling)
 
 
 @bench_scenario("contradicting", rung=4, weight=2, role=CONTRADICTING)
@@ -122,7 +123,8 @@ def contradicting(rng: Draw) -> Case:
     script = hover_over(bench, body).pick(body)
     script.delay(0, HISTORY - len(script))
     ends = [(*lane.at(along), body.position[2] + 0.002) for along in (distance, -distance)]
-    case = _pair(bench, *(script.copy().place(end) for end in ends))
+    to_the_mark, away = (script.copy().place(end) for end in ends)
+    case = _pair(bench, to_the_mark, away)
     return Case(case.branches if rng.split == "test" else {BASE: case.first}, cued=True)
 
 

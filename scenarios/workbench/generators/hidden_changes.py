@@ -118,7 +118,7 @@ def bounce(rng: Draw) -> Case:
     target = _ends(base, actions)[0, :2] @ lane.vector(1)
     changed = replace(base, fixtures=(replace(base.fixtures[0], bounce=dull),))
     changed = changed.with_body("puck", velocity=(*lane.vector(_launch_speed(FRICTION, run_up + back / dull**2)), 0))
-    changed = _with_matching_speed(changed, actions, lambda found: found[0, :2] @ lane.vector(1) - target)
+    changed = _with_matching_speed(changed, actions, lambda found: float(found[0, :2] @ lane.vector(1) - target))
     change = Change("bounce", REBOUND, (BUMPER_BOUNCE, dull))
     return changed_pair(run(base, actions), run(changed, actions), "puck", change)
 

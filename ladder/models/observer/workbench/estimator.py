@@ -48,7 +48,7 @@ class Belief:
         return replace(paths, **fields).without(~np.isin(np.arange(self.count), self.bodies))
 
     def _state(self, number: int) -> Floats:
-        """One of the states as the context ends. A moving body's line is in doubt about its middle, as a fitted one is."""
+        """One of the states as the context ends. A moving body's line tilts about its middle, as fitted ones do."""
         if number not in self._states:
             rng = np.random.default_rng(number)
             seconds = max(len(self.actions), 1) * FRAME_DT

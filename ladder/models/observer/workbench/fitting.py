@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Floats
+from wmladder.envs.core.arrays import Bools, Floats
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.envs.workbench.kind import hand_states
 from wmladder.envs.workbench.scene import Hand, WorkbenchScene
@@ -85,12 +85,12 @@ class Fitter:
         return guess.simulate(self.actions.reshape(-1, self.actions.shape[-1]), others)[1][:, :: self.actions.shape[1]]
 
     @cached_property
-    def counted(self) -> Floats:
+    def counted(self) -> Bools:
         """The objects that show well enough, [C, objects]."""
         return np.asarray(np.isfinite(self.reading.positions[:, 2:, 0]) & (self.reading.visible[:, 2:] > CLEAR))
 
     def misses(self, clips: Trajectory) -> Floats:
-        """Pixels from each sighting to where clips [R, C] have it, [R, C, objects, 2], with 0 for one that does not count."""
+        """Pixels from each sighting to where clips [R, C] have it, [R, C, objects, 2], or 0 where it does not count."""
         offsets = clips.project(clips.positions[:, :, 2:]) - clips.project(self.reading.positions[:, 2:])
         return np.where(self.counted[..., None], self.side * offsets, 0.0)
 
