@@ -44,7 +44,7 @@ def quaternion(turn: Vec3) -> tuple[float, ...]:
     return math.cos(angle / 2), *(factor * value for value in turn)
 
 
-def _add_part(parent: Any, part: Part, **options: Any) -> Any:
+def add_part(parent: Any, part: Part, **options: Any) -> Any:
     x, y, z = part.size
     size = {"box": (x, y, z), "sphere": (x, 0, 0), "cylinder": (x, z, 0), "capsule": (x, z - x, 0)}[part.shape]
     kind = getattr(mujoco.mjtGeom, f"mjGEOM_{part.shape.upper()}")
@@ -60,20 +60,20 @@ def _base_spec() -> Any:
     spec.site("tip").pos = (0, 0, -HAND_LENGTH)
     of_hand = {"priority": HAND, "solref": _solref(0), "contype": TOUCHES_HAND, "conaffinity": TOUCHES_STATIC}
     for part in HAND_PARTS:
-        geom = _add_part(spec.body("arm:hand"), part, friction=(0.3, 0, 0), **of_hand)
+        geom = add_part(spec.body("arm:hand"), part, friction=(0.3, 0, 0), **of_hand)
         geom.pos[2] -= HAND_LENGTH
     for side, finger in zip((-1, 1), FINGERS, strict=True):
         body = spec.body(finger.name)
         body.pos = (side * FINGER[0], 0, FINGER[2] - HAND_LENGTH)
         friction = (finger.friction, PINCH_FRICTION, 0)
-        _add_part(body, finger.parts[0], mass=finger.mass, condim=4, friction=friction, **of_hand)
+        add_part(body, finger.parts[0], mass=finger.mass, condim=4, friction=friction, **of_hand)
     for rim in rims(EMPTY_BENCH.look):
         _add_fixture(spec, rim)
     return spec
 
 
 def _add_fixture(spec: Any, fixture: Fixture) -> None:
-    geom = _add_part(spec.worldbody, fixture, contype=TOUCHES_STATIC, conaffinity=0)
+    geom = add_part(spec.worldbody, fixture, contype=TOUCHES_STATIC, conaffinity=0)
     if fixture.bounce:
         geom.priority = BUMPER
         geom.condim = 1
@@ -91,7 +91,7 @@ def _add_body(spec: Any, body: Solid) -> None:
     parts = body.parts
     volumes = [math.prod(part.size) for part in parts]
     for part, volume in zip(parts, volumes, strict=True):
-        _add_part(
+        add_part(
             element,
             part,
             mass=body.mass * volume / sum(volumes),
@@ -103,9 +103,8 @@ def _add_body(spec: Any, body: Solid) -> None:
         )
 
 
-@lru_cache(maxsize=8)
-def compile_scene(scene: WorkbenchScene) -> Any:
-    """The scene's `MjModel`, which is shared and must not be edited. The arm's joints precede the objects'."""
+def build_spec(scene: WorkbenchScene) -> Any:
+    """Build a new `MjSpec` of the scene. The arm's joints precede the objects'."""
     spec = _base_spec().copy()
     spec.option.gravity = (0, 0, -scene.gravity)
     for fixture in scene.fixtures:
@@ -113,5 +112,11 @@ def compile_scene(scene: WorkbenchScene) -> Any:
             _add_fixture(spec, fixture)
     for body in scene.bodies[2:]:
         _add_body(spec, body)
+    return spec
+
+
+@lru_cache(maxsize=8)
+def compile_scene(scene: WorkbenchScene) -> Any:
+    """The scene's `MjModel`, which is shared and must not be edited."""
     with quiet_log(console=True):
-        return spec.compile()
+        return build_spec(scene).compile()

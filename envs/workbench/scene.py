@@ -106,6 +106,14 @@ class Fixture(Part):
     solid: bool = True
     bounce: float = 0.0  # above 0, it is a smooth bumper with this restitution, whatever meets it
 
+    def __post_init__(self) -> None:
+        finite = all(map(math.isfinite, (*self.size, *self.center, *self.turn)))
+        if not finite or min(self.size) <= 0 or not 0 <= self.bounce < 1:
+            raise InputError(
+                f"A fixture needs finite values, sizes above 0, and a bounce from 0 to below 1; got the half extents "
+                f"{self.size} at {self.center}, and a bounce of {self.bounce}."
+            )
+
 
 @dataclass(frozen=True)
 class Patch:

@@ -197,8 +197,8 @@ class Workbench:
         return scene
 
     def _add_along(self, lane: Lane, start: float, end: float, width: float, *fixtures: Fixture) -> None:
-        if not (start < end and all(0 < side < math.inf for fixture in fixtures for side in fixture.size)):
-            raise InputError(f"A fixture needs start before end, and sizes above 0; got start {start} and end {end}.")
+        if not start < end:
+            raise InputError(f"A fixture needs start before end; got {start} and {end}.")
         self.keep_clear(lane.at(start), lane.at(end), width / 2 + 2 * BOARD)
         self.add_fixtures(*fixtures)
 

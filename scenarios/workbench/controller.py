@@ -36,7 +36,10 @@ class Gains:
 
 
 # From `python benchmarks/workbench_planning.py tune TASK`.
-TUNED: dict[str, Gains] = {}
+TUNED = {
+    "bench-ramp-shot": Gains(-0.002, 1.767, 0.662, 2.087, 0.005, 0.01, 0.9, 0.549, 0.806, 0.037, 0.978),
+    "bench-tower": Gains(0.035, 1.504, 0.685, 1.646, 0.012, 0.03, 0.895, 1.0, 1.59, 0.115, 0.996),
+}
 
 
 def controller(episode: LiveEpisode, gains: Gains) -> Floats:

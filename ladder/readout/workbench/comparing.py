@@ -182,20 +182,23 @@ def strength_and_gain(added: Array, left: Array) -> tuple[float, float]:
 
 
 @helper
-def window_for(model: Model, evidence: Evidence, figure: int, states: Floats, slack: int) -> Window:
-    """The window that holds a figure and its shadow in any of some states, and all that a blur spreads them to."""
+def window_for(model: Model, evidence: Evidence, figure: int, states: Floats, slack: int, links: bool) -> Window:
+    """The window that holds a figure and its shadow in any of some states, and all that a blur spreads them to.
+
+    Without `links`, the arm's is that of its hand.
+    """
     window = NOWHERE
     first, stop = _judged_parts(model, figure)
     for row in range(len(states)):
-        place(model, figure, states, row)
-        window = union(window, _window(model, first, stop, WITH_SHADOW))
+        whole_figure = place(model, figure, states, row)
+        window = union(window, whole_figure if links else _window(model, first, stop, WITH_SHADOW))
     return widened(model, window, slack + blur_margin(evidence.blur))
 
 
 @kernel
-def gains_of(model: Model, evidence: Evidence, figure: int, states: Floats) -> Floats:
-    """The gain [N] of a figure in each of some states [N, STATE]."""
-    window = window_for(model, evidence, figure, states, 0)
+def gains_of(model: Model, evidence: Evidence, figure: int, states: Floats, links: bool) -> Floats:
+    """The gain [N] of a figure in each of some states [N, STATE]. Only with `links` do those of two calls compare."""
+    window = window_for(model, evidence, figure, states, 0, links)
     gains = np.zeros(len(states))
     rest, left = without(model, evidence, figure, window)
     for row in range(len(states)):

@@ -10,14 +10,14 @@ from wmladder.envs.workbench.rig import ARM
 from wmladder.ladder.readout.workbench.canvas import Canvas
 from wmladder.ladder.readout.workbench.comparing import Evidence, product, unexplained, window_of
 from wmladder.ladder.readout.workbench.figures import onward
-from wmladder.ladder.readout.workbench.fitting import FAIR, GOOD, FigureFitter, Frame, Track
+from wmladder.ladder.readout.workbench.fitting import FAR, GOOD, FigureFitter, Frame, Track, merit
 from wmladder.ladder.readout.workbench.spots import stray_share
 
 # Misfits, as `Match` has them.
 EXACT = 0.002  # a figure that does as well where it was is left there
-FAR = 0.4  # above what is usual for the figure; a worse one is first fitted to a blurred frame
 HOPELESS = 0.9  # a worse one is not fitted where it is
-POOR = 0.25  # above what is usual; a figure that ends worse is also looked for elsewhere
+FAIR = 0.08  # above what is usual; a figure that ends worse may have looks of its own...
+POOR = 0.1  # ...or be elsewhere
 USUAL_IF_EXACT = 0.01  # the most that counts as usual where the background is true
 USUAL_KEEP = 0.85  # of a usual misfit from frame to frame, so that a bad fit is searched again before long
 WORST_COPY = 0.3
@@ -59,8 +59,7 @@ class Explainer:
             fitters[ARM].search()
         self._update_opacity(frame, fitters, exact=exact)
         _find_lost([fitter for fitter in fitters[1:] if not fitter.is_shown])
-        for fitter in moving:
-            _improve(fitter, others_moved=len(moving) > 1)
+        _improve_all(moving)
         for fitter in moving:
             _conclude(fitter, USUAL_IF_EXACT if exact else 1.0)
         self._look_for_strays(frame.sharp, fitters, changed if exact and not self.stray else None)
@@ -117,7 +116,7 @@ class Explainer:
         _, with_first = unexplained(self._model, evidence, self._canvas.window)
         rest = Frame(evidence._replace(target=evidence.target - with_first + left))
         second = FigureFitter(self._canvas, figure, replace(fitter.track), rest)
-        found = second.search()
+        found = second.search() and second.is_found
         fitter.restore(state, first)
         copy = second.track.match
         is_whole = copy.misfit < WORST_COPY and copy.area > first.area / 2
@@ -132,7 +131,7 @@ def _follow(fitter: FigureFitter) -> None:
         else:
             fitter.refine_from_afar()
         fitter.rematch()
-    if not fitter.is_found:
+    if not fitter.may_be_found:
         fitter.take_off()
 
 
@@ -147,25 +146,38 @@ def _find_lost(lost: list[FigureFitter]) -> None:
     for _, state, fitter in sorted(claims, key=lambda claim: claim[0]):
         fitter.show(state)
         fitter.rematch()
-        if not fitter.is_found:
+        if not fitter.may_be_found:
             fitter.search()
 
 
-def _improve(fitter: FigureFitter, *, others_moved: bool) -> None:
-    """With all figures about right, work on one that fits worse than usual."""
-    if not fitter.is_shown or fitter.excess < GOOD:
-        return
-    if others_moved and fitter.rematch() < fitter.track.usual + GOOD:
-        return
-    gain = fitter.refine()
-    if fitter.rematch() < fitter.track.usual + GOOD:
-        return
-    fitter.vary(gain, GOOD)
+def _improve_all(fitters: list[FigureFitter]) -> None:
+    """With all figures about right, work on those that fit worse than usual.
+
+    Each means is tried on all before the next, since one figure's misfit is often its neighbour's fault.
+    """
+    for means in (_refine, _vary, _reconsider):
+        for fitter in fitters:
+            if fitter.is_shown and fitter.excess > GOOD:
+                fitter.rematch()
+            if fitter.is_shown and fitter.excess > GOOD:
+                means(fitter)
+
+
+def _refine(fitter: FigureFitter) -> None:
+    fitter.refine()
+    fitter.rematch()
+
+
+def _vary(fitter: FigureFitter) -> None:
+    fitter.vary(GOOD)
+
+
+def _reconsider(fitter: FigureFitter) -> None:
     if fitter.excess > POOR:
         state, match = fitter.state, fitter.track.match
-        if not fitter.search() or fitter.track.match.gain < match.gain:
+        if not fitter.search() or merit(fitter.track.match) < merit(match):
             fitter.restore(state, match)
-    if fitter.excess > FAIR / 2:
+    if fitter.excess > FAIR:
         fitter.fit_looks()
 
 

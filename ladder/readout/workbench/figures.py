@@ -20,6 +20,7 @@ USUAL_LIGHT = 0.8  # share of a colour that shading leaves
 RISES = (0.0, 0.03, 0.06, 0.09, 0.13)  # m above the bench, at which a body is tried
 HEADINGS = 12
 PALM_HEIGHT = 2 * FINGER[2] + PALM[2]  # m above the tip
+FURTHEST_TIP = REACH_HIGH[1] + 0.06  # m; its y
 SLIDES = (freedoms.ACROSS, freedoms.DOWN, freedoms.AWAY)
 
 Variation = Callable[[Floats], Floats]  # from a state to others, [N, STATE]
@@ -124,7 +125,7 @@ class Arm(Figure):
 
     def _at_other_heights(self, state: Floats) -> Floats:
         tips = self._along_the_ray(state[:3] + PALM_HEIGHT * UP, self._heights) - PALM_HEIGHT * UP
-        return state_of(tips, rotation_of(state), state)
+        return state_of(tips[tips[:, 1] < max(FURTHEST_TIP, tips[-1, 1] + 1e-6)], rotation_of(state), state)
 
 
 class FreeBody(Figure):

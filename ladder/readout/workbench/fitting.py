@@ -25,10 +25,11 @@ from wmladder.ladder.readout.workbench.spots import color_cosine, spots_of
 
 # Misfits, as `Match` has them.
 GOOD = 0.015  # above what is usual for the figure
-FAIR = 0.15  # likewise
+FAR = 0.4  # likewise
 WORST = 0.55  # a figure that does worse is not found
 
 LEAST_COSINE = 0.8  # between a figure's colour and the frame's, each less what lies behind
+LENIENT = (0.7, 0.7)  # in place of the worst misfit and that cosine
 LEAST_AREA = 0.15  # share of a disc of the figure's radius that must show
 LEAST_STRENGTH = 0.12
 SIGNIFICANT = 40.0  # times the noise's variance, that a figure must gain
@@ -74,6 +75,11 @@ class Frame:
         return self.sharp._replace(target=self._soft_target, blur=SEARCH_BLUR)
 
 
+def merit(match: Match) -> float:
+    """What ranks two places of one figure. By gain alone, a ball would prefer a larger body of its colour."""
+    return match.gain * (1 - match.misfit) ** 6
+
+
 class FigureFitter:
     """Each method that moves the figure leaves its track's match up to date, but for `show` and `refine`."""
 
@@ -100,11 +106,19 @@ class FigureFitter:
 
     @property
     def is_found(self) -> bool:
+        return self._is_like(WORST, LEAST_COSINE)
+
+    @property
+    def may_be_found(self) -> bool:
+        """Whether it is worth keeping, while its neighbours may yet be unexplained."""
+        return self._is_like(*LENIENT)
+
+    def _is_like(self, worst: float, least_cosine: float) -> bool:
         match = self.track.match
         disc = math.pi * (self.figure.radius / self._model.pixel) ** 2
         variance = max(self._frame.sharp.noise, LEAST_NOISE) ** 2
         stands_out = match.strength > LEAST_STRENGTH and match.gain > SIGNIFICANT * variance
-        is_like = match.misfit < WORST and color_cosine(match.seen, match.drawn) > LEAST_COSINE
+        is_like = match.misfit < worst and color_cosine(match.seen, match.drawn) > least_cosine
         return stands_out and is_like and match.area > LEAST_AREA * disc
 
     @property
@@ -127,39 +141,37 @@ class FigureFitter:
 
     def likeliest(self, states: Floats) -> Floats:
         """The best of some states that lie near the truth."""
-        return np.asarray(states[gains_of(self._model, self._evidence, self._index, states).argmax()])
+        return np.asarray(states[gains_of(self._model, self._evidence, self._index, states, False).argmax()])
 
-    def refine(self, *more_freedoms: int) -> float:
-        """Returns the gain."""
+    def refine(self, *more_freedoms: int) -> None:
         freedoms = np.append(self.figure.freedoms, more_freedoms) if more_freedoms else self.figure.freedoms
-        gain, self.track.doubt = refine(self._model, self._evidence, self._index, freedoms, self.figure.reach)
-        return gain
+        self.track.doubt = refine(self._model, self._evidence, self._index, freedoms, self.figure.reach)
 
-    def refine_from_afar(self) -> float:
+    def refine_from_afar(self) -> None:
         if self._frame.sharp.blur < SEARCH_BLUR:
             refine(self._model, self._frame.soft, self._index, self.figure.freedoms, self.figure.reach)
-        return self.refine()
+        self.refine()
 
     def search(self) -> bool:
         """Look for the figure wherever its colour is unexplained. If it is not found, it is taken off the stage."""
         self.take_off()
         evidence = self._frame.sharp
         picture, left = unexplained(self._model, evidence, self._canvas.window)
-        radius = self.figure.radius / self._model.pixel
+        radius, reach = (length / self._model.pixel for length in (self.figure.radius, self.figure.reach))
         best, best_match = ABSENT, NO_MATCH
-        for point in spots_of(picture, left, self.figure.color, evidence.opacity, radius, SPOTS):
+        for point in spots_of(picture, left, self.figure.color, evidence.opacity, radius, reach, SPOTS):
             states = self._ranked(self.figure.at_spot(point / self._canvas.side, self.track.last))
             for variation in self.figure.first_variations:
                 states = self._ranked(variation(states[0])) if len(states) else states
             if not len(states):
                 continue
             self.show(states[0])
-            gain = self.refine_from_afar()
-            if self.rematch() > self.track.usual + FAIR:
-                self.vary(gain, FAIR)
-            if self.is_found and self.track.match.gain > best_match.gain:
+            self.refine_from_afar()
+            if self.rematch() > self.track.usual + FAR:
+                self.vary(FAR)
+            if self.may_be_found and merit(self.track.match) > merit(best_match):
                 best, best_match = self.state, self.track.match
-            if best_match.misfit < self.track.usual + FAIR:
+            if best_match.misfit < self.track.usual + GOOD:
                 break
         self.restore(best, best_match)
         return self.is_shown
@@ -169,14 +181,15 @@ class FigureFitter:
             self.show(state)
         self.track.match = match
 
-    def vary(self, gain: float, enough: float) -> None:
-        """Try the states that refining cannot reach, until the excess is below `enough`. `gain` is the present one."""
-        best, best_match = self.state, self.track.match
+    def vary(self, enough: float) -> None:
+        """Try the states that refining cannot reach, until the excess is below `enough`."""
+        gain, best, best_match = self._gain(), self.state, self.track.match
         for variation in self.figure.variations:
             states = variation(best)
             for state in self._ranked(states)[: min(math.ceil(len(states) / STATES_A_TRY), MOST_TRIES)]:
                 self.show(state)
-                tried = self.refine_from_afar()
+                self.refine_from_afar()
+                tried = self._gain()
                 if tried > gain:
                     self.rematch()
                     gain, best, best_match = tried, self.state, self.track.match
@@ -199,8 +212,11 @@ class FigureFitter:
             self.restore(state, match)
             track.blur = own_blur
 
+    def _gain(self) -> float:
+        return float(gains_of(self._model, self._evidence, self._index, self.state[None], True)[0])
+
     def _ranked(self, states: Floats) -> Floats:
         """Those of some rough states that explain anything, the best first."""
-        gains = gains_of(self._model, self._frame.soft, self._index, states)
+        gains = gains_of(self._model, self._frame.soft, self._index, states, True)
         order = np.argsort(-gains)
         return np.asarray(states[order[gains[order] > 0]])

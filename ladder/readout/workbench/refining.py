@@ -34,30 +34,29 @@ CORRELATED = 4.0  # pixels that share a misfit
 
 
 @kernel
-def refine(model: Model, evidence: Evidence, figure: int, freedoms: Array, reach: float) -> tuple[float, float]:
-    """Improve a figure's state. Returns its gain, and the standard error of its place in the picture, in pixels."""
+def refine(model: Model, evidence: Evidence, figure: int, freedoms: Array, reach: float) -> float:
+    """Improve a figure's state. Returns the standard error of its place in the picture, in pixels."""
     states = np.empty((2, STATE))  # the best so far, and the one that is tried
     copy_into(model.states[figure], states[0])
-    gain = 0.0
     doubt = math.nan
     stale = NOWHERE
     for _ in range(MOST_ROUNDS):
-        window = window_for(model, evidence, figure, states[:1], SLACK)
+        window = window_for(model, evidence, figure, states[:1], SLACK, False)
         if is_empty(window):
             break
-        gain, doubt, moved = _round(model, evidence, figure, freedoms, reach, states, window)
+        doubt, moved = _round(model, evidence, figure, freedoms, reach, states, window)
         stale = union(stale, window)
         if moved < LINEAR:
             break
     show(model, figure, states, 0, stale)
-    return gain, doubt
+    return doubt
 
 
 @helper
 def _round(
     model: Model, evidence: Evidence, figure: int, freedoms: Array, reach: float, states: Floats, window: Window
-) -> tuple[float, float, float]:
-    """Some steps with one set of slopes. Returns the gain, the doubt, and the units by which the figure has moved."""
+) -> tuple[float, float]:
+    """Some steps with one set of slopes. Returns the doubt, and the units by which the figure has moved."""
     rest, left = without(model, evidence, figure, window)
     added = added_by(model, evidence.blur, figure, states, 0, window, rest)
     strength, gain = strength_and_gain(added, left)
@@ -100,7 +99,7 @@ def _round(
     for index in range(count):
         if freedoms[index] in (ACROSS, DOWN) or count == 1:
             spread += inverse[index, index]
-    return gain, math.sqrt(spread * CORRELATED * (max(product(left, left) - gain, 0.0) / left.size + 1)), moved
+    return math.sqrt(spread * CORRELATED * (max(product(left, left) - gain, 0.0) / left.size + 1)), moved
 
 
 @helper

@@ -18,7 +18,8 @@ from wmladder.ladder.models.observer.workbench.starting import CLEAR, Start, mov
 from wmladder.scenarios.workbench.structures import may_be_dull
 
 FITS = 0.12  # px; a root mean square miss that needs no fitting
-UNUSUAL = 0.6  # px; one that calls for other physics
+UNUSUAL = 0.3  # px; one that calls for other physics
+HOPELESS = 4.0  # px; one from which other physics are not fitted
 OUTLIER = 1.0  # px, beyond which a miss counts less
 MOST_ROUNDS = 4
 PLACE_PROBE = 0.0005  # m
@@ -112,25 +113,32 @@ class Fitter:
         """The usual physics are kept unless others fit far better."""
         if not any(start.moves for start in guess.starts):
             return guess
-        error = self.error(guess)
-        others = [(parameter, log) for parameter in _open_parameters(guess) for log in LOGS[parameter.field]]
-        if error > UNUSUAL and others:
-            other_error, parameter, log = min((self.error(guess.scaled(*other)), *other) for other in others)
-            if other_error < 0.7 * error:
-                unusual, other_error = self._improved(guess.scaled(parameter, log), other_error, parameter)
-                if other_error < UNUSUAL / 2:
-                    return unusual
-                usual, error = self._improved(guess, error, None)
-                return unusual if other_error < error / 2 else usual
-        return self._improved(guess, error, None)[0]
+        usual, error = self._improved(guess, self.error(guess), None, rounds=1)
+        if error > UNUSUAL:
+            tries = [self._with_unusual(guess, parameter) for parameter in _open_parameters(guess)]
+            unusual, other_error = min(tries, key=lambda each: each[1], default=(guess, math.inf))
+            if other_error < min(UNUSUAL, error / 2):
+                return unusual
+            usual, error = self._improved(usual, error, None)
+            return unusual if other_error < 0.7 * error else usual
+        return self._improved(usual, error, None)[0]
+
+    def _with_unusual(self, guess: Guess, parameter: Parameter) -> tuple[Guess, float]:
+        tries = [guess.scaled(parameter, log) for log in LOGS[parameter.field]]
+        error, best = min((self.error(each), index) for index, each in enumerate(tries))
+        if error > HOPELESS:
+            return tries[best], error
+        return self._improved(tries[best], error, parameter)
 
     def _size(self, residuals: Floats) -> float:
         return math.sqrt((residuals**2).sum() / max(self.counted.sum(), 1))
 
-    def _improved(self, guess: Guess, error: float, parameter: Parameter | None) -> tuple[Guess, float]:
+    def _improved(
+        self, guess: Guess, error: float, parameter: Parameter | None, rounds: int = MOST_ROUNDS
+    ) -> tuple[Guess, float]:
         """Gauss-Newton steps on the places and the velocities of the bodies that move, and on one parameter."""
         count = sum(2 * _axes(start) for start in guess.starts) + (parameter is not None)
-        for _ in range(MOST_ROUNDS):
+        for _ in range(rounds):
             if error < FITS:
                 break
             probes = [_changed(guess, step, parameter) for step in np.eye(count)]
