@@ -136,6 +136,8 @@ class FreeBody(Figure):
         self._body = body
         self.radius = body.radius
         self.reach = max(body.size)
+        volumes = [np.prod(part.size) for part in body.parts]
+        self._centroid = np.average([part.center for part in body.parts], axis=0, weights=volumes)
         turns = [freedoms.TURN_X, freedoms.TURN_Y, freedoms.TURN_Z]
         self.freedoms = np.array([*SLIDES, *turns[: 0 if body.shape == "ball" else 2 + bool(body.symmetry)]])
 
@@ -147,8 +149,7 @@ class FreeBody(Figure):
 
     def at_spot(self, point: Floats, like: Floats | None) -> Floats:
         rotation = np.eye(3) if like is None else rotation_of(like)
-        rotations, heights = self._resting
-        on_the_bench = state_of(self._camera.unproject(point, heights), rotations, like)
+        on_the_bench = self._lying(self._camera.unproject(point, 0.0), 0.0, like)
         raised = state_of(self._camera.unproject(point, extent(self._body, rotation) + RISES), rotation, like)
         return np.concatenate([on_the_bench, raised])
 
@@ -159,15 +160,22 @@ class FreeBody(Figure):
         return [self._turned, self._at_other_heights, self._laid_on_the_bench]
 
     def _laid_on_the_bench(self, state: Floats) -> Floats:
-        rotations, heights = self._resting
         if state[2] - extent(self._body, rotation_of(state)) < RISES[1] / 2:  # these have been tried
             return np.empty((0, STATE))
-        return state_of(self._along_the_ray(state[:3], heights), rotations, state)
+        return self._lying(self._middle(state), 0.0, state)
 
     def _turned(self, state: Floats) -> Floats:
-        rotations, heights = self._resting
         rise = max(state[2] - float(extent(self._body, rotation_of(state))), 0.0)
-        return state_of(self._along_the_ray(state[:3], heights + rise), rotations, state)
+        return self._lying(self._middle(state), rise, state)
+
+    def _middle(self, state: Floats) -> Floats:
+        return np.asarray(state[:3] + rotation_of(state) @ self._centroid)
+
+    def _lying(self, point: Floats, rise: float, like: Floats | None) -> Floats:
+        """Each way of lying, `rise` metres above the bench, with the centroid on the ray through a point [3]."""
+        rotations, heights = self._resting
+        offsets = rotations @ self._centroid
+        return state_of(self._along_the_ray(point, heights + rise + offsets[:, 2]) - offsets, rotations, like)
 
     def _at_other_heights(self, state: Floats) -> Floats:
         rotation = rotation_of(state)

@@ -76,8 +76,8 @@ class Frame:
 
 
 def merit(match: Match) -> float:
-    """What ranks two places of one figure. By gain alone, a ball would prefer a larger body of its colour."""
-    return match.gain * (1 - match.misfit) ** 6
+    """What ranks two places of one figure. By gain alone, a ball would prefer a larger body of about its colour."""
+    return match.gain * ((1 - match.misfit) * color_cosine(match.seen, match.drawn)) ** 6
 
 
 class FigureFitter:

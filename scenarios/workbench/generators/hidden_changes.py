@@ -54,14 +54,14 @@ def _launch_speed(friction: float, distance: float) -> float:
 def friction(rng: Draw, beyond: bool) -> Case:
     """A smooth or a rough puck slides in over the same distance, and is then struck."""
     bench = Workbench(rng)
-    lane = bench.lane((0.0, -0.04))
+    lane = bench.lane((0.0, 0.05))
     slide = rng.uniform(0.12, 0.16)
     end = lane.at(-0.1)
-    puck = bench.add("puck", (end[0], end[1] + slide), velocity=(0, -_launch_speed(FRICTION, slide), 0))
+    puck = bench.add("puck", (end[0], end[1] - slide), velocity=(0, _launch_speed(FRICTION, slide), 0))
     actions = _strike(bench, puck.changed(position=(*end, puck.position[2])), lane)
     rough = rng.uniform(*FRICTIONS[beyond])
     base = bench.scene()
-    changed = base.with_body("puck", friction=rough, velocity=(0, -_launch_speed(rough, slide), 0))
+    changed = base.with_body("puck", friction=rough, velocity=(0, _launch_speed(rough, slide), 0))
     changed = _moved_to_match(changed, _ends(changed, actions), _ends(base, actions))
     return changed_pair(run(base, actions), run(changed, actions), "puck", Change("friction", SLIDE, (FRICTION, rough)))
 
@@ -78,12 +78,12 @@ def friction(rng: Draw, beyond: bool) -> Case:
 def mass(rng: Draw, beyond: bool) -> Case:
     """A puck runs into an empty or a full tin. The tin is then struck into another puck."""
     bench = Workbench(rng)
-    lane = bench.lane((0.0, -0.06))
+    lane = bench.lane((0.0, 0.06))
     x, y = lane.at(-0.14)
-    tin = bench.add("tin", (x, y + 0.02))
+    tin = bench.add("tin", (x, y - 0.02))
     run_up = rng.uniform(0.1, 0.13)
     speed = _launch_speed(FRICTION, run_up + rng.uniform(0.06, 0.08))
-    bench.add("puck", (x, y + 0.02 + 2 * tin.size[0] + run_up), size=(*tin.size[:2], 0.014), velocity=(0, -speed, 0))
+    bench.add("puck", (x, y - 0.02 - 2 * tin.size[0] - run_up), size=(*tin.size[:2], 0.014), velocity=(0, speed, 0))
     heavy = rng.uniform(*MASSES[beyond])
     idle = bench.script().actions(HISTORY)
     resting_tin = tin.changed(position=_ends(bench.scene(), idle)[0])
@@ -106,7 +106,7 @@ def bounce(rng: Draw) -> Case:
     lane = bench.lane((0.0, 0.03))
     face = TRAY_HIGH[0] - rng.uniform(0.1, 0.16)
     bench.add_wall(lane.at(face + 2 * BOARD, -0.07), lane.at(face + 2 * BOARD, 0.07))
-    run_up = rng.uniform(0.11, 0.13)
+    run_up = rng.uniform(0.17, 0.19)
     back = rng.uniform(0.035, 0.045)
     speed = _launch_speed(FRICTION, run_up + back / BUMPER_BOUNCE**2)
     size = (0.028, 0.028, 0.014)
