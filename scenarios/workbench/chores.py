@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wmladder.envs.core.arrays import Floats, Vec2
-from wmladder.envs.workbench.dimensions import REACH_HIGH, REACH_LOW
+from wmladder.envs.workbench.dimensions import REACH_HIGH, REACH_LOW, STEP
 from wmladder.envs.workbench.scene import Solid
 from wmladder.scenarios.workbench.builder import Workbench
 from wmladder.scenarios.workbench.expert import HOVER, LOW, Script, behind, square_to
@@ -25,6 +25,7 @@ GRASPED = ("block", "block", "can", "ball", "capsule", "tee", "dumbbell", "cup")
 PUSHED = ("block", "can", "puck", "tee", "cup", "ball")
 CARRY = 0.13  # m that an object is moved at the least
 PUSHES = (0.1, 0.17)  # m
+LAST_PUSH = 16  # frames; it begins early enough that a model whose clock is merely slow does not leave it out
 LEDGE_HEIGHT = 0.04  # m
 DROPS = (0.03, 0.07)  # m above a bin's floor, at which an object is let go
 SLOPPY = 0.15  # share of second grasps whose aim is off, so that some miss
@@ -114,22 +115,23 @@ def _then_move(bench: Workbench, script: Script, body: Solid) -> Script:
     target = bench.free_spot(body.reach, margin=0.02)
     aim = (0.0, rng.uniform(-1, 1) * SLOPPY_AIM * (rng.random() < SLOPPY), 0.0)
     script.pick(body, aim).carry((*target, body.position[2] + rng.uniform(0.002, 0.05)))
-    return _ending_late(bench, script, pause).grip(closed=False).lift()
+    return script.delay(pause, _spare_frames(bench, script)).grip(closed=False).lift()
 
 
 def _push_both(
-    bench: Workbench, bodies: tuple[Solid, Solid], headings: list[float], heights: Vec2, lengths: Vec2
+    bench: Workbench, bodies: tuple[Solid, Solid], headings: list[float], heights: Vec2, first_lengths: Vec2
 ) -> Script:
     rng = bench.rng
     first, second = bodies
     script = hover_near(bench, behind(first, headings[0]), square_to(headings[0]))
     script.get_behind(first, headings[0], heights[0])
     script.wait(HISTORY - len(script) - int(rng.integers(2, 6)))
-    _advance_within_reach(script, headings[0], rng.uniform(*lengths), rng.uniform(0.3, 0.45)).lift(HOVER)
+    _advance_within_reach(script, headings[0], rng.uniform(*first_lengths), rng.uniform(0.3, 0.45)).lift(HOVER)
     pause = len(script)
     script.get_behind(second, headings[1], heights[1])
-    _advance_within_reach(script, headings[1], rng.uniform(*lengths), rng.uniform(0.3, 0.55))
-    return _ending_late(bench, script, pause).lift()
+    script.delay(pause, _spare_frames(bench, script) - LAST_PUSH)
+    length = rng.uniform(*PUSHES)
+    return _advance_within_reach(script, headings[1], length, length / (LAST_PUSH * STEP[0])).lift()
 
 
 def _advance_within_reach(script: Script, heading: float, distance: float, speed: float) -> Script:
@@ -139,8 +141,9 @@ def _advance_within_reach(script: Script, heading: float, distance: float, speed
     return script.advance(heading, min(distance, 0.99 * room), speed)
 
 
-def _ending_late(bench: Workbench, script: Script, pause: int) -> Script:
-    return script.delay(pause, HISTORY + LONG_HORIZON - len(script) - int(bench.rng.integers(0, 5)))
+def _spare_frames(bench: Workbench, script: Script) -> int:
+    """From a script's end to one of the episode's last frames."""
+    return HISTORY + LONG_HORIZON - len(script) - int(bench.rng.integers(0, 5))
 
 
 def _inwards(bench: Workbench, body: Solid) -> float:

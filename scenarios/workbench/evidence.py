@@ -69,7 +69,7 @@ def _mass(branch: Branch, velocities: Floats, slowest: float) -> float:
 
 
 def _bounce(branch: Branch, velocities: Floats, slowest: float) -> float:
-    """The puck's highest speed after it turns back, over its speed before."""
+    """The puck's highest speed after it turns back, over its speed before. Each is about a frame from the impact."""
     steps = velocities[:, branch.scene.index("puck")]
     known = np.flatnonzero(np.linalg.norm(steps, axis=-1) > slowest)
     if not len(known):
@@ -78,7 +78,8 @@ def _bounce(branch: Branch, velocities: Floats, slowest: float) -> float:
     forwards = along[along > 0]
     if len(forwards) < 2 or len(forwards) == len(along):
         return math.nan
-    return float(-along.min() / forwards[-2:].max())
+    slowing = PUCK.friction * GRAVITY * branch.dt
+    return float((slowing - along.min()) / (forwards[-2:].max() - slowing))
 
 
 ESTIMATORS = {SLIDE: _friction, COLLISION: _mass, REBOUND: _bounce}  # by a change's evidence
