@@ -7,7 +7,7 @@ READY := $(VENV)/.has-dev
 PINS = $(shell $(BIN)/python -c 'import sys; sys.version_info < (3, 15) and print("--constraint constraints.txt")')
 
 .PHONY: install demo test test-long lint format wheel-check environments selftest sensitivity mutation policies bench \
-	memory shipped-models readout against-release million outside checkpoint-tasks
+	memory shipped-models readout against-release million outside checkpoint-tasks workbench lerobot
 
 install: $(READY)
 	touch $(VENV)/.has-torch $(VENV)/.has-test
@@ -72,6 +72,8 @@ bench: $(READY)
 	$(BIN)/python benchmarks/latent_readout.py
 	$(BIN)/python benchmarks/mesh_renderer.py
 	$(BIN)/python benchmarks/cube.py
+	$(BIN)/python benchmarks/workbench_generation.py
+	$(BIN)/python benchmarks/workbench_evaluation.py
 
 memory: $(READY)
 	$(BIN)/python benchmarks/memory.py
@@ -100,3 +102,15 @@ checkpoint-tasks: $(READY)
 	$(BIN)/python benchmarks/outside_tasks.py --size 128 ogbench:cube-single,quality=cpu dmc:stack_2_bricks,quality=cpu
 	$(BIN)/python benchmarks/outside_tasks.py --size 128 $(PUSHT) dmc:finger-spin
 	$(BIN)/python benchmarks/outside_tasks.py --size 128 --rungs 7 ogbench:cube-single,quality=cpu $(PUSHT)
+
+workbench: $(READY)
+	$(BIN)/python benchmarks/workbench_readout.py
+	$(BIN)/python benchmarks/workbench_planning.py table
+	$(BIN)/wmladder selftest --world workbench --rungs 1-6 --seeds 10 --spoilings none --resume
+	$(BIN)/wmladder selftest --world workbench --rungs 7 --seeds 1 --spoilings none --resume
+
+# LeRobot pins versions of its own, so it gets an environment apart.
+lerobot: $(READY)
+	$(PYTHON) -m venv $(VENV)/lerobot
+	$(VENV)/lerobot/bin/python -m pip install --quiet lerobot==0.4.4
+	$(BIN)/python tools/check_lerobot.py $(VENV)/lerobot/bin/python

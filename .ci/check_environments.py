@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 LOWEST = "lowest"
-EXTRAS = ("torch", "dmc", "dask", "perceptual")
+EXTRAS = ("torch", "dmc", "dask", "lerobot", "perceptual")
 SMALL = "--scenes 1 --size 48"
 # Between them, these use every dependency.
 COMMANDS = (
@@ -26,6 +26,8 @@ COMMANDS = (
     "generate train --episodes 3 --size 64 --out data",
     "check dataset data",
     "export data --format mp4 --out videos",
+    "export data --format lerobot --out episodes",
+    "eval oracle --world workbench --suite smoke --rungs 2 --scenes 1 --out bench",
     "train data --steps 10 --out latent.npz",
     f"generate smoke --rungs 1,2 {SMALL} --out suite",
     "export suite --format mp4 --out queries",

@@ -28,10 +28,10 @@ class Free:
         return frames
 
 
-def run(*words, cache):
+def run(*words, cache, options=OPTIONS):
     """The wall-clock seconds and the peak bytes of one command."""
     start = time.monotonic()
-    command = [sys.executable, "-m", "wmladder", *words, f"{__file__}:Free", *OPTIONS]
+    command = [sys.executable, "-m", "wmladder", *words, f"{__file__}:Free", *options]
     process = psutil.Popen(command, env=os.environ | {"XDG_CACHE_HOME": cache}, stderr=subprocess.DEVNULL)
     peak = 0
     while process.poll() is None:

@@ -49,4 +49,5 @@ def test_the_guide_shows_the_examples_as_they_are():
     guide = ROOT / "docs/scenarios.md"
     assert blocks(guide, "python")[0] in (ROOT / "examples/billiards.py").read_text()
     assert blocks(ROOT / "docs/own-task.md", "python")[0] == (ROOT / "examples/pusht/pusht.py").read_text()
+    assert blocks(ROOT / "docs/workbench.md", "python")[0] in (ROOT / "examples/ledge.py").read_text()
     assert (ROOT / "examples/suite.toml").read_text() in blocks(guide, "toml")

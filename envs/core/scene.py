@@ -161,6 +161,10 @@ class Scene(ABC):
         """Whether two bodies share a slot."""
         return len(set(self.slots.tolist())) < len(self.bodies)
 
+    def resting(self, frames: int) -> Floats:
+        """Actions that do nothing from the scene's start, float32 [frames, A]."""
+        return self.action_space.resting(frames)
+
     def index(self, name: str) -> int:
         """A body's place on the O axis."""
         if name not in self.names:

@@ -133,6 +133,11 @@ class Hand:
     yaw: float = 0.0
     opening: float = WIDEST  # m between the fingers
 
+    @property
+    def grip(self) -> float:
+        """The action that keeps its opening."""
+        return 1 - 2 * self.opening / WIDEST
+
 
 @dataclass(frozen=True)
 class Look:
@@ -196,6 +201,10 @@ class WorkbenchScene(Scene):
     @property
     def groups(self) -> dict[str, list[int]]:
         return {DRIVEN: self.driven, "objects": self.passive}
+
+    def resting(self, frames: int) -> Floats:
+        """The fingers keep the opening with which they start."""
+        return ACTIONS.resting(frames, after=np.array([0, 0, 0, 0, self.hand.grip]))
 
     @property
     def coasting(self) -> list[int]:

@@ -45,7 +45,8 @@ class _Clip(NamedTuple):
         """One frame, with the label and its time from the end of the context."""
         image = Image.fromarray(self.frames[index])
         text = f"{self.label}  {elapsed(self.steps[index], self.dt)}"
-        ImageDraw.Draw(image).text((4, 1), text, fill="white" if self.steps[index] > 0 else "silver", font_size=10)
+        color = "white" if self.steps[index] > 0 else "silver"
+        ImageDraw.Draw(image).text((4, 1), text, fill=color, font_size=10, stroke_width=1, stroke_fill="black")
         return image
 
 

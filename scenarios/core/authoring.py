@@ -51,7 +51,7 @@ def rollout(scene: Scene, actions: ArrayLike | None = None, *, subject: str = ""
     """One future of 40 frames, for rungs 1 to 3. On rung 3, `subject` names the body that hides."""
     _require_scene(scene)
     plan = _after_history(scene, actions, scene.horizon)
-    beyond = scene.horizon if scene.action_space.is_resting(plan) else 0  # for rung 2's time scale
+    beyond = scene.horizon if scene.action_space.is_resting(plan, after=plan[0]) else 0  # for rung 2's time scale
     return Case({MAIN: play(scene, plan, beyond=beyond)}, subject)
 
 
@@ -118,5 +118,5 @@ def _after_history(scene: Scene, actions: ArrayLike | None, horizon: int) -> Flo
     given = np.zeros((0, space.size)) if actions is None else np.asarray(actions, dtype=float)
     if given.ndim != 2 or given.shape[1] != space.size or len(given) > horizon:
         raise InputError(f"Actions must be [T, {space.size}] with T up to {horizon}; got {list(given.shape)}.")
-    plan = np.concatenate([space.resting(scene.context - 1), given.astype(np.float32)])
+    plan = np.concatenate([scene.resting(scene.context - 1), given.astype(np.float32)])
     return space.padded(plan, horizon - len(given))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from wmladder.envs.core.arrays import Floats
-from wmladder.envs.workbench.dimensions import CLOSED, FINGER, GRIP, OPEN, REACH_HIGH, REACH_LOW, STEP, WIDEST
+from wmladder.envs.workbench.dimensions import CLOSED, FINGER, GRIP, OPEN, REACH_HIGH, REACH_LOW, STEP
 from wmladder.envs.workbench.geometry import UP, extent, matrix
 from wmladder.envs.workbench.scene import Hand, Solid
 from wmladder.envs.workbench.shapes import KNOB
@@ -29,7 +29,7 @@ class Script:
     """
 
     def __init__(self, hand: Hand) -> None:
-        self._path = [np.array([*hand.tip, hand.yaw, 1 - 2 * hand.opening / WIDEST])]
+        self._path = [np.array([*hand.tip, hand.yaw, hand.grip])]
         self._held = np.zeros(3)  # the centre of what is held, less the tip
 
     def __len__(self) -> int:

@@ -5,7 +5,7 @@ from functools import lru_cache
 import mujoco
 import numpy as np
 
-from wmladder.envs.workbench.dimensions import ACTIONS, GRIP, REACH_HIGH, REACH_LOW, TRAY_HIGH, TRAY_LOW, WIDEST
+from wmladder.envs.workbench.dimensions import REACH_HIGH, REACH_LOW, TRAY_HIGH, TRAY_LOW, WIDEST
 from wmladder.envs.workbench.physics import compile_scene
 from wmladder.envs.workbench.scene import HIGHEST, WorkbenchScene
 from wmladder.envs.workbench.world import WorkbenchWorld
@@ -54,10 +54,8 @@ def _owner(model: mujoco.MjModel, geom: int) -> str:
 def _require_stable(world: WorkbenchWorld) -> None:
     """A body that is given no motion must keep its place. One that a moving body may reach in that time is excused."""
     scene = world.scene
-    holding = ACTIONS.resting(SETTLING_FRAMES)
-    holding[:, GRIP] = 1 - 2 * scene.hand.opening / WIDEST
     start = world.now()[0, 0]
-    end = world.run(holding)[0, -1]
+    end = world.run(scene.resting(SETTLING_FRAMES))[0, -1]
     shifts = np.linalg.norm(end.positions - start.positions, axis=-1)
     moving = [index for index, body in enumerate(scene.bodies) if any(body.velocity + body.spin)]
     for index, body in enumerate(scene.bodies[2:], 2):

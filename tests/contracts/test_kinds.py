@@ -13,9 +13,10 @@ from wmladder.ladder.readout.base import get_readout
 from wmladder.scenarios.core.family import family_of
 
 SIZE = (40, 40)
+GROUPS = {"workbench": pytest.mark.xdist_group("workbench")}  # to compile its renderer once
 
 
-@pytest.fixture(params=list(all_kinds()))
+@pytest.fixture(params=[pytest.param(name, marks=GROUPS.get(name, ())) for name in all_kinds()])
 def branch(request, example_case):
     return example_case(request.param).first
 

@@ -10,8 +10,6 @@ from wmladder.ladder.readout.base import all_readouts
 from wmladder.ladder.readout.keypoints import training
 from wmladder.scenarios.core.family import family_of
 
-pytestmark = pytest.mark.xdist_group("outside")  # to train each network once
-
 
 @pytest.fixture(autouse=True)
 def brief_training(monkeypatch):
@@ -19,10 +17,14 @@ def brief_training(monkeypatch):
     monkeypatch.setattr(training, "STEPS", 300)
 
 
-SLOW = {"learned-points": pytest.mark.long}  # it trains the same networks as keypoints
+OUTSIDE = pytest.mark.xdist_group("outside")  # to train each network once
+MARKS = {
+    "learned-points": (OUTSIDE, pytest.mark.long),  # it trains the same networks as keypoints
+    "solids": pytest.mark.xdist_group("workbench"),  # to compile it once
+}
 
 
-@pytest.fixture(params=[pytest.param(name, marks=SLOW.get(name, ())) for name in all_readouts()])
+@pytest.fixture(params=[pytest.param(name, marks=MARKS.get(name, OUTSIDE)) for name in all_readouts()])
 def readout(request):
     return all_readouts()[request.param]
 

@@ -1,4 +1,4 @@
-"""What every registered scenario must satisfy."""
+"""What every scenario of the tabletop must satisfy."""
 
 import numpy as np
 import pytest
@@ -17,10 +17,12 @@ from wmladder.scenarios.core.mix import PRACTICE_MIX
 from wmladder.scenarios.core.registry import all_scenarios, get_scenario
 from wmladder.scenarios.core.seeds import derive
 from wmladder.scenarios.core.simulate import resume
+from wmladder.scenarios.loading.plugins import family_for
 from wmladder.scenarios.tabletop.generating import CONTEXT
 from wmladder.scenarios.tabletop.looks import FLOORS, palettes, styles
 
-every_scenario = pytest.mark.parametrize("name", [entry.name for entry in all_scenarios() if entry.built_in])
+ENTRIES = [entry for entry in all_scenarios() if entry.built_in and family_for([entry]).kind == "tabletop"]
+every_scenario = pytest.mark.parametrize("name", [entry.name for entry in ENTRIES])
 
 
 @every_scenario
@@ -87,9 +89,7 @@ def test_training_holds_every_generator_and_no_value_beyond_its_range():
         assert all(extremes(make_case(CaseId(f"{kind}-beyond", i)))[column] > seen[column] for i in range(4))
 
 
-@pytest.mark.parametrize(
-    "name", [entry.name for entry in all_scenarios() if entry.rung == 3 and entry.stratum != "empty"]
-)
+@pytest.mark.parametrize("name", [entry.name for entry in ENTRIES if entry.rung == 3 and entry.stratum != "empty"])
 def test_a_hidden_body_changes_no_pixel(name):
     case = make_case(CaseId(name, 1))
     renderer = shared_renderer(case.first.scene, (128, 128))

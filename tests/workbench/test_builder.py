@@ -9,6 +9,7 @@ import pytest
 
 import wmladder
 from wmladder.envs.workbench.geometry import distance_to, extent, matrix, resting_rotations, turn_between
+from wmladder.envs.workbench.kind import hand_states
 from wmladder.envs.workbench.scene import Solid
 from wmladder.envs.workbench.world import WorkbenchWorld
 from wmladder.scenarios.core.case import Rejected
@@ -53,6 +54,14 @@ def test_a_flap_swings_on_its_hinge_as_a_ball_passes(bench):
     hinge = np.add(flap.position, (0, 0, flap.size[2]))
     np.testing.assert_allclose(np.linalg.norm(path[:, 2] - hinge, axis=-1), flap.size[2], atol=1e-8)
     assert path[:, 2, 0].max() > 0.02 and path[-1, 3, 0] > 0.08
+
+
+def test_fingers_keep_their_opening_through_the_history_of_a_users_scene(bench):
+    bench.add("ball", (-0.2, 0.0), velocity=(0.1, 0, 0))
+    bench.place_hand((0.0, 0.1, 0.1), opening=0.02)
+    branch = wmladder.rollout(bench.scene()).first
+    np.testing.assert_allclose(hand_states(branch.clip.positions)[:, 4], 0.02, atol=1e-3)
+    assert branch.rests and branch.future.shape[1] == 2 * branch.horizon
 
 
 BAD_STARTS = {
