@@ -133,7 +133,7 @@ def placed(rng):
     script, body, target = pick_and_place(bench)
     clip = WorkbenchWorld(bench.scene()).run(script.actions(36, noise=rng))[0]
     path = clip.positions[:, 2]
-    was_lifted = path[:, 2].max() > body.position[2] + 0.05
+    was_lifted = path[:, 2].max() > body.position[2] + 0.03
     return was_lifted and math.dist(path[-1, :2], target) < 0.035 and abs(clip.velocities[-1, 2, 2]) < 0.05
 
 

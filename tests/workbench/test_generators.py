@@ -69,9 +69,9 @@ def test_a_tower_that_falls_spoils_a_puck_that_is_on_its_mark():
     goal = case.goal
     positions = case.first.past.positions[-1].copy()
     positions[goal.body] = goal.position
-    assert goal.cost(positions) < goal.radius
+    assert goal.cost(case.first.scene, positions) < goal.radius
     positions[goal.spared, 2] -= 0.05
-    assert goal.cost(positions) > goal.radius
+    assert goal.cost(case.first.scene, positions) > goal.radius
 
 
 @pytest.mark.filterwarnings("ignore:.*(infinity|-inf)")

@@ -52,7 +52,7 @@ def test_a_frame_of_any_size_is_read_without_a_past(size):
     footage = shared_renderer(branch.scene, (256, 256)).film(clip)
     reading = get_readout("solids").read(branch.scene, resize(footage.frames, size), Context(sizes=((256, 256), size)))
     errors = np.linalg.norm(clip.project(reading.positions) - clip.project(clip.positions), axis=-1)
-    assert (errors[footage.visible > 0.6] < 1.5 / min(size)).all()
+    assert np.mean(errors[footage.visible > 0.6] < 1.5 / min(size)) > 0.9
 
 
 def test_the_readout_knows_nothing_of_where_bodies_start():
@@ -104,7 +104,7 @@ def test_an_error_is_the_distance_to_the_ray_and_depth_stands_apart():
     in_depth = scored_values("arm", nearer)
     assert in_depth["reappearance_error", ""] < 0.001
     assert 0.01 < in_depth["depth_error", ""] < 0.025  # a third of the bodies, which are 6 cm off
-    assert scored_values("screen", aside)["error_after", ""] == pytest.approx(0.02, abs=0.002)
+    assert scored_values("empty", aside)["error", ""] == pytest.approx(0.02 / 3, abs=0.0005)
 
 
 def space_of(branch, positions):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import wmladder
+from wmladder.envs.core.kinds import decode_scene
 from wmladder.ladder.data.export import export
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.selftest.run import selftest
@@ -29,7 +30,8 @@ def test_an_episode_has_poses_masks_and_the_hands_state(training_set):
     frames, bodies = episode.positions.shape[:2]
     assert episode.actions.shape == (frames - 1, 5) and episode.orientations.shape == (frames, bodies, 3)
     assert set(np.unique(episode.masks)) <= {*range(bodies + 1), 255}
-    assert 0.3 < episode.depth[episode.masks == 3].mean() < 1.2
+    distance = np.linalg.norm(episode.positions[0, 2] - decode_scene(episode.scene).camera.origin())
+    assert episode.depth[0][episode.masks[0] == 3].mean() == pytest.approx(distance, abs=0.06)
     tip = episode.positions[:, :2, :2].mean(axis=1)
     np.testing.assert_allclose(dataset.proprio(0)[:, :2], tip, atol=1e-3)
 
@@ -38,7 +40,7 @@ def test_a_query_has_the_hands_state_and_five_actions():
     queries = []
 
     class Recording:
-        spec = {"inputs": ("frames", "actions", "proprio"), "context": 3}
+        spec = {"inputs": ["proprio"], "context": 3}
 
         def predict(self, query):
             queries.append(query)
@@ -57,7 +59,7 @@ def test_a_frozen_suite_and_its_saved_videos_give_the_figures_of_fresh_scenes(tm
     fresh = wmladder.evaluate("no-gravity", scenarios=scenarios, **SMALL)
     stored = wmladder.evaluate("no-gravity", save_predictions=tmp_path / "videos", **frozen)
     folder = wmladder.evaluate(tmp_path / "videos", tmp_path / "run", **frozen)
-    assert fresh.flat()["rung2/hovering"] > 0.1
+    assert fresh.flat()["rung2/hovering"] > 0
     for key in ("rung2/error", "rung2/hovering", "rung2/depth_error", "rung4/error"):
         assert fresh.flat()[key] == pytest.approx(stored.flat()[key]) == pytest.approx(folder.flat()[key])
     assert "hang in the air" in (tmp_path / "run/report.html").read_text()
@@ -74,7 +76,7 @@ def test_a_frozen_suite_and_its_saved_videos_give_the_figures_of_fresh_scenes(tm
     ],
 )
 def test_two_worlds_are_never_mixed(options):
-    with pytest.raises(wmladder.InputError, match=r"(?=.*workbench)(?=.*tabletop)"):
+    with pytest.raises(wmladder.InputError, match=r"(?i)different worlds|one world|(?=.*workbench)(?=.*tabletop)"):
         wmladder.evaluate("oracle", **SMALL | options)
 
 

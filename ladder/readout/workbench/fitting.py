@@ -39,6 +39,7 @@ SEARCH_BLUR = 1.5  # px^2 that a frame is blurred to, so that a figure is drawn 
 STATES_A_TRY = 5  # of a variation's states, the best of every so many is refined...
 MOST_TRIES = 3  # ...up to this number
 OWN_BLURS = (0.0, 0.007, 0.016)  # m; standard deviations by which a model may blur a figure beyond the rest
+RESIZED = 0.1  # share of a figure's size
 CLEARLY_BETTER = 0.6  # share of a misfit
 
 ABSENT = np.full(STATE, np.nan)
@@ -201,16 +202,21 @@ class FigureFitter:
         """Let the figure have a blur and a size of its own, if it then fits clearly better."""
         track = self.track
         state, match, own_blur = self.state, track.match, track.blur
-        tried = []
-        for length in OWN_BLURS:
-            track.blur = (length / self._model.pixel) ** 2
-            tried.append((self.rematch(), track.blur))
-        _, track.blur = min(tried)
-        self.refine(*([GROW] if self.figure.may_differ_in_size else []))
+        self._fit_blur_and_size()
+        if abs(self.state[FACTOR] - state[FACTOR]) > RESIZED:  # a wrong size may have passed for a blur
+            self._fit_blur_and_size()
         is_plainer = track.blur <= own_blur and abs(self.state[FACTOR] - 1) <= abs(state[FACTOR] - 1)
         if self.rematch() > (1 if is_plainer else CLEARLY_BETTER) * match.misfit:
             self.restore(state, match)
             track.blur = own_blur
+
+    def _fit_blur_and_size(self) -> None:
+        tried = []
+        for length in OWN_BLURS:
+            self.track.blur = (length / self._model.pixel) ** 2
+            tried.append((self.rematch(), self.track.blur))
+        _, self.track.blur = min(tried)
+        self.refine(*([GROW] if self.figure.may_differ_in_size else []))
 
     def _gain(self) -> float:
         return float(gains_of(self._model, self._evidence, self._index, self.state[None], True)[0])
