@@ -38,8 +38,8 @@ class WorkbenchKind(WorldKind[WorkbenchScene]):
         return WorkbenchRenderer(scene, size)
 
     def caption(self, scene: WorkbenchScene) -> str:
-        things = sorted(f"a {color_name(body.color)} {body.shape}" for body in scene.bodies[2:])
-        listed = f" On it: {', '.join(things)}." if things else ""
+        things = sorted(f"{color_name(body.color)} {body.shape}" for body in scene.bodies[2:])
+        listed = f" Objects: {', '.join(things)}." if things else ""
         return f"A fixed camera looks at a workbench, with a robot arm that has a parallel gripper.{listed}"
 
     def task(self, scene: WorkbenchScene) -> str:

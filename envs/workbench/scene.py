@@ -19,6 +19,7 @@ from wmladder.envs.workbench.colors import COLORS, nearest_color
 from wmladder.envs.workbench.dimensions import ACTIONS, FINGER, FRAME_DT, GRAVITY, TRAY_HIGH, TRAY_LOW, WIDEST
 from wmladder.envs.workbench.shapes import SHAPES
 
+LONG = ("capsule", "dumbbell", "tee", "flap")  # unlike any other shape, even when blurred
 MOST_OBJECTS = 12
 HIGHEST = 0.3  # m; the camera sees a body up to here
 ZERO: Vec3 = (0.0, 0.0, 0.0)
@@ -213,11 +214,13 @@ class WorkbenchScene(Scene):
 
     @property
     def slots(self) -> Array:
-        return np.array([0, 1, *(2 + nearest_color(body.color) for body in self.bodies[2:])])
+        """One for each finger, and two for each colour: for a long object, and for any other."""
+        objects = (2 + 2 * nearest_color(body.color) + (body.shape in LONG) for body in self.bodies[2:])
+        return np.array([0, 1, *objects])
 
     @property
     def slot_count(self) -> int:
-        return 2 + len(COLORS)
+        return 2 + 2 * len(COLORS)
 
     def confine(self, positions: Floats) -> Floats:
         """Keep positions [..., O, 3] above the tray."""

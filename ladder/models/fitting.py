@@ -12,13 +12,10 @@ from wmladder.scenarios.core.family import Family
 
 def fitted_spec(spec: ModelSpec, family: Family[Any]) -> ModelSpec:
     """The spec with a context of all frames cut to those that the world's scenes have, unless it cannot be met."""
-    chains_proprio = spec.block and "proprio" in spec.inputs
-    if (spec.action_set and not family.takes_action_sets) or (
-        chains_proprio and not kind_of(family.world).proprio_follows_positions
-    ):
-        raise InputError(
-            f"On {family.label}, a spec can have no action_set, and no block together with proprio. Leave it out."
-        )
+    if spec.action_set and not family.takes_action_sets:
+        raise InputError(f"On {family.label}, a spec can have no action_set. Leave it out.")
+    if spec.block and "proprio" in spec.inputs and not kind_of(family.world).proprio_follows_positions:
+        raise InputError(f"On {family.label}, a spec can have no block together with proprio. Leave one of them out.")
     available = frames_in_context(family.world.context, spec.stride)
     if spec.context <= available:
         return spec

@@ -32,7 +32,6 @@ ROLLOUTS = ("bench-place", "bench-push", "bench-roll", "bench-stack", "bench-top
 class WorkbenchFamily(Family[WorkbenchScene]):
     kind = WorkbenchScene.kind
     readout = "solids"
-    takes_action_sets = True
     episode_extra = "orientations"
     about = WORKBENCH_ABOUT
     about_one_suite = True

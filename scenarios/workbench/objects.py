@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from wmladder.envs.core.arrays import Vec3
 from wmladder.envs.core.errors import InputError
 from wmladder.envs.workbench.colors import COLORS, color_name
-from wmladder.envs.workbench.scene import Solid
+from wmladder.envs.workbench.scene import LONG, Solid
 from wmladder.scenarios.core.seeds import Draw
 
 RADII = (0.022, 0.027)  # m
@@ -22,7 +22,6 @@ PROPORTIONS: dict[str, Vec3] = {  # half extents, in radii
 }
 LYING = ("capsule", "dumbbell")  # unless told
 ROLLING = ("can", "capsule", "dumbbell", "puck", "tin")  # when they lie
-LONG = ("capsule", "dumbbell", "tee", "flap")  # unlike any other shape, even when blurred
 SHARED_COLOR = 0.5  # chance that an object has the colour of an earlier one, where only one of the two is long
 
 

@@ -17,6 +17,13 @@ FORMATS = Path(__file__).parent.parent / "formats"
 SMALL = {"suite": "smoke", "scenes": 1, "workers": 1, "progress": False, "observer": False}
 
 
+class Discrete:
+    spec = {"action_set": [(0, 0), (1, 0)]}
+
+    def predict(self, query):
+        pytest.fail("It must not be asked.")
+
+
 @pytest.fixture(scope="module")
 def training_set(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bench") / "train"
@@ -87,6 +94,7 @@ def test_two_worlds_are_never_mixed(options):
         ("oracle", {"world": "workbench", "suite": "quick-v1"}, "quick-v2"),
         ("latent", {"world": "workbench"}, "tabletop"),
         ("no-gravity", {}, "workbench"),
+        (Discrete(), {"world": "workbench"}, "no action_set"),
     ],
 )
 def test_what_a_world_lacks_is_refused_with_its_cause(model, options, message):
