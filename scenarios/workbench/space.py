@@ -44,7 +44,7 @@ def measure_space(branch: Branch, positions: Floats, orientations: Floats, count
 def _angles(scene: WorkbenchScene, read: Floats, true: Floats) -> Floats:
     """Degrees between the objects' orientations, [K, objects], with NaN where none shows."""
     angles = np.full(read.shape[:2], np.nan)
-    for index in np.flatnonzero(np.isfinite(read[..., 0]).any(axis=0)[2:]) + 2:
+    for index in np.flatnonzero(np.isfinite(read[:, 2:, 0]).any(axis=0)) + 2:
         given = np.isfinite(read[:, index, 0])
         angles[given, index] = turn_between(scene.bodies[index], matrix(read[given, index]), matrix(true[given, index]))
     return np.asarray(np.degrees(angles[:, 2:]))

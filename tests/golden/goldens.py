@@ -142,6 +142,19 @@ def version_2():
 
 
 @golden
+def workbench():
+    """A case of each of its scenarios, the order of its training mix, and figures through its readout."""
+    freeze("standard-v2", "suite", world="workbench")
+    data = wmladder.generate("train-v2", "data", world="workbench", episodes=16, size=32, **QUIET)
+    return {
+        "manifest": stored.read_manifest(Path("suite")),
+        "cases": stored.read_cases(Path("suite")),
+        "scenario_order": [episode.scenario for episode in wmladder.load(data)],
+        "sure-grasp": headline("sure-grasp", ["bench-place", "bench-near-miss"], suite="smoke-v2", size=64),
+    }
+
+
+@golden
 def pixels():
     """Every scenario, through pixels."""
     return run("hot", EVERY_SCENARIO)

@@ -16,9 +16,11 @@ import pytest
 HERE = Path(__file__).parent
 DATA = HERE / "data"
 COMPARE = runpy.run_path(str(HERE / "compare.py"))
+GROUPS = {"workbench": pytest.mark.xdist_group("workbench")}  # to compile once
+NAMES = [pytest.param(path.stem, marks=GROUPS.get(path.stem, ())) for path in sorted(DATA.glob("*.json"))]
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in DATA.glob("*.json")))
+@pytest.mark.parametrize("name", NAMES)
 def test_same_as_the_release(name, tmp_path):
     if name != "public_interface" and (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         pytest.skip("The golden numbers were recorded on Linux x86_64.")

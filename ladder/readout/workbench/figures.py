@@ -149,7 +149,7 @@ class FreeBody(Figure):
 
     def at_spot(self, point: Floats, like: Floats | None) -> Floats:
         rotation = np.eye(3) if like is None else rotation_of(like)
-        on_the_bench = self._lying(self._camera.unproject(point, 0.0), 0.0, like)
+        on_the_bench = self._lying(self._camera.unproject(point, np.zeros(())), 0.0, like)
         raised = state_of(self._camera.unproject(point, extent(self._body, rotation) + RISES), rotation, like)
         return np.concatenate([on_the_bench, raised])
 

@@ -94,7 +94,7 @@ class FigureFitter:
 
     @property
     def state(self) -> Floats:
-        return self._model.states[self._index].copy()
+        return np.array(self._model.states[self._index])
 
     @property
     def is_shown(self) -> bool:
