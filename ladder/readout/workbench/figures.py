@@ -157,7 +157,13 @@ class FreeBody(Figure):
     def variations(self) -> list[Variation]:
         if self._body.shape == "ball":
             return [self._at_other_heights]
-        return [self._turned, self._at_other_heights, self._laid_on_the_bench]
+        usual = [self._turned, self._at_other_heights, self._laid_on_the_bench]
+        return [*usual, self._upright] if len(self._body.parts) > 1 else usual
+
+    def _upright(self, state: Floats) -> Floats:
+        """A compound body that is roughly placed may look likelier on its side or upside down."""
+        states = self._turned(state)
+        return np.asarray(states[rotation_of(states)[:, 2, 2] > 0.5])
 
     def _laid_on_the_bench(self, state: Floats) -> Floats:
         if state[2] - extent(self._body, rotation_of(state)) < RISES[1] / 2:  # these have been tried

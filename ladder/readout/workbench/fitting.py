@@ -25,6 +25,7 @@ from wmladder.ladder.readout.workbench.spots import color_cosine, spots_of
 
 # Misfits, as `Match` has them.
 GOOD = 0.015  # above what is usual for the figure
+ROUGH = 0.25  # likewise
 FAR = 0.4  # likewise
 WORST = 0.55  # a figure that does worse is not found
 
@@ -78,7 +79,7 @@ class Frame:
 
 def merit(match: Match) -> float:
     """What ranks two places of one figure. By gain alone, a ball would prefer a larger body of about its colour."""
-    return match.gain * ((1 - match.misfit) * color_cosine(match.seen, match.drawn)) ** 6
+    return match.gain * (1 - match.misfit) ** 4 * color_cosine(match.seen, match.drawn) ** 24
 
 
 class FigureFitter:
@@ -168,8 +169,8 @@ class FigureFitter:
                 continue
             self.show(states[0])
             self.refine_from_afar()
-            if self.rematch() > self.track.usual + FAR:
-                self.vary(FAR)
+            if self.rematch() > self.track.usual + ROUGH:
+                self.vary(ROUGH)
             if self.may_be_found and merit(self.track.match) > merit(best_match):
                 best, best_match = self.state, self.track.match
             if best_match.misfit < self.track.usual + GOOD:
