@@ -8,7 +8,7 @@ WORKBENCH_ABOUT = {
     2: {
         "truth": "Two seconds in which the arm pushes, topples, stacks, or picks and places, or in which things roll "
         "and drop. On pixels, an error is the distance from the true position to the ray through the read one.",
-        "false_positive": "An arm that follows its actions can hide objects that go wrong, so the two are judged apart. "
+        "false_positive": "An arm that follows its actions can hide objects that go wrong, so both are judged. "
         "Flags look for a wrong clock, and for bodies that stand still, vanish or double. Losing over a tenth of the "
         "bodies raises unreadable.",
     },

@@ -74,8 +74,8 @@ class Figure(ABC):
         self.color = (red, green, blue)
 
     @abstractmethod
-    def at_spot(self, point: Floats, like: Floats | None) -> Floats:
-        """States [N, STATE] in which it shows at a point (x, y), given as shares of the image's sides."""
+    def at_spot(self, point: Floats, like: Floats | None) -> list[Floats]:
+        """Sorts of states [N, STATE], the likeliest first, in which it shows at (x, y) in shares of the sides."""
 
     @property
     @abstractmethod
@@ -103,9 +103,9 @@ class Arm(Figure):
     def __init__(self, camera: Camera) -> None:
         super().__init__(camera, BLUE.color)
 
-    def at_spot(self, point: Floats, like: Floats | None) -> Floats:
+    def at_spot(self, point: Floats, like: Floats | None) -> list[Floats]:
         tip = self._camera.unproject(point, self._heights[2]) - PALM_HEIGHT * UP
-        return state_of(tip, self._rotations, like)
+        return [state_of(tip, self._rotations, like)]
 
     @property
     def first_variations(self) -> list[Variation]:
@@ -147,23 +147,18 @@ class FreeBody(Figure):
         rotations = resting_rotations(self._body, HEADINGS)
         return rotations, extent(self._body, rotations)
 
-    def at_spot(self, point: Floats, like: Floats | None) -> Floats:
+    def at_spot(self, point: Floats, like: Floats | None) -> list[Floats]:
         rotation = np.eye(3) if like is None else rotation_of(like)
         on_the_bench = self._lying(self._camera.unproject(point, np.zeros(())), 0.0, like)
         raised = state_of(self._camera.unproject(point, extent(self._body, rotation) + RISES), rotation, like)
-        return np.concatenate([on_the_bench, raised])
+        ups = rotation_of(on_the_bench)[:, 2, 2].round()  # upright, upside down, or on a side
+        return [*(on_the_bench[ups == up] for up in (1, -1, 0)), raised]
 
     @property
     def variations(self) -> list[Variation]:
         if self._body.shape == "ball":
             return [self._at_other_heights]
-        usual = [self._turned, self._at_other_heights, self._laid_on_the_bench]
-        return [*usual, self._upright] if len(self._body.parts) > 1 else usual
-
-    def _upright(self, state: Floats) -> Floats:
-        """A compound body that is roughly placed may look likelier on its side or upside down."""
-        states = self._turned(state)
-        return np.asarray(states[rotation_of(states)[:, 2, 2] > 0.5])
+        return [self._turned, self._at_other_heights, self._laid_on_the_bench]
 
     def _laid_on_the_bench(self, state: Floats) -> Floats:
         if state[2] - extent(self._body, rotation_of(state)) < RISES[1] / 2:  # these have been tried
@@ -201,8 +196,8 @@ class Flap(Figure):
         positions, rotations, _ = swung(body, np.radians(np.arange(-180.0, 180, 12)))
         self._swung = state_of(positions, rotations.as_matrix())
 
-    def at_spot(self, point: Floats, like: Floats | None) -> Floats:
-        return self._swung
+    def at_spot(self, point: Floats, like: Floats | None) -> list[Floats]:
+        return [self._swung]
 
     @property
     def variations(self) -> list[Variation]:

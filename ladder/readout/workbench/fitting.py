@@ -25,7 +25,6 @@ from wmladder.ladder.readout.workbench.spots import color_cosine, spots_of
 
 # Misfits, as `Match` has them.
 GOOD = 0.015  # above what is usual for the figure
-ROUGH = 0.25  # likewise
 FAR = 0.4  # likewise
 WORST = 0.55  # a figure that does worse is not found
 
@@ -162,21 +161,32 @@ class FigureFitter:
         radius, reach = (length / self._model.pixel for length in (self.figure.radius, self.figure.reach))
         best, best_match = ABSENT, NO_MATCH
         for point in spots_of(picture, left, self.figure.color, evidence.opacity, radius, reach, SPOTS):
-            states = self._ranked(self.figure.at_spot(point / self._canvas.side, self.track.last))
-            for variation in self.figure.first_variations:
-                states = self._ranked(variation(states[0])) if len(states) else states
-            if not len(states):
-                continue
-            self.show(states[0])
-            self.refine_from_afar()
-            if self.rematch() > self.track.usual + ROUGH:
-                self.vary(ROUGH)
+            self._fit_to_spot(point / self._canvas.side)
             if self.may_be_found and merit(self.track.match) > merit(best_match):
                 best, best_match = self.state, self.track.match
             if best_match.misfit < self.track.usual + GOOD:
                 break
         self.restore(best, best_match)
         return self.is_shown
+
+    def _fit_to_spot(self, point: Floats) -> None:
+        """Refine the best state of each sort, since a rough state's gain says little across sorts."""
+        best, best_match = ABSENT, NO_MATCH
+        for rough in self.figure.at_spot(point, self.track.last):
+            states = self._ranked(rough) if len(rough) else rough
+            for variation in self.figure.first_variations:
+                states = self._ranked(variation(states[0])) if len(states) else states
+            if not len(states):
+                continue
+            self.show(states[0])
+            self.refine_from_afar()
+            if self.rematch() < best_match.misfit:
+                best, best_match = self.state, self.track.match
+            if self.excess < GOOD:
+                break
+        self.restore(best, best_match)
+        if self.is_shown and self.excess > FAR:
+            self.vary(FAR)
 
     def restore(self, state: Floats, match: Match) -> None:
         if not np.array_equal(state, self._model.states[self._index]):
