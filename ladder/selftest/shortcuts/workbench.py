@@ -212,7 +212,7 @@ class TimedBarrier(FlatWorld):
         paths[:, 2] = seen + np.outer(np.minimum(travel, turn - REBOUND * (travel - turn)), step / speed)
         return paths
 
-    typical_depth = 0.06  # from the last sighting to the turn
+    typical_depth = 0.07  # from the last sighting to the turn
     typical_frames = 2.5  # from the end of the context to the last sighting, if the ball still shows
 
 

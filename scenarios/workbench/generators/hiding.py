@@ -27,7 +27,8 @@ ENTRIES = ((11.0, 13.0), (17.0, 19.0))  # frames in which it hides: within the c
 APPROACHES = ((0.2, 0.27), (0.25, 0.3))  # m from its start to there
 HIDING_DEPTH = 0.035  # m past a cover's edge at which it is typically out of sight
 COVER_LENGTHS = (0.17, 0.22)  # m
-BARRIER_DEPTHS = (0.025, 0.075)  # m that it travels out of sight before it meets a barrier
+# Metres that it travels out of sight before it meets a barrier. No typical depth is near both ranges.
+BARRIER_DEPTHS = ((0.025, 0.04), (0.08, 0.098))
 BARRIER_BOUNCE = 0.95
 FEWEST_HIDDEN = 3  # frames
 RETURN_FRAMES = 4  # in view again afterwards
@@ -58,7 +59,7 @@ def screen(rng: Draw, barrier: bool) -> Case:
     bench.add("ball", lane.at(START), size=(RADIUS,) * 3, velocity=(*lane.vector(speed), 0))
     bench.keep_clear(lane.at(START), lane.at(-START), 0.12)
     add_bystanders(bench, int(rng.random() < 0.5))
-    face = START + approach + rng.uniform(*BARRIER_DEPTHS) + RADIUS
+    face = START + approach + rng.uniform(*BARRIER_DEPTHS[rng.index // 4 % 2]) + RADIUS
     wall = slab(lane, (face, face + 3 * BOARD), around(0, 0.029), (0, top + 0.035), RUBBER, BARRIER_BOUNCE)
     scene = bench.scene()
     scenes = {False: scene, True: replace(scene, fixtures=(*scene.fixtures, wall))}
