@@ -73,7 +73,7 @@ def measure(row, branch, size):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", default=list(ROWS))
-    parser.add_argument("--scenes", type=int, default=6, help="of each scenario")
+    parser.add_argument("--scenes", type=int, default=4, help="of each scenario")
     parser.add_argument("--size", type=int, default=128)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
