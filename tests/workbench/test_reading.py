@@ -63,7 +63,7 @@ def test_the_readout_knows_nothing_of_where_bodies_start():
     np.testing.assert_array_equal(*readings)
 
 
-def test_a_copy_is_reported_and_a_small_body_gets_its_size():
+def test_a_copy_is_reported_and_a_large_body_gets_its_size():
     branch = branch_of("null-recolor")
     scene = branch.scene
     ball = scene.bodies[2]
@@ -74,9 +74,9 @@ def test_a_copy_is_reported_and_a_small_body_gets_its_size():
     both.positions[0, -1, 0] *= -1
     doubled = get_readout("solids").read(scene, shared_renderer(twice, (128, 128)).frames(both), Context(clip))
     assert doubled.status[0, 2] == DOUBLED and (doubled.status[0, [0, 1, 3]] == FOUND).all()
-    smaller = scene.with_body("ball", size=np.multiply(ball.size, 0.6))
-    shrunk = get_readout("solids").read(scene, shared_renderer(smaller, (128, 128)).frames(clip), Context(clip))
-    assert shrunk.size[0, 2] == pytest.approx(0.6, abs=0.07)
+    larger = scene.with_body("ball", size=np.multiply(ball.size, 1.3))
+    grown = get_readout("solids").read(scene, shared_renderer(larger, (128, 128)).frames(clip), Context(clip))
+    assert grown.size[0, 2] == pytest.approx(1.3, abs=0.03)
 
 
 def scored_values(name, edit):
