@@ -41,7 +41,7 @@ def small_versions(monkeypatch):
     copy_of("one-step-seen", "seen-b", scenes_of="pushing-b")
     first = replace(suites.get_suite("quick-v1"), scenarios=("one-step-seen", "passive", "pushing"), scenes=1)
     second = replace(first, name="quick-v2", scenarios=("seen-b", "passive", "pushing-b"), samples=32)
-    monkeypatch.setattr(suites, "SUITES", (second, first))
+    monkeypatch.setitem(suites.WORLDS, suites.TABLETOP, (second, first))
     monkeypatch.setitem(mix.MIXES, "train-v1", mix.Mix({"passive": 1, "pushing": 1}))
     monkeypatch.setitem(mix.MIXES, "train-v2", mix.Mix({"passive": 1, "pushing-b": 1}))
 

@@ -98,10 +98,10 @@ class Arm(Figure):
     reach = PALM[0]
     freedoms = np.array([*SLIDES, freedoms.TURN_Z, freedoms.OPEN])
     _heights = PALM_HEIGHT + np.linspace(0.01, REACH_HIGH[2] - 0.01, 5)
-    _rotations = matrix(np.linspace(-1.1, 1.1, 5)[:, None] * UP)
 
     def __init__(self, camera: Camera) -> None:
         super().__init__(camera, BLUE.color)
+        self._rotations = matrix(np.linspace(-1.1, 1.1, 5)[:, None] * UP)
 
     def at_spot(self, point: Floats, like: Floats | None) -> list[Floats]:
         tip = self._camera.unproject(point, self._heights[2]) - PALM_HEIGHT * UP
