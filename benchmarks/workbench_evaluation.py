@@ -9,7 +9,6 @@ from cube import run
 
 JOBS = {
     "compiling, and the smoke suite's rung 2": ["--suite", "smoke", "--rungs", "2", "--seed", "1"],
-    "rungs 1 to 6, without the observer": ["--rungs", "1-6", "--no-observer"],
     "rungs 1 to 6": ["--rungs", "1-6"],
     "rung 7": ["--rungs", "7"],
 }
