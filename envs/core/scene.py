@@ -11,7 +11,7 @@ from wmladder.envs.core.acting import USUAL_HORIZON
 from wmladder.envs.core.actions import ActionSpace
 from wmladder.envs.core.arrays import Array, Floats, Vec3
 from wmladder.envs.core.camera import Camera
-from wmladder.envs.core.errors import unknown
+from wmladder.envs.core.errors import InputError, unknown
 
 DRIVEN, PASSIVE = "driven", "passive"  # the usual names of a scene's two groups of bodies
 HUE_STEP = 0.382  # of the hue circle between two bodies' tracks in a report
@@ -160,6 +160,10 @@ class Scene(ABC):
     def has_lookalikes(self) -> bool:
         """Whether two bodies share a slot."""
         return len(set(self.slots.tolist())) < len(self.bodies)
+
+    def _require_distinct_names(self) -> None:
+        if len(set(self.names)) < len(self.bodies):
+            raise InputError(f"Bodies share a name: {', '.join(self.names)}. Give each its own.")
 
     def resting(self, frames: int) -> Floats:
         """Actions that do nothing from the scene's start, float32 [frames, A]."""

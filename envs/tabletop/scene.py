@@ -142,8 +142,7 @@ class TabletopScene(Scene):
     def __post_init__(self) -> None:
         if self.driven != [0]:
             raise InputError("A scene needs exactly one body of shape 'pusher'. Put it first.")
-        if len(set(self.names)) < len(self.bodies):
-            raise InputError(f"Bodies share a name: {', '.join(self.names)}. Give each its own.")
+        self._require_distinct_names()
 
     @property
     def dt(self) -> float:

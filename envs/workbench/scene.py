@@ -178,8 +178,7 @@ class WorkbenchScene(Scene):
     def __post_init__(self) -> None:
         if self.bodies[:2] != FINGERS or self.driven != [0, 1]:
             raise InputError("A scene's first two bodies are the arm's fingers, which stay as they are. Move the hand.")
-        if len(set(self.names)) < len(self.bodies):
-            raise InputError(f"Bodies share a name: {', '.join(self.names)}. Give each its own.")
+        self._require_distinct_names()
         if len(self.passive) > MOST_OBJECTS:
             raise InputError(f"A scene holds up to {MOST_OBJECTS} objects, and this has {len(self.passive)}.")
 
