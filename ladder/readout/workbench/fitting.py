@@ -173,7 +173,7 @@ class FigureFitter:
         """Refine the best state of each sort, since a rough state's gain says little across sorts."""
         best, best_match = ABSENT, NO_MATCH
         for rough in self.figure.at_spot(point, self.track.last):
-            states = self._ranked(rough) if len(rough) else rough
+            states = self._ranked(rough)
             for variation in self.figure.first_variations:
                 states = self._ranked(variation(states[0])) if len(states) else states
             if not len(states):
@@ -234,6 +234,8 @@ class FigureFitter:
 
     def _ranked(self, states: Floats) -> Floats:
         """Those of some rough states that explain anything, the best first."""
+        if not len(states):
+            return states
         gains = gains_of(self._model, self._frame.soft, self._index, states, True)
         order = np.argsort(-gains)
         return np.asarray(states[order[gains[order] > 0]])
