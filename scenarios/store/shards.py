@@ -1,6 +1,8 @@
 """Write a run of a training set's episodes."""
 
 import math
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,10 +33,8 @@ class Shard(NamedTuple):
 
 
 class Staged(NamedTuple):
-    """A shard's frames, actions and proprio, while they wait to be copied into the split's HDF5 file."""
+    """A shard's actions and proprio, while they wait beside its frames to be copied into the split's HDF5 file."""
 
-    chunks: Array  # uint8; every compressed frame, joined
-    ends: Array  # [frames]; where each chunk ends
     actions: Floats  # [frames, A]; an episode's last is NaN
     proprio: Floats  # [frames, P]; as a query gives it
     lengths: Array  # [episodes]; frames
@@ -50,11 +50,15 @@ def write_shard(folder: Path, recipe: Recipe, shard: Shard) -> int:
     episodes = shard.episodes(recipe)
     if is_made(folder, truth_file(*shard)) and is_made(folder, staged_file(*shard)):
         return len(episodes)
-    chunks: list[bytes] = []
     actions = []
     proprio = []
     rejected = []
-    with making(folder, truth_file(*shard)) as path, write_archive(path) as add:
+    with (
+        making(folder, staged_file(*shard)) as staged_path,
+        write_archive(staged_path, compress=False) as stage,
+        making(folder, truth_file(*shard)) as truth_path,
+        write_archive(truth_path) as add,
+    ):
         for episode in episodes:
             case = make_case(recipe.case_id(shard.split, episode))
             name = list(case.branches)[case.id.index % len(case.branches)]
@@ -62,23 +66,22 @@ def write_shard(folder: Path, recipe: Recipe, shard: Shard) -> int:
             for key, value in truth.items():
                 add(f"{episode}/{key}", value)
             # These are HDF5's own gzip chunks, made here so that workers share the compressing. ISA-L is
-            # as fast, but its bytes, and so the checksums, differ from run to run.
-            chunks += [zlib_ng.compress(frame.data, 1) for frame in frames]
+            # faster, but its bytes, and so the checksums, differ from run to run.
+            chunks = [zlib_ng.compress(frame.data, 1) for frame in frames]
+            stage(f"{episode}/chunks", np.frombuffer(b"".join(chunks), np.uint8))
+            stage(f"{episode}/ends", np.cumsum([len(chunk) for chunk in chunks]))
             branch = case.branches[name]
             actions.append(np.pad(branch.actions, ((0, 1), (0, 0)), constant_values=np.nan))
             proprio.append(kind_of(branch.scene).proprio(branch.scene, branch.clip))
             rejected.append(len(case.rejected))
-    staged = Staged(
-        chunks=np.frombuffer(b"".join(chunks), np.uint8),
-        ends=np.cumsum([len(chunk) for chunk in chunks]),
-        actions=np.concatenate(actions),
-        proprio=_join(proprio),
-        lengths=np.array([len(rows) for rows in actions]),
-        rejected=np.array(rejected),
-    )
-    with making(folder, staged_file(*shard)) as path, write_archive(path, compress=False) as add:
+        staged = Staged(
+            actions=np.concatenate(actions),
+            proprio=_join(proprio),
+            lengths=np.array([len(rows) for rows in actions]),
+            rejected=np.array(rejected),
+        )
         for key, array in staged._asdict().items():
-            add(key, array)
+            stage(key, array)
     return len(episodes)
 
 
@@ -92,6 +95,15 @@ def _join(proprio: list[Floats]) -> Floats:
 def read_staged(folder: Path, shard: Shard) -> Staged:
     with read_archive(folder / staged_file(*shard)) as archive:
         return Staged(*(archive[key] for key in Staged._fields))
+
+
+def staged_frames(folder: Path, recipe: Recipe, shard: Shard) -> Iterator[memoryview]:
+    """A shard's compressed frames in order. They are read an episode at a time, since large buffers are slow to map."""
+    with read_archive(folder / staged_file(*shard)) as archive:
+        for episode in shard.episodes(recipe):
+            chunks = archive[f"{episode}/chunks"].data
+            for first, last in pairwise([0, *archive[f"{episode}/ends"].tolist()]):
+                yield chunks[first:last]
 
 
 def _film_episode(recipe: Recipe, case: Case, name: str) -> tuple[Frames, dict[str, Any]]:

@@ -1,10 +1,9 @@
 """Write a training set: shards first, then one flat HDF5 file a split, a card and the manifest."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +36,7 @@ from wmladder.scenarios.store.layout import (
 from wmladder.scenarios.store.manifest import MANIFEST, TRAINING, seal
 from wmladder.scenarios.store.origins import find_origins
 from wmladder.scenarios.store.settings import Recipe, encode_recipe, encode_timing
-from wmladder.scenarios.store.shards import Shard, Staged, read_staged, shards_of, write_shard
+from wmladder.scenarios.store.shards import Shard, Staged, read_staged, shards_of, staged_frames, write_shard
 
 GZIP = {"compression": "gzip", "compression_opts": 1}
 ROWS_A_CHUNK = 1024  # of any column but the pixels
@@ -111,7 +110,7 @@ def _assemble(folder: Path, recipe: Recipe, split: Split, await_shard: Callable[
         for shard in shards_of(recipe, split):
             await_shard()
             staged = read_staged(folder, shard)
-            frame_crcs.append(_append_frames(pixels, staged))
+            frame_crcs.append(_append_frames(pixels, staged_frames(folder, recipe, shard), len(staged.actions)))
             for name, rows in _columns(staged, shard.episodes(recipe)).items():
                 _append_rows(file, name, rows)
             check()
@@ -159,12 +158,13 @@ def _append_rows(file: Any, name: str, rows: Array) -> None:
     column[(slice(start, None), *map(slice, widths))] = rows
 
 
-def _append_frames(pixels: Any, staged: Staged) -> Array:
-    """Copy a shard's compressed frames, and return their CRCs."""
+def _append_frames(pixels: Any, chunks: Iterable[memoryview], count: int) -> Array:
+    """Copy `count` compressed frames, and return their CRCs."""
     start = len(pixels)
-    pixels.resize(start + len(staged.ends), axis=0)
+    pixels.resize(start + count, axis=0)
     write_chunk = pixels.id.write_direct_chunk
-    chunks = [staged.chunks.data[first:last] for first, last in pairwise([0, *staged.ends.tolist()])]
+    crcs = []
     for row, chunk in enumerate(chunks, start):
         write_chunk((row, 0, 0, 0), chunk)
-    return np.array([crc(chunk) for chunk in chunks], np.uint32)
+        crcs.append(crc(chunk))
+    return np.array(crcs, np.uint32)
