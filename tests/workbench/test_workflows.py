@@ -9,7 +9,11 @@ import wmladder
 from wmladder.envs.core.kinds import decode_scene
 from wmladder.ladder.data.export import export
 from wmladder.ladder.models.builtin import BuiltinModel
+from wmladder.ladder.models.observer.model import Observer
+from wmladder.ladder.run.choosing import make_plan
+from wmladder.ladder.run.preparing import prepare
 from wmladder.ladder.selftest.run import selftest
+from wmladder.scenarios.core.ids import CaseId
 
 pytestmark = pytest.mark.xdist_group("workbench")
 
@@ -100,6 +104,15 @@ def test_two_worlds_are_never_mixed(options):
 def test_what_a_world_lacks_is_refused_with_its_cause(model, options, message):
     with pytest.raises(wmladder.InputError, match=message):
         wmladder.evaluate(model, **SMALL | options)
+
+
+def test_the_observer_leaves_a_resting_body_where_it_is_though_it_reads_it_upside_down():
+    plan = make_plan(world="workbench")
+    question = prepare(plan, plan.default_spec, CaseId("bench-one-step", 2, seed=1)).questions[0]
+    imagined = Observer(track="positions").imagine(question)
+    cup = question.branch.scene.names.index("cup")
+    errors = imagined.positions[:, 0, cup] - question.branch.future.positions[0, 0, cup]
+    assert np.abs(errors).max() < 0.005
 
 
 def test_the_observer_foresees_a_grasp_and_a_drop():
