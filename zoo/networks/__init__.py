@@ -1,0 +1,1 @@
+"""Each model's network and loss. The libraries give the layers."""

@@ -1,0 +1,1 @@
+"""The study of whether the cheap rungs predict planning. PLAN.md says what was fixed beforehand."""
