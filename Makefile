@@ -7,7 +7,7 @@ READY := $(VENV)/.has-dev
 PINS = $(shell $(BIN)/python -c 'import sys; sys.version_info < (3, 15) and print("--constraint constraints.txt")')
 
 .PHONY: install demo test test-long lint format wheel-check environments selftest sensitivity mutation policies bench \
-	memory shipped-models readout against-release million outside checkpoint-tasks workbench lerobot
+	memory shipped-models readout against-release million outside checkpoint-tasks workbench lerobot zoo study
 
 install: $(READY)
 	touch $(VENV)/.has-torch $(VENV)/.has-test
@@ -74,6 +74,7 @@ bench: $(READY)
 	$(BIN)/python benchmarks/cube.py
 	$(BIN)/python benchmarks/workbench_generation.py
 	$(BIN)/python benchmarks/workbench_evaluation.py
+	$(BIN)/python benchmarks/sweep.py
 
 memory: $(READY)
 	$(BIN)/python benchmarks/memory.py
@@ -108,6 +109,19 @@ workbench: $(READY)
 	$(BIN)/python benchmarks/workbench_planning.py table
 	$(BIN)/wmladder selftest --world workbench --rungs 1-6 --seeds 10 --spoilings none --resume
 	$(BIN)/wmladder selftest --world workbench --rungs 7 --seeds 1 --spoilings none --resume
+
+# stable-worldmodel's models need none of the data formats and simulators that it depends on.
+$(VENV)/.zoo: $(READY) zoo/requirements.txt
+	$(BIN)/python -m pip install --quiet $(PINS) --requirement zoo/requirements.txt
+	$(BIN)/python -m pip install --quiet --no-deps stable-worldmodel==0.1.1
+	touch $@
+
+zoo: $(VENV)/.zoo
+	$(BIN)/python -m pytest tests/test_zoo.py
+
+study: $(VENV)/.zoo
+	OMP_NUM_THREADS=1 $(BIN)/python -m zoo.study.score
+	$(BIN)/python -m zoo.study.analyse
 
 # LeRobot pins versions of its own, so it gets an environment apart.
 lerobot: $(READY)

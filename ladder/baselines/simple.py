@@ -60,7 +60,9 @@ class BaselineInput:
         return self.answer_with_positions(paths.positions)
 
     def answer_with_positions(self, positions: Floats) -> Answer:
-        """Positions [S, K, O, 3], without the bodies that are not scored."""
+        """Positions [S, K, O, 3], on the pixel track without the bodies that do not show."""
+        if self.track != PIXELS:
+            return Answer(positions=positions)
         scored = self.filmed.scored(self.name, self.track)
         return Answer(positions=np.where(scored[..., None], positions, np.nan))
 

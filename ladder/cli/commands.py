@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -10,13 +10,20 @@ from typer import Argument, Option
 import wmladder
 from wmladder.envs.core.errors import InputError, need_extra
 from wmladder.envs.core.paths import user_path
+from wmladder.ladder.models.interface import ModelError
+
+if TYPE_CHECKING:
+    from wmladder.ladder.run.plan import Plan
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 check = typer.Typer(no_args_is_help=True, help="Find mistakes before they cost a run.", rich_markup_mode=None)
 app.add_typer(check, name="check")
 
 ModelName = Annotated[
-    str, Argument(metavar="MODEL", help="A built-in model, file.py:attr, module:attr, a checkpoint or a folder.")
+    str,
+    Argument(
+        metavar="MODEL", help="A built-in model, file.py:attr[@CHECKPOINT], module:attr, a checkpoint or a folder."
+    ),
 ]
 Rungs = Annotated[str | None, Option(metavar="LIST", help="Such as 1,2 or 1-4. Default: all.")]
 ScenarioName = Annotated[
@@ -44,6 +51,17 @@ Fps = Annotated[float | None, Option(help="Of a folder of predictions: frames fo
 SkipFrames = Annotated[int | None, Option(help="Of a folder of predictions: frames that precede the future.")]
 Python = Annotated[str | None, Option(metavar="PROGRAM", help="Run the model in this other Python.")]
 Timeout = Annotated[float | None, Option(help="Seconds that one call into --python may take. Default: 1800.")]
+Planner = Annotated[str | None, Option(help="For rung 7: cem, mppi or shooting. Default: cem.")]
+Episodes = Annotated[int | None, Option(help="For rung 7: scenes a task to play; the rest are only ranked.")]
+Perceptual = Annotated[bool, Option("--perceptual", help="Add DINOv2 feature distance to rung 2.")]
+NoObserver = Annotated[bool, Option("--no-observer", help="Leave out the observer's figures, which saves time.")]
+TrainData = Annotated[Path | None, Option(metavar="DIR", help="The training set whose scenes count as seen.")]
+SavePredictions = Annotated[Path | None, Option(metavar="DIR", help="Keep the output, to score it again.")]
+AllowMissing = Annotated[bool, Option("--allow-missing", help="Score unusable prediction files at the cap.")]
+RequirePass = Annotated[bool, Option("--require-pass", help="Exit with 3 if a rung fails.")]
+NoWorseThan = Annotated[
+    Path | None, Option(metavar="RUN", help="Exit with 3 if a rung is clearly worse than in this run.")
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace what wmladder wrote to --out before.")]
 
 
@@ -151,44 +169,30 @@ def evaluate(
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
     name: Annotated[str | None, Option(help="What to call the model in the results.")] = None,
-    planner: Annotated[str | None, Option(help="For rung 7: cem, mppi or shooting. Default: cem.")] = None,
-    episodes: Annotated[int | None, Option(help="For rung 7: scenes a task to play; the rest are only ranked.")] = None,
-    perceptual: Annotated[bool, Option("--perceptual", help="Add DINOv2 feature distance to rung 2.")] = False,
-    no_observer: Annotated[
-        bool, Option("--no-observer", help="Leave out the observer's figures, which saves time.")
-    ] = False,
+    planner: Planner = None,
+    episodes: Episodes = None,
+    perceptual: Perceptual = False,
+    no_observer: NoObserver = False,
     python: Python = None,
     timeout: Timeout = None,
-    train_data: Annotated[
-        Path | None, Option(metavar="DIR", help="The training set whose scenes count as seen.")
-    ] = None,
-    save_predictions: Annotated[Path | None, Option(metavar="DIR", help="Keep the output, to score it again.")] = None,
+    train_data: TrainData = None,
+    save_predictions: SavePredictions = None,
     fps: Fps = None,
     skip_frames: SkipFrames = None,
-    allow_missing: Annotated[
-        bool, Option("--allow-missing", help="Score unusable prediction files at the cap.")
-    ] = False,
-    require_pass: Annotated[bool, Option("--require-pass", help="Exit with 3 if a rung fails.")] = False,
-    no_worse_than: Annotated[
-        Path | None, Option(metavar="RUN", help="Exit with 3 if a rung is clearly worse than in this run.")
-    ] = None,
+    allow_missing: AllowMissing = False,
+    require_pass: RequirePass = False,
+    no_worse_than: NoWorseThan = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Score a model on the ladder."""
     from wmladder.ladder.cli.tables import print_results
-    from wmladder.ladder.compare.conditions import require_comparable_with
     from wmladder.ladder.compare.gates import shortfalls
-    from wmladder.ladder.compare.loading import StoredRun
     from wmladder.ladder.results.public import from_public
-    from wmladder.ladder.run.conditions import planned_conditions
     from wmladder.ladder.run.suite_version import plan_for
 
-    if no_worse_than:  # refuse before the run is paid for
-        earlier = StoredRun.read(no_worse_than)
-        if earlier.folder.resolve() == user_path(out).resolve():
-            raise InputError("--no-worse-than must name another folder than --out.")
+    if no_worse_than:
         plan = plan_for(model, suite, rungs, scenes, size, seed, scenarios, planner, episodes, train_data, world)
-        require_comparable_with(earlier, planned_conditions(plan))
+        _require_comparable(no_worse_than, plan, [out])
     results = wmladder.evaluate(
         model,
         out,
@@ -217,9 +221,104 @@ def evaluate(
     )
     print_results(from_public(results))
     print(f"Report: {out / 'report.html'}")
-    found = shortfalls(user_path(out), require_pass=require_pass, earlier=no_worse_than)
-    if found:
-        print(*found, sep="\n", file=sys.stderr)
+    _exit_for_missed_gates(shortfalls(user_path(out), require_pass=require_pass, earlier=no_worse_than))
+
+
+@app.command()
+def sweep(
+    models: Annotated[list[str], Argument(metavar="MODEL MODEL...", help="Models as for eval, in the order to plot.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the page, and for the runs 1, 2 and so on.")],
+    adapter: Annotated[
+        str | None,
+        Option(metavar="file.py:attr", help="Each MODEL is then a checkpoint, whose path this is called with."),
+    ] = None,
+    suite: SuiteName = "quick",
+    world: World = None,
+    rungs: Rungs = None,
+    scenarios: Scenarios = None,
+    scenes: Scenes = None,
+    size: Size = None,
+    seed: Seed = None,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
+    names: Annotated[list[str] | None, Option("--name", help="What to call the models. Repeat it for each.")] = None,
+    planner: Planner = None,
+    episodes: Episodes = None,
+    perceptual: Perceptual = False,
+    no_observer: NoObserver = False,
+    python: Python = None,
+    timeout: Timeout = None,
+    train_data: TrainData = None,
+    save_predictions: SavePredictions = None,
+    fps: Fps = None,
+    skip_frames: SkipFrames = None,
+    allow_missing: AllowMissing = False,
+    require_pass: RequirePass = False,
+    no_worse_than: NoWorseThan = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Score many models on the same scenes, and plot each rung against their order."""
+    from wmladder.ladder.cli.tables import print_sweep
+    from wmladder.ladder.compare.gates import shortfalls
+    from wmladder.ladder.run.suite_version import plan_for
+    from wmladder.ladder.sweep.index import PAGE, run_folder
+
+    if no_worse_than:
+        plan = plan_for("oracle", suite, rungs, scenes, size, seed, scenarios, planner, episodes, train_data, world)
+        _require_comparable(no_worse_than, plan, [run_folder(out, index) for index in range(len(models))])
+    runs = wmladder.sweep(
+        models,
+        out,
+        adapter=adapter,
+        suite=suite,
+        world=world,
+        rungs=rungs,
+        scenarios=scenarios,
+        scenes=scenes,
+        size=size,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+        names=names,
+        planner=planner,
+        episodes=episodes,
+        perceptual=perceptual,
+        observer=not no_observer,
+        python=python,
+        timeout=timeout,
+        train_data=train_data,
+        save_predictions=save_predictions,
+        fps=fps,
+        skip_frames=skip_frames,
+        allow_missing=allow_missing,
+        overwrite=overwrite,
+    )
+    print_sweep(user_path(out))
+    print(f"Page: {out / PAGE}")
+    if None in runs:
+        raise ModelError(f"{runs.count(None)} of the {len(runs)} models failed. The same command tries them again.")
+    found = []
+    for index in range(len(runs)):
+        missed = shortfalls(run_folder(user_path(out), index), require_pass=require_pass, earlier=no_worse_than)
+        found += [f"Model {index + 1}: {sentence}" for sentence in missed]
+    _exit_for_missed_gates(found)
+
+
+def _require_comparable(earlier_folder: Path, plan: "Plan", outs: list[Path]) -> None:
+    """Refuse a --no-worse-than that cannot be met, before the run is paid for."""
+    from wmladder.ladder.compare.conditions import require_comparable_with
+    from wmladder.ladder.compare.loading import StoredRun
+    from wmladder.ladder.run.conditions import planned_conditions
+
+    earlier = StoredRun.read(earlier_folder)
+    if earlier.folder.resolve() in [user_path(out).resolve() for out in outs]:
+        raise InputError("--no-worse-than must name another folder than --out.")
+    require_comparable_with(earlier, planned_conditions(plan))
+
+
+def _exit_for_missed_gates(sentences: list[str]) -> None:
+    if sentences:
+        print(*sentences, sep="\n", file=sys.stderr)
         raise typer.Exit(3)
 
 
@@ -253,11 +352,15 @@ def compare(
 
 
 @app.command()
-def report(run: Annotated[Path, Argument(metavar="RUN", help="A folder that eval wrote.")]) -> None:
-    """Build a run's report again, without the model."""
+def report(run: Annotated[Path, Argument(metavar="RUN", help="A folder that eval or sweep wrote.")]) -> None:
+    """Build a run's report, or all of a sweep's, without the models."""
     from wmladder.ladder.report.page import write_report
+    from wmladder.ladder.sweep.index import INDEX
+    from wmladder.ladder.sweep.page import write_reports
 
-    print(f"Report: {write_report(user_path(run))}")
+    folder = user_path(run)
+    write = write_reports if (folder / INDEX).exists() else write_report
+    print(f"Report: {write(folder)}")
 
 
 @app.command()

@@ -3,23 +3,29 @@
 import math
 import sys
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from wmladder.ladder.core.exchange import LATENT
 from wmladder.ladder.core.table import FLOOR
 from wmladder.ladder.core.wording import counted, format_estimate
 from wmladder.ladder.models.registry import built_in_models
-from wmladder.ladder.results.records import Conditions, RungResult, RunResult
+from wmladder.ladder.results.headlines import latent_track
+from wmladder.ladder.results.records import Conditions, RunResult, TrackResult
 from wmladder.ladder.results.worlds import floor_is_headline, rungs_of
 from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.ladder.rungs.latent import on_track
 from wmladder.ladder.rungs.verdict import FAIL, INCONCLUSIVE, NOT_APPLICABLE, PASS, Decision, Flag, with_untested
 from wmladder.ladder.selftest.claims import Claim
 from wmladder.ladder.selftest.run import Tally
 from wmladder.ladder.stats.intervals import Estimate
+from wmladder.ladder.sweep.index import read_members
 from wmladder.scenarios.core.finding import Finding
 from wmladder.scenarios.core.registry import all_scenarios, load_installed
 from wmladder.scenarios.core.suites import SUITES, Suite, get_suite
@@ -94,8 +100,25 @@ def print_results(run: RunResult) -> None:
         headline = list(rungs[number].headline)
         if floor_is_headline(conditions.shared):
             headline.append(FLOOR)
-        rows.append((f"{number} {result.title}", _verdict_cell(result.decision), _details(result, headline)))
+        rows.append((f"{number} {result.title}", _verdict_cell(result.decision), _details(result.main, headline)))
+        if latent := latent_track(result):
+            headline = list(on_track(rungs[number], LATENT).headline)
+            rows.append(("  in latent space", _verdict_cell(latent.decision), _details(latent, headline)))
     print_table(("Rung", "Verdict", "Why, with 95% intervals"), rows, spaced=True)
+
+
+def print_sweep(folder: Path) -> None:
+    """Print each model's rungs by their verdict, or why it has none."""
+    rows: list[tuple[str, str, Text]] = []
+    for member in read_members(folder):
+        by_verdict = defaultdict(list)
+        for number, result in member.run.rungs.items() if member.run else ():
+            by_verdict[result.decision.verdict].append(with_untested(str(number), result.decision.untested))
+        lines = [
+            Text(f"{verdict}: {', '.join(rungs)}", VERDICT_STYLES[verdict]) for verdict, rungs in by_verdict.items()
+        ]
+        rows.append((str(member.number), member.name, Text("\n").join(lines or [Text(f"Failed. {member.failure}")])))
+    print_table(("", "Model", "Rungs"), rows, wrapping=2)
 
 
 def _verdict_cell(decision: Decision) -> Text:
@@ -114,15 +137,16 @@ def _heading(conditions: Conditions) -> str:
     return f"{model} on {shared.suite}: {scenes} a stratum, {shared.size_text} px, seed {shared.seed}"
 
 
-def _details(result: RungResult, headline: Sequence[str]) -> Text:
+def _details(result: TrackResult, headline: Sequence[str]) -> Text:
     decision = result.decision
+    metrics = result.overall.metrics
     lines = [Text(decision.reason)]
     lines += [Text(note) for note in decision.notes]
-    lines += [_metric_line(name, result.metrics[name]) for name in headline if name in result.metrics]
-    unreadable = result.metrics.get("unreadable")
+    lines += [_metric_line(name, metrics[name]) for name in headline if name in metrics]
+    unreadable = metrics.get("unreadable")
     if unreadable is not None and math.isfinite(unreadable.value) and unreadable.value != 0:
         names = ["unreadable", "missing", "doubled", *(f"readable_{name}" for name in headline)]
-        lines += [_metric_line(name, result.metrics[name]) for name in names if name in result.metrics]
+        lines += [_metric_line(name, metrics[name]) for name in names if name in metrics]
     lines += [Text(f"{name}: {finding}") for name, finding in decision.findings.items()]
     if decision.flags:
         lines.append(_flags_line(decision.flags))

@@ -35,7 +35,7 @@ class BranchTruth:
     onward: Floats  # [K or more, O, 3]; the first run, as far as it was simulated
     velocities: Floats  # [O, 3] in the last frame of the context, m/s
     resting: bool  # every action of the future is the one that does nothing
-    scored: Bools  # [K, O]; pixels answer only for what the truth shows, and other tracks for everything
+    scored: Bools  # [K, O]; pixels and a probe answer only for what the truth shows, and positions for everything
     shown: Floats  # [K, O]; share of each body that shows; off the pixel track 1, unless the rung `uses_sight`
     concealed: Bools  # [K, O]; pixels must not show the body, since the truth wholly hides it
     subject_shown: Floats  # [R, K]; share of the subject that shows in each run; off the pixel track 1

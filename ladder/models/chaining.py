@@ -51,12 +51,17 @@ def _rest(scene: Scene, actions: Array, spec: ModelSpec) -> Array:
 def _continued(query: Query, output: Output, scenes: Sequence[Scene]) -> Query:
     """The next query. It is made of the model's own output, and so holds nothing of the true future."""
     wants_state = query.positions is not None or query.proprio is not None
-    if "positions" not in output and (wants_state or "frames" not in output):
+    wants_latents = query.latents is not None
+    lacks_positions = "positions" not in output and (wants_state or ("frames" not in output and not wants_latents))
+    if lacks_positions or (wants_latents and "latents" not in output):
         raise InputError(
             "Blocks are chained from what the model returns, so it must return frames, and positions too if its inputs "
-            "hold positions or proprio. Otherwise leave block out, and roll forward inside predict."
+            "hold positions or proprio. To chain latents, return them and name them among the inputs. Otherwise leave "
+            "block out, and roll forward inside predict."
         )
     fields: dict[str, Any] = {}
+    if query.latents is not None:
+        fields["latents"] = _latest(query.latents, output["latents"])
     if "frames" in output:
         fields["frames"] = _latest(query.frames, output["frames"])
     if query.positions is not None:

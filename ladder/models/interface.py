@@ -15,7 +15,7 @@ from wmladder.envs.core.errors import InputError, require_known
 from wmladder.ladder.models.standalone import declared_spec
 from wmladder.scenarios.core import limits
 
-INPUTS = ("camera", "goal", "needed", "objects", "positions", "prompt", "proprio")
+INPUTS = ("camera", "goal", "latents", "needed", "objects", "positions", "prompt", "proprio")
 STORED_SPEC_KEYS = (
     "size",
     "context",
@@ -57,6 +57,7 @@ class Query:
     prompt: list[str] | None = None  # [B]; a sentence that names what is in view
     needed: Array | None = None  # int64 [N]; the predicted steps that will be read; the rest may be left blank
     goal: dict[str, Array] | None = None  # in planning: `body` int64 [B], `position` [B, 3], `image` [B, H, W, 3]
+    latents: Floats | None = None  # float32 [B, C, ...]; what the model's `encode` gives for the context
 
     def copy(self) -> Self:
         return deepcopy(self)
@@ -76,7 +77,7 @@ class ModelSpec:
         max_batch: The most rows in one call.
         stochastic: Whether seeds change its output. If not, it is asked for one sample.
         uses_actions: If not, it is not judged on what only actions can tell.
-        inputs: Extra query fields: any of camera, goal, needed, objects, positions, prompt and proprio.
+        inputs: Extra query fields: any of camera, goal, latents, needed, objects, positions, prompt and proprio.
     """
 
     size: tuple[int, int] | None = None

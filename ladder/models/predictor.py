@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wmladder.envs.core.arrays import Array
 from wmladder.envs.core.paths import user_path
 from wmladder.envs.core.scene import Scene
 from wmladder.envs.core.sizes import FrameSize
@@ -110,6 +111,10 @@ class Predictor(ABC):
 
     def fit_probe(self, clips: Callable[[], Iterable[ProbeClips]], scenes: int) -> None:
         """Fit a probe, and set `probe_report`. Each call of `clips` goes through the same `scenes` scenes."""
+        raise NotImplementedError(f"{self.name} gives no latents.")
+
+    def nearest_steps(self, question: Question) -> Array:
+        """For each step of a first sample, the true step whose latent is nearest to it. -1 is the context's last."""
         raise NotImplementedError(f"{self.name} gives no latents.")
 
     def suits(self, scene: Scene) -> bool:

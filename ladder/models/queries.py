@@ -50,7 +50,7 @@ def make_prompt(question: Question, spec: ModelSpec, *, goal: bool = False) -> P
         steps=question.steps,
         scene=branch.scene,
         halved=question.request.halved,
-        goal=_goal(question) if goal or "goal" in spec.inputs else None,
+        goal=goal_of(question) if goal or "goal" in spec.inputs else None,
         outcomes=branch.positions[:outcomes] if outcomes else None,
     )
 
@@ -66,7 +66,7 @@ def _proprio(question: Question) -> Floats:
     return np.where(hidden[:, None], np.nan, proprio)
 
 
-def _goal(question: Question) -> dict[str, Array] | None:
+def goal_of(question: Question) -> dict[str, Array] | None:
     """The goal, with a picture of it in which the other bodies are where they are now, if they can be seen there."""
     goal = question.case.goal
     if goal is None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from wmladder.envs.core.errors import InputError, unknown
 from wmladder.ladder.models.builtin import BuiltinModel
+from wmladder.ladder.models.encoded import EncodedModel
 from wmladder.ladder.models.fitting import fitted_spec
 from wmladder.ladder.models.learned import LearnedModel
 from wmladder.ladder.models.observer.model import Observer
@@ -24,6 +25,7 @@ _PREDICTORS: list[type[Predictor]] = [
     SpoiledModel,
     BuiltinModel,
     Observer,
+    EncodedModel,
     LearnedModel,
     PredictionFolder,
     UserModel,

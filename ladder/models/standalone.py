@@ -8,6 +8,7 @@ from __future__ import annotations
 import dataclasses
 import importlib.util
 import inspect
+import re
 import sys
 from collections.abc import Mapping
 from functools import partial
@@ -16,6 +17,7 @@ from types import SimpleNamespace
 from typing import IO, Any
 
 METHODS = ("predict", "encode", "log_prob", "cost")
+WITH_CHECKPOINT = re.compile(r"((?:.+?\.py|[\w.]+):[\w.]+)@(.+)", re.IGNORECASE)
 
 
 def _load_by_path(name: str, path: Path) -> Any:
@@ -37,6 +39,39 @@ else:  # run as a script, by a Python that may not have wmladder
 identify = identity.identify
 to_numpy = identity.to_numpy
 send = partial(pipes.send, to_numpy=to_numpy)
+
+
+def split_checkpoint(target: str) -> tuple[str, str]:
+    """Split `file.py:attr@checkpoint` at its `@`. Any other target has no checkpoint."""
+    match = WITH_CHECKPOINT.fullmatch(target)
+    return (match[1], match[2]) if match else (target, "")
+
+
+def model_name(target: str) -> str:
+    """What results call a model: its attribute, with any checkpoint."""
+    source, checkpoint = split_checkpoint(target)
+    attribute = source.rpartition(":")[2]
+    return f"{attribute}@{checkpoint}" if checkpoint else attribute
+
+
+def load(target: str) -> tuple[Any, str]:
+    """Return the model that a target names, and its `file.py:attr` in a form that holds in any working folder."""
+    source, checkpoint = split_checkpoint(target)
+    source = imports.with_absolute_path(source)
+    if not checkpoint:
+        return instantiate(imports.import_attribute(source)), source
+    path = Path(checkpoint).expanduser().absolute()
+    if not path.exists():
+        raise imports.BadTarget(f"There is no checkpoint {checkpoint}. Give its path from {Path.cwd()}.")
+    factory = imports.import_attribute(source)
+    try:
+        inspect.signature(factory).bind(str(path))
+    except TypeError as error:
+        raise imports.BadTarget(
+            f"{model_name(source)} cannot be called with a checkpoint's path ({error}). "
+            "Name a class or a function that takes the path, and builds the model."
+        ) from None
+    return instantiate(factory(str(path))), source
 
 
 def instantiate(candidate: Any) -> Any:
@@ -64,7 +99,8 @@ def _require_no_arguments(factory: Any) -> None:
         name = getattr(factory, "__name__", type(factory).__name__)
         raise imports.BadTarget(
             f"{name} cannot be called without arguments ({error}). "
-            "Name an object with predict(query), or a class or function that builds one from no arguments."
+            "Name an object with predict(query), or a class or function that builds one from no arguments. "
+            f"To give it a checkpoint's path, write {name}@PATH."
         ) from None
 
 
@@ -102,8 +138,7 @@ def _describe_model(model: Any, target: str) -> dict[str, Any]:
 def serve(target: str, replies: IO[bytes], requests: IO[bytes]) -> None:
     """Load a model, describe it, and answer calls of its methods until the requests end."""
     try:
-        target = imports.with_absolute_path(target)
-        model = instantiate(imports.import_attribute(target))
+        model, target = load(target)
     except imports.BadTarget as error:
         send(replies, {"refused": str(error)})
         return

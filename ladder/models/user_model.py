@@ -12,20 +12,27 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Array, Floats, Frames
 from wmladder.envs.core.errors import InputError
-from wmladder.envs.core.imports import import_attribute, with_absolute_path
 from wmladder.envs.core.paths import user_path
 from wmladder.envs.core.scene import Scene
 from wmladder.ladder.core.exchange import Answer
 from wmladder.ladder.models.chaining import chain
 from wmladder.ladder.models.identity import all_held, digest_settings, identify
 from wmladder.ladder.models.interface import ModelSpec, Query
+from wmladder.ladder.models.latents import LatentReader
 from wmladder.ladder.models.loading import UserCode
 from wmladder.ladder.models.outputs import Output, check_latents, check_output, check_row_values
 from wmladder.ladder.models.predictor import Predictor, Target
-from wmladder.ladder.models.queries import PromptRow, encode_arguments, log_prob_arguments, make_prompt, make_query
+from wmladder.ladder.models.queries import (
+    PromptRow,
+    encode_arguments,
+    goal_of,
+    log_prob_arguments,
+    make_prompt,
+    make_query,
+)
 from wmladder.ladder.models.question import Prompt, Question
 from wmladder.ladder.models.remote import RemoteModel
-from wmladder.ladder.models.standalone import instantiate
+from wmladder.ladder.models.standalone import instantiate, load, model_name
 from wmladder.ladder.models.torch_model import TorchModel
 from wmladder.ladder.models.torch_modes import (
     TRAINING_MODE_WARNING,
@@ -34,7 +41,8 @@ from wmladder.ladder.models.torch_modes import (
     modules_in,
     statistics_handed_back,
 )
-from wmladder.ladder.readout.probe.probe import Probe, ProbeClips, fit_probe
+from wmladder.ladder.readout.probe.familiar import sketched
+from wmladder.ladder.readout.probe.probe import ProbeClips
 from wmladder.scenarios.core.own_folder import OwnFolder
 
 DEFAULT_TIMEOUT = 1800.0  # s for one call to a model in another Python
@@ -52,13 +60,17 @@ class UserModel(Predictor):
         self.name = name
         self.spec = ModelSpec.of(model)
         self._identity = identity
-        self._probe: Probe | None = None
+        self._reader: LatentReader | None = None
         self._output_names: tuple[str, ...] = ()  # that its first call returned
         self._latent_shape: tuple[int, ...] | None = None
+        if "latents" in self.spec.inputs and not self.has("encode"):
+            raise InputError(
+                "The spec's inputs name latents, and the model has no encode(frames, actions) to give them."
+            )
 
     @classmethod
     def claims(cls, target: Target) -> bool:
-        """An instance, a class or a factory, or `file.py:attr` or `module:attr`."""
+        """An instance, a class or a factory, or `file.py:attr` or `module:attr`, with any `@checkpoint`."""
         if not isinstance(target.model, str | os.PathLike):
             return True
         return ":" in target.text and not target.text.lower().endswith(".py")
@@ -67,9 +79,8 @@ class UserModel(Predictor):
     def open(cls, target: Target, stack: ExitStack) -> Predictor:
         folder = OwnFolder()
         with UserCode("while being loaded", folder):
-            text = with_absolute_path(target.text)
-            instance = instantiate(import_attribute(text) if text else target.model)
-            name = target.text.rpartition(":")[2] or type(instance).__name__
+            instance, text = load(target.text) if target.text else (instantiate(target.model), "")
+            name = model_name(target.text) or type(instance).__name__
             opened = cls(instance, name, identify(instance, text), digest_settings(instance))
         opened._folder = folder
         _guard_networks(instance, stack)
@@ -92,26 +103,61 @@ class UserModel(Predictor):
         return callable(getattr(self.model, method, None))
 
     def fit_probe(self, clips: Callable[[], Iterable[ProbeClips]], scenes: int) -> None:
-        self._probe, self.probe_report = fit_probe(self._encode, clips, scenes)
+        self._reader = LatentReader(self._encode, self.spec.context, clips, scenes)
+        self.probe_report = self._reader.report
 
     def answer(self, questions: Sequence[Question]) -> list[Answer]:
         if questions[0].request.plans is not None:
             return [self._answer_plans(question) for question in questions]
-        prompts = [question.prompt or make_prompt(question, self.spec) for question in questions]
-        answers = []
-        for prompt, outputs in zip(prompts, self._gather(prompts, self._predict), strict=True):
-            probe_past = self._probe_past(prompt) if "probe" in outputs else None
-            answers.append(Answer(**outputs, probe_past=probe_past))
+        prompts = [self._prompt(question) for question in questions]
+        gathered = self._gather(prompts, self._predict)
         # Only now, with every prediction made, may the model see what really happened.
-        pairs = zip(answers, prompts, strict=True)
-        return [replace(answer, log_prob=self._log_prob(prompt)) for answer, prompt in pairs]
+        answers = []
+        for question, prompt, outputs in zip(questions, prompts, gathered, strict=True):
+            answer = self._with_latents_read(question, prompt, outputs)
+            answers.append(replace(answer, log_prob=self._log_prob(prompt)))
+        return answers
+
+    def nearest_steps(self, question: Question) -> Array:
+        assert self._reader is not None
+        (output,) = self._predict([(self._prompt(question), 0)])
+        return self._reader.nearest_steps(question, output["latents"])
+
+    def _prompt(self, question: Question, *, goal: bool = False) -> Prompt:
+        """A context is encoded once, however many samples or plans follow it."""
+        prompt = question.prompt or make_prompt(question, self.spec, goal=goal)
+        if "latents" not in self.spec.inputs:
+            return prompt
+        return replace(prompt, fields={**prompt.fields, "latents": self._context_latents(prompt)})
+
+    def _context_latents(self, prompt: Prompt) -> Array:
+        if "latents" in prompt.fields:
+            return prompt.fields["latents"]
+        return np.asarray(self._encode(prompt.fields["frames"][None], prompt.fields["past_actions"][None])[0])
+
+    def _with_latents_read(self, question: Question, prompt: Prompt, outputs: dict[str, Any]) -> Answer:
+        samples = outputs.pop("latents", None)
+        if samples is None or self._reader is None:
+            return Answer(**outputs)
+        probe = np.stack([self._reader.positions(question, sample) for sample in samples])
+        if question.request.plans is not None:
+            return Answer(**outputs, probe=probe)
+        context = self._context_latents(prompt)
+        latents = self._reader.compare(question, samples[0], context) if question.request.compared else None
+        return Answer(
+            **outputs, probe=probe, probe_past=self._reader.past_positions(question, context), latents=latents
+        )
 
     def _answer_plans(self, question: Question) -> Answer:
-        """The model's own costs of a planner's candidates if it has them, and else the steps that are read."""
+        """The costs of a planner's candidates, or else the steps that are read of each."""
         has_cost = self.has("cost")
-        prompt = make_prompt(question, self.spec, goal=has_cost)
+        prompt = self._prompt(question, goal=has_cost)
         (outputs,) = self._gather([prompt], self._cost if has_cost else self._predict)
-        return Answer(**outputs)
+        if not question.request.by_goal_latent:
+            return self._with_latents_read(question, prompt, outputs)
+        goal = question.filmed.remember("goal", partial(goal_of, question))
+        assert self._reader is not None and goal is not None
+        return Answer(cost=self._reader.goal_distances(goal["image"], question, sketched(outputs["latents"][:, -1])))
 
     def _gather(
         self, prompts: Sequence[Prompt], call: Callable[[Sequence[PromptRow]], Iterable[Output]]
@@ -149,9 +195,6 @@ class UserModel(Predictor):
             own = {name: array[row, steps] for name, array in output.items()}
             if "positions" in own:
                 own["positions"] = own["positions"][:, : len(prompt.scene.bodies)]
-            latents = own.pop("latents", None)
-            if latents is not None and self._probe:
-                own["probe"] = self._probe.read(prompt.scene, latents)
             yield own
 
     def _call_predict(self, scenes: list[Scene], query: Query) -> Output:
@@ -181,12 +224,6 @@ class UserModel(Predictor):
             self._latent_shape = latents.shape[2:]
             parts.append(latents.copy())
         return np.concatenate(parts)
-
-    def _probe_past(self, prompt: Prompt) -> Floats:
-        """The context as the probe reads it, [C, O, 3], from which the baselines start."""
-        assert self._probe is not None
-        latents = self._encode(prompt.fields["frames"][None], prompt.fields["past_actions"][None])
-        return self._probe.read(prompt.scene, latents[0])
 
     def _log_prob(self, prompt: Prompt) -> Floats | None:
         if prompt.outcomes is None or not self.has("log_prob"):
@@ -228,4 +265,4 @@ class RemoteUserModel(UserModel):
             raise InputError("With --python, name the model as file.py:attr or module:attr.")
         python = str(user_path(target.python))
         remote = stack.enter_context(closing(RemoteModel(python, target.text, target.timeout or DEFAULT_TIMEOUT)))
-        return cls(remote, target.text.rpartition(":")[2], remote.identity, remote.settings_digest)
+        return cls(remote, model_name(target.text), remote.identity, remote.settings_digest)

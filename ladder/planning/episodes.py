@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wmladder.envs.core.trajectory import Trajectory
-from wmladder.ladder.core.exchange import COST, PIXELS
+from wmladder.ladder.core.exchange import PIXELS, UNITLESS
 from wmladder.ladder.core.table import FLOOR, MODEL, SCENE, Measures
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.predictor import Predictor
@@ -39,6 +39,7 @@ class EpisodeScores:
     track: str
     sources: Mapping[str, Measures]  # the model's, each baseline's, the scene's and the floor's
     played: Trajectory | None  # what happened under the model's plans, unless they were only ranked
+    gave_latents: bool
 
 
 def prepare_episode(filmed: FilmedCase, budget: Budget, spec: ModelSpec, *, play: bool) -> PreparedEpisode:
@@ -47,19 +48,19 @@ def prepare_episode(filmed: FilmedCase, budget: Budget, spec: ModelSpec, *, play
     return PreparedEpisode(filmed, runner, run_baselines(runner, play=play))
 
 
-def score_episode(prepared: PreparedEpisode, predictor: Predictor) -> EpisodeScores:
+def score_episode(prepared: PreparedEpisode, predictor: Predictor, *, by_goal_latent: bool = False) -> EpisodeScores:
     """Plan with a model, and measure what comes of it."""
     runner = prepared.runner
     baselines = prepared.baselines
-    foresight = ModelCost(predictor, prepared.filmed, runner.objective)
+    foresight = ModelCost(predictor, prepared.filmed, runner.objective, by_goal_latent=by_goal_latent)
     played = runner.plan(foresight) if baselines.outcomes else None
     first_search = played.first_search if played else runner.rank(foresight)
     assert first_search is not None
 
     predicted = first_search.costs[: len(baselines.opening)]
-    same_unit = foresight.track != COST
+    same_unit = foresight.track not in UNITLESS
     model = planning.measure_ranking(predicted, baselines.opening, tie=runner.objective.tie, same_unit=same_unit)
-    if foresight.track != COST:
+    if foresight.track not in UNITLESS:
         plans = first_search.candidates[: len(predicted)]
         lost = np.array(foresight.lost[: len(predicted)])
         model |= measure_unread(prepared.filmed, runner, foresight.track, plans, lost)
@@ -73,7 +74,7 @@ def score_episode(prepared: PreparedEpisode, predictor: Predictor) -> EpisodeSco
     sources[SCENE] = _learning_curve(runner)
     if foresight.track == PIXELS and prepared.filmed.readout.learned:
         sources[FLOOR] = _floor(prepared.filmed)
-    return EpisodeScores(foresight.track, sources, played.clip if played else None)
+    return EpisodeScores(foresight.track, sources, played.clip if played else None, foresight.gave_latents)
 
 
 def fresh_seeds(spec: ModelSpec) -> int:
@@ -89,7 +90,7 @@ def _measure_search(prepared: PreparedEpisode, foresight: ModelCost, first: Sear
     real = float(runner.true_dynamics(runner.begin())(winner)[0])
     measures: Measures = {"search_gain": float(opening_real[opening.argmin()]) - real}
     read = opening < runner.objective.unread_cost
-    if foresight.track != COST and read.any():  # a model's own cost has no unit to compare with the real one
+    if foresight.track not in UNITLESS and read.any():  # a model's own cost has no unit to compare with the real one
         again = np.concatenate([foresight(runner.begin(), draw)(winner) for draw in range(1, 1 + seeds)])
         measures |= planning.measure_gap(first.costs.min(), again, real, opening[read], opening_real[read])
     return measures
@@ -101,7 +102,7 @@ def _measure_replays(prepared: PreparedEpisode, foresight: ModelCost) -> Measure
     replays = prepared.baselines.replays
     assert replays is not None
     predicted = foresight(runner.begin())(replays.plans)
-    same_unit = foresight.track != COST
+    same_unit = foresight.track not in UNITLESS
     players = slice(replays.players)
     tie = runner.objective.tie
     ranking = planning.measure_ranking(predicted[players], replays.costs[players], tie=tie, same_unit=same_unit)

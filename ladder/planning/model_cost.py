@@ -6,7 +6,7 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Bools, Floats
 from wmladder.envs.core.episode import LiveEpisode
-from wmladder.ladder.core.exchange import COST, PIXELS, Answer, Request
+from wmladder.ladder.core.exchange import COST, LATENT, PIXELS, Answer, Request
 from wmladder.ladder.models.predictor import Predictor
 from wmladder.ladder.models.question import Question
 from wmladder.ladder.planning.objectives import Objective
@@ -22,15 +22,20 @@ class ModelCost:
 
     Attributes:
         track: What its costs came from, once it has given some.
+        gave_latents: Whether its answers were read by a probe, alone or beside another track.
         lost: For each plan in the order of asking, the bodies [O] that its last frame lacks. Empty for its own costs.
     """
 
-    def __init__(self, predictor: Predictor, filmed: FilmedCase, objective: Objective) -> None:
+    def __init__(
+        self, predictor: Predictor, filmed: FilmedCase, objective: Objective, *, by_goal_latent: bool = False
+    ) -> None:
         self._predictor = predictor
         self._filmed = filmed
         self._objective = objective
         self._stride = predictor.spec.stride
+        self._by_goal_latent = by_goal_latent
         self.track = PIXELS
+        self.gave_latents = False
         self.lost: list[Bools] = []
 
     def __call__(self, episode: LiveEpisode, draw: int = 0) -> Cost:
@@ -40,12 +45,14 @@ class ModelCost:
         spacing = self._objective.spacing(self._stride)
 
         def cost(plans: Floats) -> Floats:
-            question = Question(now, Request(MAIN, MAIN, len(plans), plans=plans, spacing=spacing, salt=salt))
+            request = Request(MAIN, MAIN, len(plans), plans=plans, spacing=spacing, salt=salt)
+            question = Question(now, replace(request, by_goal_latent=self._by_goal_latent))
             (answer,) = self._predictor.answer([question])
             if answer.cost is not None:
-                self.track = COST
+                self.track = LATENT if self._by_goal_latent else COST
                 return answer.cost
             self.track = answer.tracks[0]
+            self.gave_latents = answer.probe is not None
             ends = (question.steps + 1) * self._stride
             positions = self._positions(answer, now)
             self.lost.extend(np.isnan(positions[:, -1, :, 0]))

@@ -13,7 +13,7 @@ import numpy as np
 from wmladder.envs.core.arrays import Array, Floats
 from wmladder.envs.core.scene import Scene
 from wmladder.ladder.core.thresholds import THRESHOLDS
-from wmladder.ladder.readout.probe.heads import VectorHead
+from wmladder.ladder.readout.probe.regression import Ridge
 from wmladder.scenarios.core.case import Branch
 from wmladder.scenarios.core.family import Family
 
@@ -40,7 +40,7 @@ class RewardReader:
         self._feature_range = (features.min(axis=0), features.max(axis=0))
         self._lowest = rewards.min()
         self._highest = rewards.max()
-        self._head = VectorHead(features.shape[1:])
+        self._head = Ridge(features.shape[1:])
         self._head.learn(features, rewards[:, None, None])
         self._head.finish()
 

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -14,11 +15,12 @@ from wmladder.envs.core.resize import resize
 from wmladder.envs.core.scene import Scene
 from wmladder.envs.core.sizes import FrameSize, sides, within
 from wmladder.envs.core.trajectory import Trajectory
-from wmladder.ladder.core.exchange import PIXELS
+from wmladder.ladder.core.exchange import PIXELS, PROBE
 from wmladder.ladder.core.reading import Reading
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.readout.base import Context, Readout
 from wmladder.scenarios.core.case import Case
+from wmladder.scenarios.store.shelf import FOOTAGE, FRAMES, Packing, Shelf
 
 T = TypeVar("T")
 
@@ -35,11 +37,12 @@ class FilmedCase:
     readout: Readout[Any]
     stored: Mapping[str, Footage] = field(default_factory=dict)  # past and future, from a frozen suite
     compares_frames: bool = False  # whether its rung sets a model's pixels against the true ones
+    shelf: Shelf | None = None  # this case's part of what the runs of a sweep share
     _memory: dict[Hashable, Any] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Leave out what is remembered: filming again is cheaper than sending frames between processes."""
-        return FilmedCase, (self.case, self.size, self.model_size, self.readout, self.stored, self.compares_frames)
+        return FilmedCase, tuple(getattr(self, each.name) for each in fields(self) if each.name != "_memory")
 
     @property
     def read_size(self) -> tuple[int, int]:
@@ -93,7 +96,8 @@ class FilmedCase:
         """The last frames of the past, as a model gets them."""
         branch = self.case.branches[name]
         if self._has_stand_in(name):
-            return self.renderer(branch.scene).frames(branch.past[-count:])
+            draw = partial(self.renderer(branch.scene).frames, branch.past[-count:])
+            return self._drawn_once(("latest", name, count), draw, FRAMES)
         return self.past(name).frames[-count:]
 
     def exact_steps(self, name: str) -> Array:
@@ -114,13 +118,19 @@ class FilmedCase:
         branch = self.case.branches[name]
         if name in self.stored:
             return self.stored[name][: branch.context]
-        return self.remember(("past", name), lambda: self.renderer(branch.scene).stand_in.film(branch.past))
+        return self._drawn_once(("past", name), lambda: self.renderer(branch.scene).stand_in.film(branch.past), FOOTAGE)
 
     def future(self, name: str) -> Footage:
         branch = self.case.branches[name]
         if name in self.stored:
             return self.stored[name][branch.context :]
-        return self.remember(("future", name), lambda: self._film_future(name))
+        return self._drawn_once(("future", name), partial(self._film_future, name), FOOTAGE)
+
+    def _drawn_once(self, key: tuple[object, ...], draw: Callable[[], T], packing: Packing[T]) -> T:
+        """A sweep keeps what is slow to draw. Other frames are drawn again sooner than they are unpacked."""
+        if self.shelf is None or not kind_of(self.case.first.scene).slow_to_draw:
+            return self.remember(key, draw)
+        return self.remember(key, partial(self.shelf.keep, key, draw, packing))
 
     def _film_future(self, name: str) -> Footage:
         branch = self.case.branches[name]
@@ -151,8 +161,8 @@ class FilmedCase:
         return name not in self.stored and kind_of(self.case.branches[name].scene).slow_to_draw
 
     def scored(self, name: str, track: str) -> Bools:
-        """Which bodies count in which frames, [K, O]: on pixels those that show, and on other tracks all."""
-        if track == PIXELS:
+        """Which bodies count in which frames, [K, O]: all for stated positions, and else those that show."""
+        if track in (PIXELS, PROBE):
             return self.future(name).visible >= THRESHOLDS.min_visible
         branch = self.case.branches[name]
         return np.ones((branch.horizon, len(branch.scene.bodies)), bool)

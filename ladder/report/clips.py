@@ -12,6 +12,7 @@ from wmladder.ladder.core.wording import elapsed
 # An example's arrays. Points are shares of the image's width and height.
 #   context [T, H, W, 3], truth [K, H, W, 3], and predicted [K, H, W, 3] if the model gave frames
 #   true_tracks [runs, K, O, 2], and predicted_tracks [samples, K, O, 2] if there are any
+#   nearest_steps [K], through a probe: the step of truth whose latent is nearest, or -1 for the context's last frame
 #   colors [O, 3] from 0 to 1, dt in seconds, and subject, the index of the body that the scene is about
 Clip = Mapping[str, Array]
 
@@ -19,6 +20,7 @@ PANEL = 256  # px a side
 GUTTER = 4  # px
 FONT = ImageFont.load_default(14)
 TRUE_TRACK_COLOR = (30, 30, 30)
+READ_RADIUS = 8  # px, of a body as a probe reads it
 FEW_SAMPLES = 4  # more than these are drawn with smaller dots
 SHORTEST_MS = 60  # a frame; a quicker scene is shown in slow motion
 HOLD_MS = 900  # on the last frame, before the clip loops
@@ -42,6 +44,8 @@ def _pictures(clip: Clip) -> Iterator[Image.Image]:
         panels = {"truth, context": frame}
         if has_prediction:
             panels["prediction"] = frame
+        if "nearest_steps" in clip:
+            panels |= {"what the probe reads": frame, "nearest true latent": frame}
         yield _side_by_side(panels, tracks)
 
     for step, frame in enumerate(clip["truth"]):
@@ -49,8 +53,23 @@ def _pictures(clip: Clip) -> Iterator[Image.Image]:
         panels = {f"truth, {when}": frame}
         if has_prediction:
             panels["prediction"] = clip["predicted"][step]
+        if "nearest_steps" in clip:
+            panels |= _latent_panels(clip, step)
         _extend_tracks(tracks, clip, step)
         yield _side_by_side(panels, tracks)
+
+
+def _latent_panels(clip: Clip, step: int) -> dict[str, Array]:
+    """The bodies where the probe reads them, and the true frame whose latent is nearest to the predicted one."""
+    read = _faded(clip["context"][-1]).point(lambda level: level // 2)  # dark, as frames are at their edges
+    draw = ImageDraw.Draw(read)
+    for point, color in zip(clip["predicted_tracks"][0, step] * PANEL, (255 * clip["colors"]).astype(int), strict=True):
+        if ((point >= 0) & (point <= PANEL)).all():  # False for NaN
+            draw.circle(point.tolist(), READ_RADIUS, fill=tuple(color), outline="white")
+    nearest = int(clip["nearest_steps"][step])
+    frame = clip["truth"][nearest] if nearest >= 0 else clip["context"][-1]
+    when = elapsed(nearest + 1, float(clip["dt"])) if nearest >= 0 else "context"
+    return {"what the probe reads": np.asarray(read), f"nearest true latent, {when}": frame}
 
 
 def _faded(frame: Array) -> Image.Image:

@@ -15,11 +15,11 @@ from wmladder.ladder.report.tables import write_tables
 from wmladder.ladder.results import space
 from wmladder.ladder.results.codec import encode_conditions
 from wmladder.ladder.results.folder import REPORT, SUMMARY, read_clip, read_run, read_scenes, suspecting_damage
-from wmladder.ladder.results.headlines import summary_table
+from wmladder.ladder.results.headlines import latent_track, summary_table
 from wmladder.ladder.results.records import Conditions, Example, Rerun, RungResult
 from wmladder.ladder.results.worlds import rung_texts_describe_full_suite, rungs_of
 from wmladder.ladder.results.written import OutputFolder
-from wmladder.ladder.rungs import drawing
+from wmladder.ladder.rungs import drawing, latent, novelty
 from wmladder.ladder.rungs.rung import Rung
 from wmladder.scenarios.runtime.files import claim_folder
 
@@ -83,6 +83,9 @@ def write_report_files(output: OutputFolder) -> None:
             has_observer=any(OBSERVER in result.main.overall.baselines for result in run.rungs.values()),
             drawing_figures=drawing.FIGURES,
             space_figures=space.FIGURES,
+            novelty_figures=novelty.FIGURES,
+            latent_meanings=latent.MEANINGS,
+            latent_tracks={number: latent_track(result) for number, result in run.rungs.items()},
             sections=sections,
         )
     write_tables(output, SUMMARY, summary)

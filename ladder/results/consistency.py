@@ -17,6 +17,7 @@ from wmladder.ladder.core.table import MODEL, Row, ScoreTable
 from wmladder.ladder.results.records import Conditions, Metrics, RungResult, RunResult, TrackResult
 from wmladder.ladder.results.worlds import rungs_of
 from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.ladder.rungs.latent import on_track
 from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.ladder.rungs.verdict import FAIL, INCONCLUSIVE, NOT_APPLICABLE, PASS
 from wmladder.scenarios.core.tags import GOAL, REWARD
@@ -117,7 +118,7 @@ def _require_figures(rung: Rung, result: TrackResult, rows: Sequence[Row], setti
         for source, metrics in figures.by_source.items():
             _require_means(scores.where(stratum).of(source), metrics, f"rung {rung.number}'s {stratum} scenes")
 
-    judged = rung.overall(scores, setting).of(MODEL)
+    judged = on_track(rung, result.track).overall(scores, setting).of(MODEL)
     for metric in (rung.rank_by, "success", "regret"):
         if judged.values(metric).ndim != 1:
             raise ValueError(f"its {metric} on rung {rung.number} has steps")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from wmladder.ladder.core.exchange import LATENT
 from wmladder.ladder.results.codec import FORMAT, decode_run, encode_run
 from wmladder.ladder.results.folder import read_run
 from wmladder.ladder.results.headlines import summary_table
@@ -42,12 +43,15 @@ class Results:
         return data
 
     def flat(self) -> dict[str, float]:
-        """For a logger: `rung2/late_error`, `rung2/passed` and the like. Undefined figures are left out."""
+        """For a logger: `rung2/late_error`, `rung2/latent/skill`, `rung2/passed` and the like. None is undefined."""
         figures = {}
         for number, rung in self.rungs.items():
             for name, estimate in rung["metrics"].items():
                 if estimate["value"] is not None:
                     figures[f"rung{number}/{name}"] = float(estimate["value"])
+            for name, estimate in rung.get("tracks", {}).get(LATENT, {"metrics": {}})["metrics"].items():
+                if estimate["value"] is not None:
+                    figures[f"rung{number}/latent/{name}"] = float(estimate["value"])
             against_model = [flag for flag in rung["flags"] if flag["against_model"]]
             figures[f"rung{number}/passed"] = float(rung["verdict"] == PASS)
             figures[f"rung{number}/flags"] = float(len(against_model))

@@ -10,7 +10,8 @@ from wmladder.ladder.core.exchange import PROBE, TRACKS
 from wmladder.ladder.core.table import FLOOR, MODEL, OBSERVER, Row, ScoreTable
 from wmladder.ladder.results import space
 from wmladder.ladder.results.records import Draws, Figures, RungResult, TrackResult
-from wmladder.ladder.rungs import drawing
+from wmladder.ladder.rungs import drawing, novelty
+from wmladder.ladder.rungs.latent import on_track
 from wmladder.ladder.rungs.rung import Rung, Setting, means
 from wmladder.ladder.rungs.verdict import Judgement, decide
 from wmladder.ladder.stats.intervals import Estimate
@@ -69,6 +70,7 @@ def summarise(
 def _summarise_track(
     rung: Rung, scores: ScoreTable, setting: Setting, scenes: int, probe_floor: Estimate | None
 ) -> TrackResult:
+    rung = on_track(rung, scores.track)
     judged = rung.overall(scores, setting)
     overall = _with_drawing(_figures(rung, judged), judged)
     if scores.track == PROBE and probe_floor is not None:
@@ -118,7 +120,7 @@ def _with_drawing(figures: Figures, scores: ScoreTable) -> Figures:
 
 
 def _beside_the_verdict(scores: ScoreTable) -> dict[str, Estimate]:
-    return drawing.figures(scores) | space.figures(scores)
+    return drawing.figures(scores) | space.figures(scores) | novelty.figures(scores)
 
 
 def _sources(scores: ScoreTable) -> set[str]:

@@ -1,15 +1,18 @@
-"""Keep the observer's measures between runs. They depend on what a model is shown, and never on its answers."""
+"""Keep the observer's and the baselines' measures between runs. They never depend on a model's answers."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from wmladder.envs.core.arrays import Array
 from wmladder.ladder.core.table import Measures
 from wmladder.ladder.run.preparing import Prepared
 from wmladder.scenarios.core.family import family_of
 from wmladder.scenarios.runtime.memo import remembered
+from wmladder.scenarios.store.archive import as_dict
+from wmladder.scenarios.store.shelf import Packing
 
 
 def cached_measures(prepared: Prepared, track: str, work: Callable[[], Measures], *more: object) -> Measures:
@@ -36,3 +39,14 @@ def _decoded(record: dict[str, Any]) -> Measures:
     for key, value in json.loads(record["measures"]):
         measures[key if isinstance(key, str) else tuple(key)] = np.array(value) if isinstance(value, list) else value
     return measures
+
+
+def _sources_as_arrays(sources: Mapping[str, Measures]) -> dict[str, Any]:
+    return {"sources": {source: _encoded(measures) for source, measures in sources.items()}}
+
+
+def _sources_of(arrays: Mapping[str, Array]) -> dict[str, Measures]:
+    return {source: _decoded(record) for source, record in as_dict(arrays["sources"]).items()}
+
+
+SOURCES = Packing(_sources_as_arrays, _sources_of)  # the measures of a case's baselines, for a sweep's shelf

@@ -1,8 +1,7 @@
 """`wmladder.evaluate`."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,32 +9,14 @@ from typing import Any
 from wmladder.envs.core.errors import InputError
 from wmladder.envs.core.paths import user_path
 from wmladder.envs.core.sizes import GivenSize
-from wmladder.ladder.core.table import Row
-from wmladder.ladder.models.interface import encode_spec
-from wmladder.ladder.models.predictions.about import encode_about
-from wmladder.ladder.models.predictions.layout import ABOUT_FILE
-from wmladder.ladder.models.predictions.saving import saving
-from wmladder.ladder.models.predictor import FolderOptions, Predictor
-from wmladder.ladder.models.registry import open_predictor
+from wmladder.ladder.models.predictor import FolderOptions
 from wmladder.ladder.readout.perceptual import network as perceptual_network
-from wmladder.ladder.results.codec import encode_compared
 from wmladder.ladder.results.public import Results, to_public
-from wmladder.ladder.results.records import RungResult, RunResult, SharedConditions
-from wmladder.ladder.results.summary import summarise
-from wmladder.ladder.run.collect import Collector
-from wmladder.ladder.run.conditions import describe_run, how_to_repeat, shared_conditions, with_fingerprints
-from wmladder.ladder.run.examples import ExamplePicker
-from wmladder.ladder.run.journal import Journal
-from wmladder.ladder.run.needs import require_room
-from wmladder.ladder.run.output import refuse_to_overwrite, write_run
-from wmladder.ladder.run.plan import Plan
-from wmladder.ladder.run.preparing import first_cases, target_for
-from wmladder.ladder.run.same_model import require_same_model
+from wmladder.ladder.run.conditions import how_to_repeat
+from wmladder.ladder.run.job import Job, run_job
+from wmladder.ladder.run.preparing import target_for
 from wmladder.ladder.run.suite_version import plan_for
-from wmladder.scenarios.loading.plugins import workers_for
-from wmladder.scenarios.runtime.files import claim_folder
 from wmladder.scenarios.runtime.process_state import handed_back
-from wmladder.scenarios.runtime.provenance import versions
 from wmladder.scenarios.runtime.workers import worker_count
 
 
@@ -75,7 +56,7 @@ def evaluate(
     Args:
         model: An object with `predict(query)`, a class or function that builds one, a built-in
             model's name, `"module:attr"`, `"file.py:attr"`, a checkpoint from `wmladder train`, or a
-            folder of predictions.
+            folder of predictions. `"file.py:attr@PATH"` calls `attr` with a checkpoint's path.
         out: The folder for results.json, scenes.csv and report.html. None writes nothing.
         suite: `smoke`, `quick` or `standard`, with or without a version such as `-v1`; a TOML
             file; or the folder of a frozen suite. A bare name means the newest version, except for a folder
@@ -116,87 +97,31 @@ def evaluate(
     folder = None if out is None else user_path(out).absolute()
     save_to = None if save_predictions is None else user_path(save_predictions).absolute()
     if folder is not None and save_to is not None:
-        _require_apart(folder, save_to)
+        require_apart(folder, save_to)
     plan = plan_for(model, suite, rungs, scenes, size, seed, scenarios, planner, episodes, train_data, world)
     count = worker_count(workers, plan.estimated_seconds, scheduler)
     if perceptual:
         perceptual_network()  # fails now if it cannot be had
     options = FolderOptions(fps, skip_frames, allow_missing)
     target = target_for(model, plan, python=python, timeout=timeout, options=options)
-    again = how_to_repeat(target, suite, plan, planner)
-
-    with ExitStack() as stack:
-        if folder is not None:
-            stack.enter_context(claim_folder(folder))
-            if not overwrite:
-                refuse_to_overwrite(folder)
-        predictor = stack.enter_context(open_predictor(target))
-        name = predictor.name if name is None else str(name)
-        plan = replace(plan, perceptual=perceptual, observer=bool(observer), live=predictor.live)
-        firsts = first_cases(plan)
-        shared = shared_conditions(plan, firsts)
-        local_workers = count if count > 1 and scheduler is None else 0
-        require_room(predictor, plan, firsts, local_workers, folder, save_to)
-
-        pool = stack.enter_context(workers_for(plan.choices, count, scheduler))
-        for path in filter(None, (plan.store, *predictor.paths)):
-            pool.share(path)
-        collector = Collector(predictor, plan, pool, progress, save_to=save_to)
-        settings_digest = predictor.settings_digest
-        if folder is not None:
-            setting = plan.setting(predictor.spec)
-            collector.pickers = {number: ExamplePicker(plan.ladder[number], setting) for number in plan.rungs}
-            key = _resume_key(collector, shared)
-            journal = Journal(folder, key, overwrite=overwrite, settings_digest=settings_digest)
-            settings_digest = journal.first_settings_digest
-            if plan.live:  # a folder's files may be mended between two tries, and are cheap to read again
-                collector.journal = journal
-        collector.fit_probe()
-        if collector.journal and not predictor.runs_in_workers:
-            require_same_model(predictor, plan, collector.journal)
-        if save_to is not None:
-            conditions_of_answers = {**encode_compared(shared), "settings_digest": settings_digest}
-            stack.enter_context(saving(save_to, encode_about(predictor, name, conditions_of_answers)))
-            pool.share(save_to / ABOUT_FILE)
-
-        rows = collector.rows()
-        conditions = describe_run(predictor, name, plan, shared, rows, collector.notes, again)
-        run = with_fingerprints(RunResult(conditions, _summarise_rungs(predictor, plan, rows)), firsts, rows)
-        if folder is not None:
-            examples = {number: picker.examples(plan, predictor.spec) for number, picker in collector.pickers.items()}
-            run = write_run(folder, run, rows, examples)
-        if collector.journal:
-            collector.journal.clear()
-    return to_public(run)
+    job = Job(
+        target=target,
+        plan=replace(plan, perceptual=perceptual, observer=bool(observer)),
+        again=how_to_repeat(target, suite, plan, planner),
+        workers=count,
+        scheduler=scheduler,
+        folder=folder,
+        save_to=save_to,
+        name=name,
+        overwrite=overwrite,
+        progress=progress,
+    )
+    return to_public(run_job(job))
 
 
-def _require_apart(folder: Path, save_to: Path) -> None:
+def require_apart(folder: Path, save_to: Path) -> None:
     if folder.resolve().is_relative_to(save_to.resolve()):
         raise InputError(
             f"--save-predictions needs a folder of its own, and {save_to} would hold the run too. "
             f"Give another, such as {folder / 'predictions'}."
         )
-
-
-def _summarise_rungs(predictor: Predictor, plan: Plan, rows: Mapping[int, Sequence[Row]]) -> dict[int, RungResult]:
-    setting = plan.setting(predictor.spec)
-    floor = predictor.probe_report.floor if predictor.probe_report else None
-    results = {}
-    for number, own in rows.items():
-        results[number] = summarise(plan.ladder[number], own, setting, plan.scenes, floor, plan.skip_reasons(number))
-    return results
-
-
-def _resume_key(collector: Collector, shared: SharedConditions) -> dict[str, Any]:
-    """What a resumed run must share with the one that it continues. A refusal names the keys that differ."""
-    save_to = collector.save_to
-    return {
-        "model": collector.predictor.identity,
-        "spec": encode_spec(collector.predictor.spec),
-        "set of strata": collector.plan.strata,
-        "choice of --perceptual": collector.plan.perceptual,
-        "choice of --no-observer": not collector.plan.observer,
-        "folder for predictions": str(save_to and save_to.resolve()),
-        "set of versions": versions(),
-        **encode_compared(shared),
-    }

@@ -9,8 +9,9 @@ import numpy as np
 from wmladder.envs.core.arrays import Array
 from wmladder.envs.core.resize import resize
 from wmladder.envs.core.sizes import within
+from wmladder.ladder.core.exchange import PROBE
 from wmladder.ladder.core.table import ScoreTable
-from wmladder.ladder.models.interface import ModelSpec
+from wmladder.ladder.models.predictor import Predictor
 from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.ladder.results.summary import tracks_of
 from wmladder.ladder.run.plan import Plan
@@ -59,7 +60,7 @@ class ExamplePicker:
         wanted = {self._order[0], self._order[-1], *near_median}
         self._kept = {place: self._kept[place] for place in sorted(wanted)}
 
-    def examples(self, plan: Plan, spec: ModelSpec) -> list[PickedExample]:
+    def examples(self, plan: Plan, predictor: Predictor) -> list[PickedExample]:
         """The worst scene first. Where there are few, one scene may be two of the three, and is given once."""
         if not self._order:
             return []
@@ -68,7 +69,10 @@ class ExamplePicker:
         for place in sorted(labels, reverse=True):
             scored = self._kept[place]
             rank = bisect_left(self._order, place) + 1
-            arrays = _clip_arrays(scored, prepare(plan, spec, scored.row.id).filmed)
+            prepared = prepare(plan, predictor.spec, scored.row.id)
+            arrays = _clip_arrays(scored, prepared.filmed)
+            if tracks_of([scored.row])[0] == PROBE and predictor.wants_probe and not self._rung.closed_loop:
+                arrays["nearest_steps"] = predictor.nearest_steps(prepared.questions[0])
             examples.append(PickedExample(labels[place], str(scored.row.id), place[0], rank, len(self._order), arrays))
         return examples
 

@@ -31,7 +31,12 @@ def refuse_to_overwrite(folder: Path) -> None:
 
 
 def write_run(
-    folder: Path, run: RunResult, rows: Mapping[int, Sequence[Row]], examples: Mapping[int, Sequence[PickedExample]]
+    folder: Path,
+    run: RunResult,
+    rows: Mapping[int, Sequence[Row]],
+    examples: Mapping[int, Sequence[PickedExample]],
+    *,
+    report: bool = True,
 ) -> RunResult:
     """Write all of a run's files, from each rung's rows and examples, in place of an earlier run's.
 
@@ -58,7 +63,8 @@ def write_run(
 
     with output.writing(RESULTS) as path:
         write_checked_json(path, encode_run(run))
-    write_report_files(output)
+    if report:
+        write_report_files(output)
     for place in (folder, folder / CLIPS, folder / FIGURES):
         remove_leftovers(place)
     return run

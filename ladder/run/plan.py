@@ -15,6 +15,7 @@ from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.core.seeds import Split
 from wmladder.scenarios.loading.plugins import Choice
 from wmladder.scenarios.store.settings import Selection
+from wmladder.scenarios.store.shelf import Shelf
 
 SECONDS_A_SCENE = 1 / 8  # of work, roughly
 SLOW_SCENE = 16  # times that, where a scene is planned in or is slow to draw
@@ -33,6 +34,8 @@ class Plan(Selection):
     live: bool = True  # whether the model can be asked new questions
     perceptual: bool = False  # whether frames also get the perceptual score
     observer: bool = True  # whether the observer's figures are given beside the baselines'
+    latents: bool = False  # whether the model has an encoder, and so gets the latent track
+    shelf: Shelf | None = None  # for what the runs of a sweep share
     notes: tuple[str, ...] = ()  # sentences for the results, about how the scenes were chosen
 
     @property

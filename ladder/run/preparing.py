@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from wmladder.envs.core.renderer import Footage
-from wmladder.ladder.core.exchange import Request
+from wmladder.ladder.core.exchange import PROBE, Request
 from wmladder.ladder.core.table import Column, Row, Value
 from wmladder.ladder.core.truth import Outline, Truth
 from wmladder.ladder.models.interface import ModelSpec
@@ -18,6 +18,7 @@ from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.truths import make_truth
 from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.ladder.rungs.latent import LATENT_RUNGS
 from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.scenarios.core.case import Case, Rejected
 from wmladder.scenarios.core.drawing import make_case
@@ -27,6 +28,7 @@ from wmladder.scenarios.core.views import strided_frames, under_action_set, with
 from wmladder.scenarios.store.cases import read_case
 from wmladder.scenarios.store.frozen import case_file
 from wmladder.scenarios.store.reproducing import require_reproducible
+from wmladder.scenarios.store.shelf import CASES
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Prepared:
     perceptual: bool  # whether frames also get the perceptual score
     ceiling: Setting | None = None  # that the observer answers under, if its figures are wanted
     altered: bool = False  # under the model's set of actions, it no longer meets its rung's conditions
+    compares_latents: bool = False
 
     @property
     def case(self) -> Case:
@@ -59,7 +62,8 @@ class Prepared:
 
     @property
     def questions(self) -> list[Question]:
-        return [Question(self.filmed, request) for request in self.requests]
+        compared = LATENT_RUNGS[self.case.rung].compared(self.truth(PROBE)) if self.compares_latents else {}
+        return [Question(self.filmed, replace(each, compared=compared.get(each.name))) for each in self.requests]
 
     def truth(self, track: str) -> Truth:
         key = ("truth", track, self.setting)
@@ -87,10 +91,20 @@ def prepare(plan: Plan, spec: ModelSpec, case_id: CaseId) -> Prepared:
         frames = strided_frames(case, spec.stride, steps)
         footage = {name: clip[frames] for name, clip in footage.items()}
         case = with_stride(case, spec.stride, steps)
-    filmed = FilmedCase(case, plan.size, spec.size or plan.sides, plan.readout, footage, rung.compares_frames)
+    shelf = plan.shelf and plan.shelf.part(case_id, spec.stride, spec.action_set)
+    filmed = FilmedCase(case, plan.size, spec.size or plan.sides, plan.readout, footage, rung.compares_frames, shelf)
     observed = plan.observer and Observer().suits(case.first.scene)
     ceiling = plan.setting(replace(spec, stochastic=True)) if observed else None
-    return Prepared(filmed, spec, plan.setting(spec), digest, plan.perceptual and rung.perceptual, ceiling, altered)
+    return Prepared(
+        filmed=filmed,
+        spec=spec,
+        setting=plan.setting(spec),
+        digest=digest,
+        perceptual=plan.perceptual and rung.perceptual,
+        ceiling=ceiling,
+        altered=altered,
+        compares_latents=plan.latents and case.rung in LATENT_RUNGS,
+    )
 
 
 def _is_valid(case: Case) -> bool:
@@ -104,7 +118,9 @@ def _is_valid(case: Case) -> bool:
 def _load(plan: Plan, case_id: CaseId) -> tuple[Case, dict[str, Footage]]:
     if plan.store is not None and case_id.split not in plan.fresh_splits:
         return read_case(plan.store / case_file(case_id))
-    return make_case(case_id), {}
+    if plan.shelf is None:
+        return make_case(case_id), {}
+    return plan.shelf.keep(("case", case_id), partial(make_case, case_id), CASES), {}
 
 
 def first_cases(plan: Plan) -> list[Prepared]:

@@ -11,7 +11,7 @@ from wmladder.envs.core.kinds import kind_of
 from wmladder.envs.core.resize import resize
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.ladder.baselines.simple import BASELINES, Baseline, BaselineInput, true_future
-from wmladder.ladder.core.exchange import PIXELS, POSITIONS, PROBE, Answer, Answers
+from wmladder.ladder.core.exchange import LATENT, PIXELS, POSITIONS, PROBE, Answer, Answers
 from wmladder.ladder.core.reading import Reading
 from wmladder.ladder.core.table import FLOOR, MODEL, OBSERVER, SCENE, Column, Measures, Row, Value, as_columns
 from wmladder.ladder.core.truth import Trial, Truth
@@ -22,10 +22,10 @@ from wmladder.ladder.planning.episodes import PreparedEpisode, score_episode
 from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.ladder.readout.perceptual import perceptual_distance
 from wmladder.ladder.run import retiming
-from wmladder.ladder.run.ceiling import cached_measures
+from wmladder.ladder.run.ceiling import SOURCES, cached_measures
 from wmladder.ladder.run.frame_notes import COLOR_FAULT
 from wmladder.ladder.run.preparing import Prepared
-from wmladder.ladder.rungs import drawing
+from wmladder.ladder.rungs import drawing, latent, novelty
 from wmladder.ladder.rungs.rung import Rung
 from wmladder.ladder.rungs.unreadable import UNREAD
 from wmladder.scenarios.core.family import family_of
@@ -57,6 +57,7 @@ def score(prepared: Prepared, answers: Answers) -> Scored:
         sources[MODEL] = sources[MODEL] | _measure_space(prepared, trial)
         for source, measures in sources.items():
             values |= as_columns(trial.track, source, measures)
+    values |= _measure_latents(answers)
     if fault := color_fault(answers[first.name], prepared.filmed, first.branch):
         values[Column(PIXELS, MODEL, COLOR_FAULT, fault)] = 1.0
     deciding = trials[0]
@@ -68,6 +69,14 @@ def score(prepared: Prepared, answers: Answers) -> Scored:
         notes=tuple(note for answer in answers.values() for note in answer.notes),
         problems=tuple(problem for answer in answers.values() for problem in answer.problems),
     )
+
+
+def _measure_latents(answers: Answers) -> dict[Column, Value]:
+    """The latent track's measures, and beside the probe's how unfamiliar the latents were to it."""
+    branches = {name: answer.latents for name, answer in answers.items() if answer.latents}
+    if not branches:
+        return {}
+    return as_columns(LATENT, MODEL, latent.measure(branches)) | as_columns(PROBE, MODEL, novelty.measure(branches))
 
 
 def _measure_model(rung: Rung, trial: Trial) -> dict[str, Measures]:
@@ -106,11 +115,21 @@ def _measure_others(
         probe_pasts = {branches[name]: answer.probe_past for name, answer in answers.items()}
         return _measure_baselines(prepared, track, probe_pasts)
     key = ("baselines", track, prepared.setting)
-    sources = prepared.filmed.remember(key, lambda: _measure_baselines(prepared, track, {}))
+    sources = prepared.filmed.remember(key, partial(_shelved_baselines, prepared, track))
     instants = next(iter(answers.values())).instants
     if track == PIXELS and instants is not None:
         return sources | {FLOOR: _measure_floor_at(prepared, instants)}
     return sources
+
+
+def _shelved_baselines(prepared: Prepared, track: str) -> dict[str, Measures]:
+    """The models of a sweep share them, as far as they are shown the same."""
+    work = partial(_measure_baselines, prepared, track, {})
+    shelf = prepared.filmed.shelf
+    if shelf is None:
+        return work()
+    shown = (prepared.filmed.model_size, "positions" in prepared.spec.inputs, prepared.setting, prepared.ceiling)
+    return shelf.keep(("baselines", track, shown, prepared.perceptual), work, SOURCES)
 
 
 def _measure_floor(prepared: Prepared, trial: Trial) -> Measures:
@@ -253,8 +272,12 @@ def score_played(
     prepared: Prepared, episode: PreparedEpisode, predictor: Predictor, observed: Mapping[str, Measures]
 ) -> Scored:
     """Score a case of rung 7, whose questions arise as it is played. `observed` is from `observe_episode`."""
-    scores = score_episode(episode, predictor)
+    main = score_episode(episode, predictor)
+    each_way = [main]
+    if main.gave_latents and prepared.case.goal is not None:
+        each_way.append(score_episode(episode, predictor, by_goal_latent=True))
     values: dict[Column, Value] = {}
-    for source, measures in {**scores.sources, **observed}.items():
-        values |= as_columns(scores.track, source, measures)
-    return Scored(prepared.row(values), MAIN, played=scores.played)
+    for scores in each_way:
+        for source, measures in {**scores.sources, **observed}.items():
+            values |= as_columns(scores.track, source, measures)
+    return Scored(prepared.row(values), MAIN, played=main.played)

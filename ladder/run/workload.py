@@ -21,7 +21,7 @@ class Workload(NamedTuple):
 
 
 def planning_workload(plan: Plan, spec: ModelSpec) -> Workload:
-    """What rung 7 asks."""
+    """What rung 7 asks. A model with latents may play each episode twice, the second time by the goal's latent."""
     calls = 0
     rollouts = 0
     frames = 0

@@ -1,13 +1,13 @@
 """Rung 3: a body that goes out of sight."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from wmladder.envs.core.arrays import Array, Floats
-from wmladder.ladder.core.exchange import PIXELS, Request
+from wmladder.ladder.core.exchange import PIXELS, PROBE, Request
 from wmladder.ladder.core.reading import DOUBLED, MISSING
 from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS
@@ -139,6 +139,9 @@ def _phase_errors(trial: Trial, subject: tracking.Sightings, phases: Phases) -> 
     measures: Measures = {}
     for metric, frames in spans.items():
         measures |= subject[frames].error_measures(metric, trial.thresholds.cap)
+    if trial.track == PROBE:  # a frame's latent need not hold what the frame hides, so this is given and not judged
+        unseen = replace(subject[hidden], scored=np.ones(len(hidden), bool))
+        measures |= unseen.error_measures("error_hidden", trial.thresholds.cap)
     bodies, judged = ("returning bodies", returning)
     if trial.track != PIXELS:
         bodies, judged = ("hidden bodies", spans["passage_error"])

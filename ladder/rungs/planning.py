@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from wmladder.envs.core.arrays import Floats
-from wmladder.ladder.core.exchange import COST
+from wmladder.ladder.core.exchange import UNITLESS
 from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.wording import counted
@@ -109,7 +109,7 @@ def _unreadable_reward(outcome: Outcome, scores: ScoreTable, thresholds: Thresho
     """Why a failure could be the harness's: where a reward is read from positions, those may not show it."""
     read = outcome.normalized(scores.of(READ_REWARD))
     reward_is_readable = read.value >= thresholds.read_reward  # False for NaN
-    if scores.track == COST or read.n < thresholds.min_scenes or reward_is_readable:
+    if scores.track in UNITLESS or read.n < thresholds.min_scenes or reward_is_readable:
         return ""
     return (
         f"Positions show this reward poorly: read from them, even the true dynamics score {read.value:.2f}. "

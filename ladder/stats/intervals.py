@@ -184,7 +184,7 @@ def skill(model: Floats, baseline: Floats) -> Estimate:
     return complement(ratio(model, baseline))
 
 
-def share(hits: int, n: int) -> Estimate:
+def share(hits: float, n: int) -> Estimate:
     """The proportion hits / n, with Wilson's interval."""
     if n == 0:
         return Estimate(math.nan, 0.0, 1.0, 0)

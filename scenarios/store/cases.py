@@ -27,23 +27,42 @@ PARTS = ("past", "future")  # of a branch; each begins the names of its trajecto
 def write_case(path: Path, case: Case, footage: Mapping[str, Footage]) -> None:
     """Store a case with each branch's frames, of the past and the first future."""
     with write_archive(path) as add:
-        for name, branch in case.branches.items():
-            for key, array in _branch_arrays(branch, footage[name]).items():
-                add(f"{name}/{key}", array)
-        add("case", _encode_case(case))
+        for key, value in case_arrays(case, footage).items():
+            add(key, value)
+
+
+def case_arrays(case: Case, footage: Mapping[str, Footage] | None = None) -> dict[str, Any]:
+    """All that is stored of a case, by name."""
+    arrays: dict[str, Any] = {}
+    for name, branch in case.branches.items():
+        own = _branch_arrays(branch) | (footage_arrays(footage[name]) if footage else {})
+        arrays |= {f"{name}/{key}": array for key, array in own.items()}
+    return arrays | {"case": _encode_case(case)}
+
+
+def footage_arrays(footage: Footage) -> dict[str, Array]:
+    return {"frame_steps": to_steps(footage.frames), "visible": footage.visible, "hidden": footage.hidden}
+
+
+def footage_of(arrays: Mapping[str, Array], prefix: str = "") -> Footage:
+    steps, visible, hidden = (arrays[f"{prefix}{key}"] for key in ("frame_steps", "visible", "hidden"))
+    return Footage(from_steps(steps), visible, hidden)
 
 
 def read_case(path: Path) -> tuple[Case, dict[str, Footage]]:
     """A case, and each branch's frames as they were drawn when it was stored."""
-    branches = {}
-    footage = {}
     with read_archive(path) as archive:
-        record = as_dict(archive["case"])
-        for name, entry in record["branches"].items():
-            arrays = arrays_under(archive, f"{name}/")
-            branches[name] = _decode_branch(entry, arrays)
-            footage[name] = Footage(from_steps(arrays["frame_steps"]), arrays["visible"], arrays["hidden"])
-        return _decode_case(record, branches), footage
+        arrays = dict(archive)
+        case = case_of(arrays)
+        return case, {name: footage_of(arrays, f"{name}/") for name in case.branches}
+
+
+def case_of(arrays: Mapping[str, Array]) -> Case:
+    record = as_dict(arrays["case"])
+    entries = record["branches"].items()
+    return _decode_case(
+        record, {name: _decode_branch(entry, arrays_under(arrays, f"{name}/")) for name, entry in entries}
+    )
 
 
 def arrays_under(arrays: Mapping[str, Array], prefix: str) -> dict[str, Array]:
@@ -51,13 +70,13 @@ def arrays_under(arrays: Mapping[str, Array], prefix: str) -> dict[str, Array]:
     return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
 
 
-def _branch_arrays(branch: Branch, footage: Footage) -> dict[str, Array]:
+def _branch_arrays(branch: Branch) -> dict[str, Array]:
     codec = kind_of(branch.scene).codec
     arrays = {"actions": branch.actions, "state": branch.snapshot.state}
     for part, runs in zip(PARTS, (branch.past[None], branch.future), strict=True):
         for key, array in codec.encode_trajectory(branch.scene, runs).items():
             arrays[f"{part}_{key}"] = array
-    return arrays | {"frame_steps": to_steps(footage.frames), "visible": footage.visible, "hidden": footage.hidden}
+    return arrays
 
 
 def _decode_branch(record: Mapping[str, Any], arrays: Mapping[str, Array]) -> Branch:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from wmladder.ladder.models.torch_model import TorchModel
     from wmladder.ladder.results.public import Results
     from wmladder.ladder.run.evaluate import evaluate
+    from wmladder.ladder.sweep.run import sweep
     from wmladder.scenarios.core.authoring import branch_pair, intervention, many_runs, rollout, scenario
     from wmladder.scenarios.core.case import require
     from wmladder.scenarios.store.dataset import load
@@ -45,6 +46,7 @@ __all__ = [
     "require",
     "rollout",
     "scenario",
+    "sweep",
     "task",
 ]
 
@@ -69,9 +71,10 @@ _HOMES = {
     "compare": "ladder.compare.runs",
     "evaluate": "ladder.run.evaluate",
     "generate": "ladder.data.generate",
+    "sweep": "ladder.sweep.run",
     "load": "scenarios.store.dataset",
 }
-_NEED_MUJOCO = ("Tabletop", "Workbench", "evaluate", "generate", "mjcf")
+_NEED_MUJOCO = ("Tabletop", "Workbench", "evaluate", "generate", "mjcf", "sweep")
 
 # Gymnasium would call Reach-v1 out of date if a Reach-v2 were registered.
 _ENVIRONMENTS = {

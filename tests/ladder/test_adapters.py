@@ -14,7 +14,6 @@ from wmladder import InputError, ModelError
 from wmladder.envs.core.kinds import open_world, shared_renderer
 from wmladder.envs.tabletop.hues import hue_slots
 from wmladder.ladder.checks.model import check_model
-from wmladder.ladder.readout.probe.heads import GridHead, VectorHead
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement, decide
 from wmladder.ladder.stats.intervals import Estimate
 from wmladder.scenarios.core.drawing import make_case
@@ -131,65 +130,6 @@ def test_the_torch_adapter_converts_both_ways_and_seeds_each_row(layout):
         float(torch.rand((), generator=torch.Generator().manual_seed(int(s)))) for s in plain.queries[0].seeds
     ]
     assert torch.equal(before, torch.get_rng_state())
-
-
-def test_probe_heads_recover_points_from_a_vector_and_from_a_grid():
-    rng = np.random.default_rng(0)
-    points = rng.uniform(0.15, 0.85, (500, 2, 2))
-    cells = np.stack(np.meshgrid(*[(np.arange(8) + 0.5) / 8] * 2), axis=-1)
-    bumps = np.exp(-(((cells[:, :, None] - points[:, None, None]) * 8) ** 2).sum(axis=-1))
-    grid = np.moveaxis(bumps @ rng.normal(size=(2, 5)), -1, 1).astype(np.float32)
-    vector = points.reshape(500, 4) @ rng.normal(size=(4, 3000))
-    for head, latents, limit in ((GridHead.fitting((5, 8, 8))[0], grid, 0.01), (VectorHead((3000,)), vector, 0.002)):
-        head.learn(latents[:400], points[:400])
-        head.finish()
-        assert np.abs(head.read(latents[400:]) - points[400:]).mean() < limit
-
-
-class Colours:
-    """Latents are each hue's strength on a grid, and never change."""
-
-    spec = {"size": 64, "context": 2, "stochastic": False}
-
-    def encode(self, frames, actions):
-        assert actions.shape == (len(frames), 1, 2)
-        pixels = frames - frames.mean(axis=-1, keepdims=True)
-        hues = np.array(
-            [
-                [-1, -0.6, 1.6],
-                [1.6, -0.8, -0.8],
-                [0.8, 0.6, -1.4],
-                [-0.8, 1.6, -0.8],
-                [-1.6, 0.8, 0.8],
-                [0.8, -1.6, 0.8],
-            ]
-        )
-        match = pixels @ (hues / np.linalg.norm(hues, axis=1, keepdims=True)).T
-        own = (match == match.max(axis=-1, keepdims=True)) & (match > 50)
-        return own.reshape(*frames.shape[:2], 16, 4, 16, 4, 6).mean(axis=(3, 5))
-
-    def predict(self, query):
-        return {"latents": self.encode(query.frames, query.past_actions)[:, -1:].repeat(query.horizon, axis=1)}
-
-
-def test_a_probe_ignores_a_feature_that_was_constant_while_it_learned():
-    points = np.random.default_rng(0).uniform(-1, 1, (200, 1, 2))
-    latents, head = np.pad(points[:, 0], ((0, 0), (0, 1))), VectorHead((3,))
-    head.learn(latents, points)
-    head.finish()
-    np.testing.assert_allclose(head.read(latents + np.array([0, 0, 0.001])), points, atol=0.05)
-
-
-def test_a_model_without_a_decoder_gets_every_rung_through_a_probe(tmp_path):
-    results = wmladder.evaluate(Colours(), tmp_path / "run", save_predictions=tmp_path / "saved", **SMOKE)
-    probe = results.conditions["probe"]
-    assert {rung["track"] for rung in results.rungs.values()} == {"probe"} and probe["head"] == "grid"
-    assert probe["floor"]["value"] < min(0.02, probe["random_encoder"]["value"])
-    assert results.rungs["2"]["metrics"]["floor"] == probe["floor"]
-    assert results.rungs["2"]["metrics"]["skill"]["value"] == pytest.approx(0, abs=1e-6)
-    again = wmladder.evaluate(tmp_path / "saved", **SMOKE)
-    assert all(again.rungs[n]["strata"] == results.rungs[n]["strata"] for n in "123456")
-    assert again.verdicts[7] == "not_applicable" and "folder of predictions" in again.rungs["7"]["reason"]
 
 
 def test_every_body_has_a_hue_of_its_own():

@@ -244,7 +244,7 @@ def test_the_probe_reads_depth(tmp_path, latent):
         return (ProbeClips(scene, frames, own[None], own, np.ones((16, 1), bool)) for own in places)
 
     probe, report = fit_probe(encode, clips, len(places))
-    read = probe.read(scene, encode(None, places[-1:])[0])
+    read = probe.read(scene, encode(None, places[-1:])[0], places[-1, 0])
     assert np.abs(read - places[-1])[..., 2].mean() < 0.01
     assert report.floor.value < 0.02
 

@@ -62,6 +62,13 @@ def test_an_evaluation_gives_the_local_rows_with_a_users_model_and_scenario(dask
     assert there.rungs == wmladder.evaluate("repeat.py:Repeat", workers=1, **options).rungs and len(there.rungs) == 3
 
 
+def test_a_sweep_gives_the_local_rows(dask, tmp_path):
+    options = {"suite": "smoke-v1", "scenarios": "one-step", "size": 48, "progress": False, "observer": False}
+    _, there = wmladder.sweep(["oracle", f"{EXAMPLES}/repeat.py:Repeat"], tmp_path, scheduler=dask[0], **options)
+    here = wmladder.evaluate(f"{EXAMPLES}/repeat.py:Repeat", workers=1, **options)
+    assert there.rungs["1"]["strata"] == here.rungs["1"]["strata"]
+
+
 def test_a_worker_that_lacks_a_file_or_has_other_versions_is_named(dask, tmp_path, monkeypatch):
     with open_workers(0, scheduler=dask[0]) as workers, pytest.raises(InputError, match=r"cannot see .*absent"):
         workers.share(tmp_path / "absent")

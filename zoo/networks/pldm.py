@@ -6,7 +6,8 @@ from torch.nn.functional import mse_loss
 
 from zoo.networks.jepa import WIDTH, Jepa, library
 
-WEIGHTS = {"std_loss": 2.0, "std_t_loss": 1.0, "cov_loss": 1.0, "temp_align_loss": 0.1, "idm_loss": 2.0}
+# Variance over time and the action weigh most, or it settles for the background, which never changes in a clip.
+WEIGHTS = {"std_loss": 1.0, "std_t_loss": 10.0, "cov_loss": 1.0, "temp_align_loss": 0.1, "idm_loss": 10.0}
 
 
 class PLDM(Jepa):

@@ -14,13 +14,17 @@ from wmladder.envs.core.resize import resize
 from wmladder.envs.core.scene import Scene
 from wmladder.ladder.core.probe_report import ProbeReport
 from wmladder.ladder.core.thresholds import THRESHOLDS
-from wmladder.ladder.readout.probe.heads import GridHead, VectorHead
+from wmladder.ladder.readout.probe.base import Head
+from wmladder.ladder.readout.probe.cells import layouts_of
+from wmladder.ladder.readout.probe.detector import Detector
+from wmladder.ladder.readout.probe.familiar import Familiar
+from wmladder.ladder.readout.probe.regression import MAX_FEATURES, SlotRegression
 from wmladder.ladder.rungs.tracking import capped_distance
 from wmladder.ladder.stats.intervals import mean
 
 HELD_OUT = 0.125  # share of the scenes that choose a head, and as many again that measure its floor
 RANDOM_SIZE = 64  # px a side that a random encoder sees
-RANDOM_PATCH = 8  # px a side of its cells
+RANDOM_PATCH = 4  # px a side of its cells
 
 Encode = Callable[[Frames, Floats], Array]  # frames [B, T, H, W, 3] and actions [B, T - 1, A] to latents [B, T, ...]
 
@@ -37,56 +41,25 @@ class ProbeClips(NamedTuple):
 
 @dataclass(frozen=True)
 class Probe:
-    """A head with one output for each of a scene's slots."""
+    """The heads that read an encoder best, and a sample of the latents that they were fitted on."""
 
-    head: VectorHead | GridHead
-    in_image: bool  # the head gives points of the image, and not of the scene
-    depth: VectorHead | None = None  # gives z for a point of the image, where the scene does not fix it
+    best: Head
+    for_lookalikes: Head  # the best that tells them apart
+    familiar: Familiar
 
-    def learn(self, scene: Scene, latents: Array, positions: Floats) -> None:
-        """Learn from latents [N, ...] and positions [N, O, 3]."""
-        known = scene.camera.project(positions, (1, 1)) if self.in_image else positions[..., : scene.free_axes]
-        self.head.learn(latents, _in_slots(scene, known))
-        if self.depth:
-            self.depth.learn(latents, _in_slots(scene, positions[..., 2:]))
-
-    def finish(self) -> None:
-        """Fit the heads to all that was learned."""
-        self.head.finish()
-        if self.depth:
-            self.depth.finish()
-
-    def read(self, scene: Scene, latents: Array) -> Floats:
-        """Latents [N, ...] to positions [N, O, 3]."""
-        if scene.has_lookalikes:
-            raise InputError(
-                "Two bodies have like hues, and the probe on latents cannot tell them apart. "
-                "Use spare_color(), or have the model return frames or positions."
-            )
-        points = self.head.read(latents)[:, scene.slots]
-        if not self.in_image:
-            return points if scene.free_axes == 3 else scene.lift(points)
-        if self.depth:
-            heights = self.depth.read(latents)[:, scene.slots, 0]
-        else:
-            heights = scene.lift(np.zeros((len(scene.bodies), scene.axes)))[:, 2]
-        return scene.camera.unproject(points, heights)
-
-
-def _in_slots(scene: Scene, values: Floats) -> Floats:
-    """Values [N, O, D] as [N, slots, D], with NaN where a slot has no body."""
-    slotted = np.full((len(values), scene.slot_count, values.shape[-1]), np.nan)
-    slotted[:, scene.slots] = values
-    return slotted
+    def read(self, scene: Scene, latents: Array, start: Floats) -> Floats:
+        """Positions [N, O, 3] from the latents [N, ...] of one clip, before which the bodies were at `start` [O, 3]."""
+        head = self.for_lookalikes if scene.has_lookalikes else self.best
+        return head.read(scene, latents, start)
 
 
 def fit_probe(encode: Encode, clips: Callable[[], Iterable[ProbeClips]], scenes: int) -> tuple[Probe, ProbeReport]:
     """The probe, and its floor beside that of the same fit on an encoder with random weights."""
     probe, errors = _fit(encode, iter(clips()), scenes)
-    grid = isinstance(probe.head, GridHead)
-    _, control = _fit(lambda frames, _: _random_features(frames, grid=grid), iter(clips()), scenes)
+    grid = probe.best.name == "grid"
+    _, control = _fit(lambda frames, _: _random_features(frames, grid=grid), iter(clips()), scenes, is_control=True)
     report = ProbeReport(
-        head="grid" if grid else "vector",
+        head=probe.best.name,
         scenes=scenes,
         floor=mean(errors, "m").within(0),
         random_encoder=mean(control, "m").within(0),
@@ -94,32 +67,44 @@ def fit_probe(encode: Encode, clips: Callable[[], Iterable[ProbeClips]], scenes:
     return probe, report
 
 
-def _fit(encode: Encode, stream: Iterator[ProbeClips], scenes: int) -> tuple[Probe, Floats]:
-    """The best of the candidate probes, and its error in each of the last scenes."""
+def _fit(
+    encode: Encode, stream: Iterator[ProbeClips], scenes: int, *, is_control: bool = False
+) -> tuple[Probe, Floats]:
+    """The best of the candidate heads, and its error in each of the last scenes."""
     held_out = math.ceil(HELD_OUT * scenes)
-    probes: list[Probe] = []
+    heads: list[Head] = []
+    familiar = Familiar(scenes - 2 * held_out)
     for clips, latents in _encoded(encode, islice(stream, scenes - 2 * held_out)):
-        probes = probes or _candidates(clips.scene, latents.shape[1:])
-        for probe in probes:
-            probe.learn(clips.scene, latents, clips.positions)
-    for probe in probes:
-        probe.finish()
-
-    totals = np.zeros(len(probes))
-    for clips, latents in _encoded(encode, islice(stream, held_out)):
-        totals += [_error(probe, clips, latents) for probe in probes]
-    best = probes[int(totals.argmin())]
-    errors = [_error(best, clips, latents) for clips, latents in _encoded(encode, islice(stream, held_out))]
-    return best, np.array(errors)
-
-
-def _candidates(scene: Scene, shape: tuple[int, ...]) -> list[Probe]:
-    probes = [Probe(VectorHead(shape), in_image=False)]
-    if scene.axes == 2:  # only then do a point of the image and z fix a position
-        heads: list[VectorHead | GridHead] = [VectorHead(shape), *GridHead.fitting(shape)]
+        heads = heads or _candidates(clips.scene, latents.shape[1:])
+        familiar.learn(latents)
         for head in heads:
-            probes.append(Probe(head, in_image=True, depth=VectorHead(shape) if scene.free_axes == 3 else None))
-    return probes
+            head.learn(clips.scene, latents, clips.positions, clips.shown)
+    if familiar.is_constant and not is_control:
+        raise InputError(
+            "encode returns the same latent for every frame of every scene, so nothing can be read from it. The "
+            "encoder has collapsed, or gets no picture: check its weights, and that it takes uint8 [B, T, H, W, 3]."
+        )
+    for head in heads:
+        head.finish()
+
+    totals = np.zeros(len(heads))
+    for clips, latents in _encoded(encode, islice(stream, held_out)):
+        totals += [_error(head, clips, latents) for head in heads]
+    ranked = [heads[index] for index in np.argsort(totals, kind="stable")]
+    probe = Probe(ranked[0], next(head for head in ranked if head.tells_lookalikes_apart), familiar)
+    errors = [_error(probe, clips, latents) for clips, latents in _encoded(encode, islice(stream, held_out))]
+    return probe, np.array(errors)
+
+
+def _candidates(scene: Scene, shape: tuple[int, ...]) -> list[Head]:
+    """Regression on a large grid is slow, and has a chance only where every scene has the same bodies."""
+    detectors = [Detector(cells) for cells in layouts_of(shape)]
+    if detectors[0].name == "grid" and math.prod(shape) > MAX_FEATURES and scene.slot_count > len(scene.bodies):
+        return [*detectors]
+    heads: list[Head] = [*detectors, SlotRegression(scene, shape, in_image=False)]
+    if scene.axes == 2:  # only then do a point of the image and z fix a position
+        heads.append(SlotRegression(scene, shape, in_image=True))
+    return heads
 
 
 def _encoded(encode: Encode, stream: Iterable[ProbeClips]) -> Iterator[tuple[ProbeClips, Array]]:
@@ -130,9 +115,9 @@ def _encoded(encode: Encode, stream: Iterable[ProbeClips]) -> Iterator[tuple[Pro
             yield clips, latents.reshape(-1, *latents.shape[2:])
 
 
-def _error(probe: Probe, clips: ProbeClips, latents: Array) -> float:
+def _error(probe: Probe | Head, clips: ProbeClips, latents: Array) -> float:
     cap = THRESHOLDS.scaled(clips.scene.scale).cap
-    errors = capped_distance(probe.read(clips.scene, latents), clips.positions, cap)
+    errors = capped_distance(probe.read(clips.scene, latents, clips.positions[0]), clips.positions, cap)
     return float(errors[clips.shown].mean())
 
 
@@ -143,7 +128,7 @@ def _random_features(frames: Frames, *, grid: bool) -> Array:
     inputs = 3 * RANDOM_PATCH**2
     cells = resize(frames, (RANDOM_SIZE, RANDOM_SIZE)).reshape(*leading, side, RANDOM_PATCH, side, RANDOM_PATCH, 3)
     patches = cells.swapaxes(3, 4).reshape(*leading, -1, inputs) / np.float32(127.5) - 1
-    outputs = 128 if grid else 8
+    outputs = 32 if grid else 2
     weights = np.random.default_rng(0).normal(0, 1 / RANDOM_PATCH, (inputs, outputs)).astype(np.float32)
     features = np.maximum(patches @ weights, 0)
     return np.asarray(features if grid else features.reshape(*leading, -1))
