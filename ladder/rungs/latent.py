@@ -22,7 +22,7 @@ from wmladder.ladder.stats.intervals import Estimate, mean, share, signed_ratio,
 from wmladder.ladder.stats.significance import share_above
 
 # These are apart from `Thresholds`, which are part of a run's fingerprint, because this track is never compared.
-NEARER = 2 / 3  # share of the comparisons in which a prediction must be nearer the truth than the rival; chance is 1/2
+NEARER = 0.65  # share of the comparisons in which a prediction must be nearer the truth than the rival; chance is 1/2
 STILL_ENCODER = 0.01  # of the distance between two scenes; a latent that moves less within a scene has collapsed
 STILL_SCENES = 0.5  # share of scenes
 

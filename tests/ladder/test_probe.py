@@ -84,6 +84,13 @@ def test_bodies_that_look_alike_are_told_apart_by_their_paths():
     np.testing.assert_allclose(follow(votes, np.zeros((2, 1)), paths[0])[..., :2], paths, atol=1e-6)
 
 
+def test_latents_that_hold_nothing_are_not_read_as_standing_still():
+    points = np.pad(VectorCells().centres[None, ::3], ((0, 0), (0, 0), (0, 1)))
+    unsure = gathered(Votes(-np.linspace(0.5, 1, 34)[None], points, np.zeros((1, 34, 1))))
+    from_here, from_there = (follow(unsure, np.zeros((1, 1)), points[0, [cell], :2]) for cell in (10, 30))
+    np.testing.assert_array_equal(from_here, from_there)
+
+
 def test_looks_outweigh_where_a_body_last_was():
     places = np.array([[[0.2, 0.5], [0.8, 0.5]]])
     looks = np.array([[0.0], [8.0]])

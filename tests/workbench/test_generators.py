@@ -35,7 +35,7 @@ def test_the_suite_has_every_rung_and_training_has_nothing_that_must_be_new():
 def test_a_scene_has_a_sentence_and_its_actions_replay_it(name):
     for branch in make_case(CaseId(name, 1)).branches.values():
         assert isinstance(branch.scene, WorkbenchScene) and branch.scene.task.endswith(".")
-        assert not branch.scene.has_lookalikes  # or the probe on latents would refuse it
+        assert not branch.scene.has_lookalikes
         assert branch.actions.dtype == np.float32 and np.abs(branch.actions).max() <= 1
         history = open_world(branch.scene, [branch.snapshot.seed]).run(branch.past_actions)
         assert history[0].same_as(branch.past[1:])

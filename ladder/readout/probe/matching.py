@@ -12,6 +12,7 @@ from wmladder.envs.core.arrays import Array, Floats
 VOTERS = 48  # cells of a frame, the surest
 AGREEING = 0.02  # within which votes are for one body
 USUAL_MOVE = 0.06  # of a body between two frames that are read
+UNSURE_MOVE = 0.3  # that an unsure vote counts as, or latents that hold nothing would be read as standing still
 SHARING_COST = 3.0  # in nats, for a second body in one place
 LOOKS_WEIGHT = 3.0
 
@@ -40,7 +41,7 @@ def follow(votes: Votes, looks: Floats, start: Floats) -> Floats:
     """Points [N, O, 3] of bodies with these looks [O, L], which were at `start` [O, 2] before the first frame.
 
     A body takes the vote that is surest, most like it and nearest to where it last was. So bodies that look alike are
-    told apart by their paths. Its last place only chooses between votes, and is never the answer.
+    told apart by their paths. Its last place only chooses between sure votes, and is never the answer.
     """
     doubts = np.logaddexp(0, -votes.odds)
     unlikeness = ((votes.looks[:, None] - looks[:, None]) ** 2).mean(axis=-1)
@@ -49,6 +50,7 @@ def follow(votes: Votes, looks: Floats, start: Floats) -> Floats:
     points = np.empty((len(doubts), len(looks), 3))
     for frame, costs in enumerate(fixed_costs):
         moves = ((votes.points[frame, :, :2] - last[:, None]) ** 2).sum(axis=-1) / USUAL_MOVE**2
+        moves[:, votes.odds[frame] <= 0] = (UNSURE_MOVE / USUAL_MOVE) ** 2
         chosen = _assigned(costs + np.log1p(moves))
         points[frame] = votes.points[frame, chosen]
         is_sure = (votes.odds[frame, chosen] > 0) & (np.bincount(chosen)[chosen] == 1)
