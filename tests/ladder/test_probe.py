@@ -143,8 +143,11 @@ def test_bodies_are_read_from_a_vector_that_holds_no_hue_and_no_order():
     head.learn(scene, latents[50:], positions[50:], np.ones((1450, len(scene.bodies)), bool))
     head.finish()
     read = np.concatenate([head.read(scene, latents[row, None], positions[row] + 0.1) for row in range(50)])
-    to_nearest_body = np.linalg.norm(read[:, :, None] - positions[:50, None], axis=-1).min(axis=-1)
-    assert np.median(to_nearest_body) < RADIUS  # which body is which, this latent cannot tell
+    own, others = (  # which body is which, this latent cannot tell
+        np.median(np.linalg.norm(read[:, :, None] - true[:, None], axis=-1).min(axis=-1))
+        for true in (positions[:50], positions[50:100])
+    )
+    assert own < others / 2
 
 
 def test_the_workbenchs_bodies_are_read_in_three_dimensions():
