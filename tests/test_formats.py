@@ -10,6 +10,7 @@ import wmladder
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.report.page import write_report
 from wmladder.ladder.results.public import read_results
+from wmladder.ladder.sweep.page import write_reports
 from wmladder.scenarios.store.manifest import check_dataset
 
 SAMPLES = Path(__file__).parent / "formats"
@@ -36,6 +37,12 @@ def test_suite_1_with_predictions_1_gives_results_1(tmp_path):
 
 def test_results_1_give_a_report(tmp_path):
     assert "One step" in write_report(shutil.copytree(SAMPLES / "results-1", tmp_path / "run")).read_text()
+
+
+def test_sweep_1_gives_its_page_and_reports(tmp_path):
+    page = write_reports(shutil.copytree(SAMPLES / "sweep-1", tmp_path / "sweep")).read_text()
+    assert "persistence" in page and "2/report.html" in page
+    assert "2,persistence,1,pixels,inconclusive,skill," in (tmp_path / "sweep/sweep.csv").read_text()
 
 
 def test_checkpoint_1():

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 import wmladder
 from wmladder.ladder.checks.model import check_model
@@ -61,3 +63,19 @@ def test_an_adapter_passes_the_check_of_its_wiring(data, tmp_path, family):
     model = f"zoo.adapters.{ADAPTERS[family]}:Adapter@{checkpoint_path(tmp_path, 2)}"
     findings = {finding.topic: finding.ok for finding in check_model(model, scenarios=["pushing"], size=64)}
     assert findings["output"] and findings["seeds"]
+
+
+def test_the_studys_correlations_are_scipys_and_runs_are_drawn_whole():
+    from zoo.study.analyse import Point, across, with_interval, within
+
+    rng = np.random.default_rng(0)
+    pairs = rng.normal(size=(12, 2)).round(1)
+    points = [Point(f"run{index}", "one", *pair) for index, pair in enumerate(pairs.tolist())]
+    assert across(points) == within(points) == pytest.approx(spearmanr(*pairs.T).statistic)
+    # Ten copies of each checkpoint within its run tell no more than one does.
+    assert with_interval(across, points * 10) == pytest.approx(with_interval(across, points))
+
+    falling = [
+        Point(name, name, 10 * level + step, 10 * level - step) for level, name in enumerate("abc") for step in range(3)
+    ]
+    assert across(falling) > 0.7 and within(falling) == pytest.approx(-1)

@@ -1,4 +1,4 @@
-"""Train and score whatever the study lacks, and gather the figures in results.csv. Name sweeps to do only those."""
+"""Train and score the runs that results.csv lacks, and add their figures to it. Name runs to do those again."""
 
 import csv
 import sys
@@ -38,34 +38,24 @@ FIGURES = {
 }
 RUNGS = {"pusht": "1,2,4", "workbench": "1,2,4"}  # elsewhere all
 
-Checkpoint = tuple[str, Path]  # its run's name, and its file
 
-
-def _sweeps() -> dict[str, list[Checkpoint]]:
-    """The checkpoints by the sweep that scores them. Each family's longest-trained one is in `longest`."""
-    sweeps: dict[str, list[Checkpoint]] = {"longest": [], "pusht": [], "workbench": [], "tabletop": []}
-    for name, entry in RUNS.items():
-        for path in checkpoints(name):
-            is_longest = name.endswith("-a") and path == checkpoints(name)[-1]
-            sweeps["longest" if is_longest else entry.world].append((name, path))
-    return sweeps
-
-
-def score(sweep: str, members: list[Checkpoint]) -> list[list[object]]:
-    for name, _ in members:
-        train_run(name)
-    world = RUNS[members[0][0]].world
+def score(name: str) -> list[list[object]]:
+    """The rows of one training run, from a sweep of its checkpoints."""
+    train_run(name)
+    entry = RUNS[name]
+    paths = checkpoints(name)
     runs = wmladder.sweep(
-        [f"zoo.adapters.{ADAPTERS[RUNS[name].family]}:Adapter@{path}" for name, path in members],
-        FOLDER / "scores" / sweep,
-        names=[f"{name} at {int(path.stem):,} steps" for name, path in members],
+        paths,
+        FOLDER / name / "scores",
+        adapter=f"zoo.adapters.{ADAPTERS[entry.family]}:Adapter",
+        names=[f"{name} at {steps:,} steps" for steps in entry.steps],
         size=SIZE,
-        rungs=RUNGS.get(world),
+        rungs=RUNGS.get(entry.world),
         observer=False,
         workers=1,
-        **WORLDS[world],
+        **WORLDS[entry.world],
     )
-    return [row for member, results in zip(members, runs, strict=True) for row in _rows(*member, results)]
+    return [row for path, results in zip(paths, runs, strict=True) for row in _rows(name, path, results)]
 
 
 def _rows(name: str, path: Path, results: wmladder.Results | None) -> list[list[object]]:
@@ -98,18 +88,18 @@ def _rows(name: str, path: Path, results: wmladder.Results | None) -> list[list[
     return rows
 
 
+def _read_rows() -> list[list[str]]:
+    return list(csv.reader(RESULTS.read_text().splitlines()))[1:] if RESULTS.exists() else []
+
+
 def main() -> None:
-    sweeps = _sweeps()
-    for sweep in sys.argv[1:] or sweeps:
-        rows = [[str(cell) for cell in row] for row in score(sweep, sweeps[sweep])]
-        scored = {tuple(row[:2]) for row in rows}
-        if RESULTS.exists():
-            _, *earlier = csv.reader(RESULTS.read_text().splitlines())
-            rows += [row for row in earlier if tuple(row[:2]) not in scored]
+    scored = {row[0] for row in _read_rows()}
+    for name in sys.argv[1:] or [name for name in RUNS if name not in scored]:
+        rows = score(name)
+        rows += [row for row in _read_rows() if row[0] != name]
+        rows.sort(key=lambda row: row[0])
         with RESULTS.open("w", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerows(
-                [HEADER, *sorted(rows, key=lambda row: (row[0], int(row[1])))]
-            )
+            csv.writer(file, lineterminator="\n").writerows([HEADER, *rows])
 
 
 if __name__ == "__main__":
