@@ -12,7 +12,7 @@ from scipy import linalg
 from wmladder.envs.core.arrays import Array, Bools, Floats
 from wmladder.envs.core.scene import Scene
 from wmladder.ladder.readout.probe.base import Head, resting_heights
-from wmladder.ladder.readout.probe.sketch import sketch
+from wmladder.ladder.readout.probe.sketch import hashing
 
 MAX_FEATURES = 1536  # a longer latent is hashed down to this many numbers
 RANDOM_FEATURES = 512  # random ReLU features, which make the fit nonlinear
@@ -62,14 +62,17 @@ class Ridge:
     """Ridge regression from latents [N, ...] to points [N, slots, D], with NaN where a slot has no body."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
-        width = min(math.prod(shape), MAX_FEATURES)
-        self._random_weights = np.random.default_rng(0).normal(0, width**-0.5, (width, RANDOM_FEATURES))
+        size = math.prod(shape)
+        width = min(size, MAX_FEATURES)
+        rng = np.random.default_rng(0)
+        self._hashing = hashing(size, width, rng)
+        self._random_weights = rng.normal(0, width**-0.5, (width, RANDOM_FEATURES))
         self._inputs: list[Array] = []
         self._targets: list[Floats] = []
 
     def learn(self, latents: Array, points: Floats) -> None:
         """Add a batch of examples."""
-        self._inputs.append(_as_vectors(latents))
+        self._inputs.append(self._hashed(latents))
         self._targets.append(points)
 
     def finish(self) -> None:
@@ -98,18 +101,17 @@ class Ridge:
 
     def read(self, latents: Array) -> Floats:
         """Predict points [N, slots, D]."""
-        features = self._features(_as_vectors(latents))
+        features = self._features(self._hashed(latents))
         return np.asarray(np.tensordot(features, self._weights, 1))
+
+    def _hashed(self, latents: Array) -> Array:
+        return np.asarray(self._hashing @ latents.reshape(len(latents), -1).T).T
 
     def _features(self, inputs: Array) -> Floats:
         standardised = (inputs - self._centre) / self._scale
         random_features = np.maximum(standardised @ self._random_weights, 0)
         bias = np.full((len(inputs), 1), BIAS_FEATURE)
         return np.hstack([standardised, random_features, bias])
-
-
-def _as_vectors(latents: Array) -> Array:
-    return sketch(latents.reshape(len(latents), -1), MAX_FEATURES)
 
 
 def _best_penalty(features: Floats, targets: Floats, training: Array, validation: Array) -> float:
