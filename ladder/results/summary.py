@@ -73,9 +73,11 @@ def _summarise_track(
     rung = on_track(rung, scores.track)
     judged = rung.overall(scores, setting)
     overall = _with_drawing(_figures(rung, judged), judged)
+    limit = rung.max_floor
     if scores.track == PROBE and probe_floor is not None:
         overall = replace(overall, metrics={**overall.metrics, FLOOR: probe_floor})
-    doubt = _readout_doubt(rung, setting, overall.metrics.get(FLOOR))
+        limit = min(limit, rung.max_probe_floor)
+    doubt = _readout_doubt(overall.metrics.get(FLOOR), limit * setting.scale)
     return TrackResult(
         track=scores.track,
         decision=decide(rung.judge(scores, setting), scenes, doubt),
@@ -85,12 +87,9 @@ def _summarise_track(
     )
 
 
-def _readout_doubt(rung: Rung, setting: Setting, floor: Estimate | None) -> str:
+def _readout_doubt(floor: Estimate | None, limit: float) -> str:
     """Why the readout is too coarse for the rung to fail a model. Empty if it is not."""
-    if floor is None or not math.isfinite(floor.value):
-        return ""
-    limit = rung.max_floor * setting.scale
-    if floor.value <= limit:
+    if floor is None or not math.isfinite(floor.value) or floor.value <= limit:
         return ""
     return f"The readout's own error is {floor.value:.3f} m, and this rung needs {limit:.3g} m or less to fail a model."
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import FLOOR, Measures, ScoreTable
+from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.core.truth import Outline, Trial
 from wmladder.ladder.core.wording import GROUP_WORDS
 from wmladder.ladder.rungs import readable, shifts, tracking
@@ -168,6 +169,7 @@ RUNG = Rung(
     also_shown=("readable_error", "readable_skill", "unreadable"),
     baselines=("repeat", "previous_frame", "mean_frame", "constant_velocity"),
     overall=held_out,
+    max_probe_floor=THRESHOLDS.fine_floor,
     steps=lambda _horizon: 1,
     compares_frames=True,
 )

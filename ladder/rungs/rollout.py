@@ -9,7 +9,7 @@ import numpy as np
 from wmladder.envs.core.arrays import Bools, Floats
 from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import FLOOR, Measures, ScoreTable
-from wmladder.ladder.core.thresholds import Thresholds
+from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
 from wmladder.ladder.rungs import readable, rollout_skill, shifts, timing, tracking
 from wmladder.ladder.rungs.quarters import EARLY, LATE, level, quarter, readable_level
@@ -282,6 +282,7 @@ RUNG = Rung(
     judge=judge,
     headline=("late_error", "skill", "time_scale"),
     rank_by="late_error",
+    max_probe_floor=THRESHOLDS.coarse_floor,
     also_shown=(
         "readable_late_error",
         "readable_skill",

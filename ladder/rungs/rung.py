@@ -81,6 +81,7 @@ class Rung:
     floor: Callable[[Trial], Measures] | None = None  # for true frames, where `measure` has no meaning
     steps: Callable[[int], int | None] = _no_limit  # that it predicts at most, given those of the suite's horizon
     max_floor: float = math.inf  # m at a scale of 1; with a coarser readout, a failure says nothing about the model
+    max_probe_floor: float = math.inf  # the same, where conditions allow for each scene's floor, which a probe lacks
     needs_actions: bool = False
     closed_loop: bool = False  # it plays episodes, in place of `requests` and `measure`
     uses_sight: bool = False  # its truth says how much of each body shows

@@ -219,6 +219,14 @@ def test_a_probe_ignores_a_feature_that_was_constant_while_it_learned():
     np.testing.assert_allclose(head.read(latents + np.array([0, 0, 0.001])), points, atol=0.05)
 
 
+def test_a_probe_that_reads_nothing_fails_no_model_that_predicts_its_latents_exactly():
+    options = {**SMOKE, "scenes": 32, "size": 32}
+    results = wmladder.evaluate("latent-collapsed", scenarios=["one-step", "pushing"], **options)
+    assert results.conditions["probe"]["floor"]["value"] > 0.1
+    assert results.verdicts == {1: "inconclusive", 2: "inconclusive"}
+    assert all("readout's own error" in rung["reason"] for rung in results.rungs.values())
+
+
 def test_a_model_without_a_decoder_gets_every_rung_through_a_probe(tmp_path):
     results = wmladder.evaluate(Colours(), tmp_path / "run", save_predictions=tmp_path / "saved", **SMOKE)
     probe = results.conditions["probe"]
