@@ -86,8 +86,9 @@ class Collector:
 
     def _announce_planning(self) -> None:
         calls, rollouts, frames = planning_workload(self.plan, self.predictor.spec)
+        again = "Planning by the goal's latent may take as many again. " if self.plan.latents else ""
         print(
-            f"Planning will make {calls:,} model calls, for {rollouts:,} rollouts of {frames:,} frames in all. "
+            f"Planning will make {calls:,} model calls, for {rollouts:,} rollouts of {frames:,} frames in all. {again}"
             "--episodes 0 only ranks candidates, which needs far fewer.",
             file=sys.stderr,
         )
