@@ -176,8 +176,8 @@ class Scene(ABC):
         return self.names.index(name)
 
     def lift(self, points: Floats) -> Floats:
-        """Complete points [..., O, axes] to positions [..., O, 3]."""
-        widths = [(0, 0)] * (points.ndim - 1) + [(0, 3 - self.axes)]
+        """Complete points [..., O, axes or free_axes] to positions [..., O, 3]."""
+        widths = [(0, 0)] * (points.ndim - 1) + [(0, 3 - points.shape[-1])]
         return np.pad(points, widths)
 
     def confine(self, positions: Floats) -> Floats:

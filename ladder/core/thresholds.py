@@ -11,7 +11,9 @@ class Thresholds:
     min_scenes: int = 32  # a stratum, for a verdict or a flag
     flag_level: float = 0.05  # chance of any false flag on a rung
     negligible_share: float = 0.02  # a smaller rise in a unitless error is no regression
-    coarse_floor: float = 0.04  # m; the most readout error at which rungs 3 and 4 can fail a model, or rung 2 by a probe
+    coarse_floor: float = (
+        0.04  # m; the most readout error at which rungs 3 and 4 can fail a model, or rung 2 by a probe
+    )
     fine_floor: float = 0.01  # m; the same for rungs 5 to 7, whose margins are that small, and for rung 1 by a probe
 
     # Frames that cannot be read

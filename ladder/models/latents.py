@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from wmladder.envs.core.arrays import Array, Floats, Frames
+from wmladder.envs.core.kinds import kind_of
 from wmladder.envs.core.resize import resize
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.ladder.core.exchange import Latents
@@ -66,10 +67,11 @@ class LatentReader:
         windows = self._windows(question, compared.steps)
         frames = [self._drawn(question, window) for window in windows]
         taken_out = []
-        for group, absent in compared.absent.items():
+        can_leave_out = kind_of(question.branch.scene).draws_from_positions
+        for group, absent in compared.absent.items() if can_leave_out else ():
             for index in np.flatnonzero(absent.any(axis=-1)).tolist():
                 bare = self._drawn(question, windows[index].without(np.tile(absent[index], (len(windows[index]), 1))))
-                if not np.array_equal(bare[-1], frames[index][-1]):  # a user's environment draws all of its bodies
+                if not np.array_equal(bare[-1], frames[index][-1]):
                     taken_out.append((group, index))
                     frames.append(bare)
         steps = np.append(compared.steps, [compared.steps[index] for _, index in taken_out]).astype(int)

@@ -16,6 +16,7 @@ from wmladder import InputError
 from wmladder.envs.core.kinds import shared_renderer
 from wmladder.envs.replay import definition
 from wmladder.ladder.models.builtin import BuiltinModel
+from wmladder.ladder.readout.probe.regression import SlotRegression
 from wmladder.ladder.run.choosing import make_plan
 from wmladder.scenarios.core.drawing import make_case
 from wmladder.scenarios.core.family import family_of
@@ -187,6 +188,23 @@ def test_discrete_actions_stay_whole():
     task = wmladder.task("pole", lambda: gymnasium.make("CartPole-v1", disable_env_checker=True), tip, "cart")
     with pytest.warns(UserWarning, match="terminated"):
         assert set(case_of(task.name).first.actions.ravel()) == {0, 1}
+
+
+def test_a_model_without_a_decoder_is_scored_on_both_tracks():
+    results = wmladder.evaluate("latent-oracle", suite="smoke", scenarios=TOY, rungs=2, scenes=1, **QUIET)
+    on_latents = results.rungs["2"]["tracks"]["latent"]
+    assert results.rungs["2"]["track"] == "probe"
+    assert on_latents["metrics"]["skill"]["value"] == pytest.approx(1)
+    assert "placed" not in on_latents["metrics"] and on_latents["untested"] == ["bodies apart"]
+
+
+def test_a_probe_gives_a_flat_tasks_points_in_three_dimensions():
+    branch = make_plan(scenarios=[TOY]).family.practice(0)
+    positions = np.random.default_rng(0).uniform(0, 1, (200, 2, 3)) * (1, 1, 0)
+    head = SlotRegression(branch.scene, (2, 3), in_image=False)
+    head.learn(branch.scene, positions, positions, np.ones((200, 2), bool))
+    head.finish()
+    np.testing.assert_allclose(head.read(branch.scene, positions, positions[0]), positions, atol=0.01)
 
 
 def test_the_map_to_the_image_is_found_from_the_frames():

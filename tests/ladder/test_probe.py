@@ -150,6 +150,7 @@ def test_bodies_are_read_from_a_vector_that_holds_no_hue_and_no_order():
     assert own < others / 2
 
 
+@pytest.mark.xdist_group("workbench")
 def test_the_workbenchs_bodies_are_read_in_three_dimensions():
     *clips, _ = practice("workbench", 17)
     head = fitted(GridCells(32, 32, False), lambda own: resize(own.frames, (32, 32)).reshape(-1, 32, 32, 3), clips)
