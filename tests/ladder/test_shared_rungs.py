@@ -135,6 +135,8 @@ def test_no_code_but_a_rungs_own_reads_its_own_thresholds():
     names = ("one_step", "rollout", "occlusion", "action", "intervention", "calibration", "planning")
     modules = {number: f"wmladder.ladder.rungs.{name}" for number, name in enumerate(names, start=1)}
     code_of = {number: {module, *graph.find_upstream_modules(module)} for number, module in modules.items()}
+    for number in (2, 4, 5):  # whose bounds on skill and gain hold on the latent track too
+        code_of[number].add("wmladder.ladder.rungs.latent")
     sources = {}
     for path in [*ROOT.glob("ladder/**/*.py"), *ROOT.glob("scenarios/**/*.py")]:
         if not {"checks", "selftest"} & set(path.parent.relative_to(ROOT).parts):  # these give no run's numbers
