@@ -10,6 +10,7 @@ import pytest
 
 import wmladder
 from wmladder.ladder.models.predictions.folder import PredictionFolder
+from wmladder.ladder.models.queries import make_probe_clips
 from wmladder.ladder.models.registry import all_predictors, open_predictor
 from wmladder.ladder.models.user_model import RemoteUserModel, UserModel
 from wmladder.ladder.run.choosing import make_plan
@@ -55,6 +56,9 @@ def test_a_predictor_keeps_the_contract(kind, tmp_path):
         assert type(predictor) is kind
         assert predictor.name
         identity = predictor.identity
+        if predictor.wants_probe:
+            clips = [make_probe_clips(plan.family, plan.size, plan.seed, predictor.spec, index) for index in range(4)]
+            predictor.fit_probe(lambda: clips, len(clips))
         prepared = prepare(plan, predictor.spec, plan.case_ids(2)[0])
         question = prepared.questions[0]
         branch = question.branch
