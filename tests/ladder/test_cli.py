@@ -63,7 +63,7 @@ def test_bad_input_exits_with_2_and_leaves_nothing(cli, tmp_path, words, message
 @pytest.mark.parametrize(
     "source",
     [
-        "import absent_library",
+        pytest.param("import absent_library", marks=pytest.mark.long),
         "class Model:\n def __init__(self): raise KeyError('weights')",
         "class Model:\n def predict(self, query): raise SystemExit(0)",
     ],

@@ -35,6 +35,7 @@ def test_the_guides_example_runs_from_a_file_elsewhere_and_its_frozen_suite_need
     assert {episode.scenario for episode in wmladder.load(tmp_path / "data")} == {"carom"}
 
 
+@pytest.mark.long
 def test_an_installed_plug_in_is_found_in_workers_and_a_broken_one_is_only_named(cli, tmp_path):
     (site := tmp_path / "site/mine-1.0.dist-info").mkdir(parents=True)
     (site / "METADATA").write_text("Metadata-Version: 2.1\nName: mine\nVersion: 1.0\n")

@@ -20,6 +20,7 @@ def test_the_shipped_network_beats_repetition_and_follows_actions():
     assert results.rungs["2"]["baselines"]["latent"]["skill"]["value"] > 0.1
 
 
+@pytest.mark.long
 def test_interrupted_training_resumes_to_the_same_weights(tmp_path, monkeypatch):
     data = wmladder.generate("train", tmp_path / "data", episodes=3, size=48, progress=False)
     training.train(data, tmp_path / "whole.npz", 10, 0, progress=False)

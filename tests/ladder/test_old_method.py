@@ -49,7 +49,7 @@ def test_the_released_sample_is_refused_before_the_run_and_can_be_scored_again(t
 @pytest.mark.parametrize(
     "options",
     [
-        {"rungs": 1, "scenes": 1, "seed": 3, "name": "it's mine"},
+        pytest.param({"rungs": 1, "scenes": 1, "seed": 3, "name": "it's mine"}, marks=pytest.mark.long),
         pytest.param({"scenarios": "one-step/5"}, marks=pytest.mark.long),
         {"scenarios": ["my scenes.py:glide", "reach"], "scenes": 1, "episodes": 0, "planner": "mppi"},
     ],

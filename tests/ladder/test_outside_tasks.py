@@ -76,6 +76,7 @@ def test_the_reward_is_still_read_from_positions_that_are_a_little_wrong():
     assert np.abs(np.subtract(read_back, real)).mean() < 0.08 and np.corrcoef(read_back, real)[0, 1] > 0.8
 
 
+@pytest.mark.long
 def test_a_users_own_mesh_is_drawn_and_read_and_nonsense_is_not():
     assert all(finding.ok for finding in check_scenario(Choice(SWING).load(), scenes=1))
     results = wmladder.evaluate("oracle", scenarios=SWING, **QUIET)

@@ -112,6 +112,7 @@ def test_normalized_actions_lead_to_the_same_motion():
     np.testing.assert_allclose(unit.clip.positions, own.clip.positions, atol=1e-5)
 
 
+@pytest.mark.long
 def test_a_horizon_of_200_comes_from_the_option_or_from_a_suite_file(tmp_path):
     suite = tmp_path / "long.toml"
     suite.write_text("horizon = 200\nscenes = 1")

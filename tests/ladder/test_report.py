@@ -74,6 +74,7 @@ def test_report_rebuilds_every_file(whole, cli, tmp_path):
     assert {name: (tmp_path / "run" / name).read_bytes() for name in made} == made
 
 
+@pytest.mark.long
 def test_a_clips_command_scores_that_scene_again(whole, cli, tmp_path):
     command = html.unescape(
         re.findall(r"<code>(wmladder eval [^<]*pushing-v2/0[^<]*)</code>", (whole / "report.html").read_text())[0]
@@ -124,6 +125,7 @@ def test_other_conditions_are_refused_by_name_and_other_tracks_are_not_ranked(ru
     assert not model["differences"] and "different tracks" in model["note"]
 
 
+@pytest.mark.long
 def test_gates_are_opt_in(runs, cli):
     same = ("--suite", "smoke-v1", "--no-observer", "--rungs", 1, "--size", 64, "--overwrite", "--out", "run")
     worse = cli("eval", "offset", *same, "--scenes", 8, "--no-worse-than", runs[0])

@@ -93,6 +93,7 @@ def test_a_model_that_crashes_does_not_stop_the_rest_and_is_tried_again(tmp_path
     assert figures(again[1]) == figures(runs[0])
 
 
+@pytest.mark.long
 def test_an_interrupted_sweep_resumes_with_the_model_that_was_running_last(tmp_path, capsys, no_plots):
     with pytest.raises(KeyboardInterrupt):
         wmladder.sweep([Still(), Still(1.0, 2, KeyboardInterrupt), Still(2.0)], tmp_path, **ONE)
@@ -135,6 +136,7 @@ def test_bad_input_is_refused_before_any_model_runs(tmp_path, models, cause):
     assert not (tmp_path / "sweep").exists()
 
 
+@pytest.mark.long
 def test_a_folder_is_not_reused_for_other_scenes_or_models(tmp_path, no_plots):
     wmladder.sweep([Still(), Still(1.0)], tmp_path, **ONE)
     (tmp_path / "3").mkdir()

@@ -78,6 +78,7 @@ def test_a_worker_that_lacks_a_file_or_has_other_versions_is_named(dask, tmp_pat
         list(workers.map(abs, [1]))
 
 
+@pytest.mark.long
 def test_generation_gives_the_local_bytes_though_a_worker_is_killed_midway(dask, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     options = {"episodes": 70, "size": 32, "progress": False}

@@ -104,7 +104,11 @@ def in_a_terminal():
 
 
 @pytest.mark.parametrize(
-    "words", [("generate", "train", "--episodes", 90), ("eval", "oracle", "--rungs", 3, "--scenes", 4, "--no-observer")]
+    "words",
+    [
+        pytest.param(("generate", "train", "--episodes", 90), marks=pytest.mark.long),
+        ("eval", "oracle", "--rungs", 3, "--scenes", 4, "--no-observer"),
+    ],
 )
 def test_ctrl_c_leaves_no_process_and_the_run_resumes(cli, tmp_path, words):
     words = [*map(str, words), "--size", "32", "--workers", "2", "--out", "out"]
