@@ -1,5 +1,6 @@
 """Each rung has its own fingerprint, and runs are compared and gated on the rungs that they share."""
 
+import inspect
 import json
 import re
 import shutil
@@ -26,6 +27,7 @@ from wmladder.ladder.results.public import read_results
 from wmladder.ladder.results.records import ComparedScenes, PlanningConditions
 from wmladder.ladder.run.choosing import make_plan
 from wmladder.ladder.run.conditions import planned_conditions
+from wmladder.ladder.rungs import latent
 from wmladder.scenarios.core import registry
 from wmladder.scenarios.tabletop.family import TabletopFamily
 
@@ -135,12 +137,14 @@ def test_no_code_but_a_rungs_own_reads_its_own_thresholds():
     names = ("one_step", "rollout", "occlusion", "action", "intervention", "calibration", "planning")
     modules = {number: f"wmladder.ladder.rungs.{name}" for number, name in enumerate(names, start=1)}
     code_of = {number: {module, *graph.find_upstream_modules(module)} for number, module in modules.items()}
-    for number in (2, 4, 5):  # whose bounds on skill and gain hold on the latent track too
-        code_of[number].add("wmladder.ladder.rungs.latent")
     sources = {}
     for path in [*ROOT.glob("ladder/**/*.py"), *ROOT.glob("scenarios/**/*.py")]:
         if not {"checks", "selftest"} & set(path.parent.relative_to(ROOT).parts):  # these give no run's numbers
             sources[".".join(["wmladder", *path.relative_to(ROOT).with_suffix("").parts])] = path.read_text()
+    for number, on_latents in latent.LATENT_RUNGS.items():  # one module has each rung's conditions on that track
+        conditions = inspect.getsource(on_latents.conditions)
+        sources[modules[number]] += conditions
+        sources[latent.__name__] = sources[latent.__name__].replace(conditions, "")
     for rungs, thresholds in OWN_THRESHOLDS.items():
         pattern = re.compile(rf"thresholds\.({'|'.join(thresholds)})\b", re.IGNORECASE)
         readers = {module for module, source in sources.items() if pattern.search(source)}
