@@ -42,7 +42,8 @@ def test_results_1_give_a_report(tmp_path):
 def test_sweep_1_gives_its_page_and_reports(tmp_path):
     page = write_reports(shutil.copytree(SAMPLES / "sweep-1", tmp_path / "sweep")).read_text()
     assert "persistence" in page and "2/report.html" in page
-    assert "2,persistence,1,pixels,inconclusive,skill," in (tmp_path / "sweep/sweep.csv").read_text()
+    table = (tmp_path / "sweep/sweep.csv").read_text()
+    assert all(f"2,persistence,1,pixels,inconclusive,{figure}," in table for figure in ("skill", "readable_skill"))
 
 
 def test_checkpoint_1():

@@ -75,7 +75,8 @@ def write_page(output: OutputFolder) -> None:
 
 
 def _plotted(rung: Rung) -> tuple[str, ...]:
-    return (*rung.headline, "progress") if rung.closed_loop else rung.headline
+    """Beside the headline, figures that follow training where it does not, as when one lost body outweighs the rest."""
+    return (*rung.headline, "progress" if rung.closed_loop else "readable_skill")
 
 
 def _rows(member: Member, rung: Rung, result: RungResult) -> list[list[str]]:
