@@ -73,18 +73,26 @@ def _summarise_track(
     rung = on_track(rung, scores.track)
     judged = rung.overall(scores, setting)
     overall = _with_drawing(_figures(rung, judged), judged)
+    judgement = rung.judge(scores, setting)
     limit = rung.max_floor
     if scores.track == PROBE and probe_floor is not None:
         overall = replace(overall, metrics={**overall.metrics, FLOOR: probe_floor})
         limit = min(limit, rung.max_probe_floor)
+        if probe_floor.value > setting.thresholds.coarse_floor:
+            judgement = _naming_no_fault(judgement)
     doubt = _readout_doubt(overall.metrics.get(FLOOR), limit * setting.scale)
     return TrackResult(
         track=scores.track,
-        decision=decide(rung.judge(scores, setting), scenes, doubt),
+        decision=decide(judgement, scenes, doubt),
         overall=overall,
         strata={stratum: _figures(rung, scores.where(stratum)) for stratum in scores.strata},
         objects={body: means(judged, body, error="m", readable_error="m") for body in judged.subjects("error")},
     )
+
+
+def _naming_no_fault(judgement: Judgement) -> Judgement:
+    """Through a probe that cannot find the bodies, an exact model would seem frozen, or blind to actions."""
+    return replace(judgement, flag_tests=[test for test in judgement.flag_tests if not test.against_model])
 
 
 def _readout_doubt(floor: Estimate | None, limit: float) -> str:

@@ -222,9 +222,10 @@ def test_a_probe_ignores_a_feature_that_was_constant_while_it_learned():
 
 def test_a_probe_that_reads_nothing_fails_no_model_that_predicts_its_latents_exactly():
     options = {**SMOKE, "scenes": 32, "size": 32}
-    results = wmladder.evaluate("latent-collapsed", scenarios=["one-step", "pushing"], **options)
+    results = wmladder.evaluate("latent-collapsed", scenarios=["one-step", "pushing", "branch-plausible"], **options)
     assert results.conditions["probe"]["floor"]["value"] > 0.1
-    assert results.verdicts == {1: "inconclusive", 2: "inconclusive"}
+    assert results.verdicts == {1: "inconclusive", 2: "inconclusive", 4: "inconclusive"}
+    assert not any(rung["flags"] for rung in results.rungs.values())
     assert all("readout's own error" in rung["reason"] for rung in results.rungs.values())
 
 
