@@ -65,6 +65,12 @@ def test_an_adapter_passes_the_check_of_its_wiring(data, tmp_path, family):
     assert findings["output"] and findings["seeds"]
 
 
+def test_the_manual_has_the_table_of_the_committed_results():
+    from zoo.study.table import table
+
+    assert table() in (ROOT / "docs/zoo.md").read_text()
+
+
 def test_the_studys_correlations_are_scipys_and_runs_are_drawn_whole():
     from zoo.study.analyse import Point, across, with_interval, within
 
