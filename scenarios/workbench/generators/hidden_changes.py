@@ -6,6 +6,7 @@ The gripper then strikes, with the same actions in both branches.
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from statistics import linear_regression
 
 import numpy as np
 
@@ -170,7 +171,8 @@ def _with_matching_speed(scene: WorkbenchScene, actions: Floats, miss: Callable[
             return faster
         step = 0.15
         if len(misses) > 1:
-            slope, _ = np.polyfit(factors, misses, 1)
+            # Not np.polyfit: its last digits depend on the processor, and contacts magnify them.
+            slope = linear_regression(factors, misses).slope if len(set(factors)) > 1 else 0.0
             step = float(np.clip(-misses[-1] / (slope or math.inf), -0.25, 0.25))
         factors.append(factors[-1] + step)
     raise Rejected("no speed makes the two histories end alike")
