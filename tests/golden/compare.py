@@ -24,6 +24,10 @@ LOOSER = {
     r"\['latent'\]\['(\w+_early_skill|growth)'\]\['(low|high)": {"rel_tol": 0.3},
     # Matrix products in float32.
     r"model_free|\['probe'\]": {"rel_tol": 1e-4, "abs_tol": 1e-5},
+    # A probe's head is trained in float32, which magnifies the last digits. The control's is trained on few scenes.
+    r"^model_kinds\['probe'\]": {"rel_tol": 2e-2, "abs_tol": 1e-3},
+    r"\['random_encoder'\]\['value": {"abs_tol": 0.01},
+    r"\['random_encoder'\]\['(low|high)": {"abs_tol": 0.1},
     # An outside task's rung 5, whose histories are fitted by least squares.
     r"^\w+_task.*(\['5'\]|-(mass|friction|size)\b)": {"rel_tol": 5e-3, "abs_tol": 1e-5},
 }
