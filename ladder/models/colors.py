@@ -1,4 +1,4 @@
-"""Recognise the usual mistakes in turning a model's output into RGB bytes. They give a warning, and change no score."""
+"""Recognise the usual mistakes in turning a model's output into upright RGB bytes. They change no score."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -22,6 +22,7 @@ class ColorFault(NamedTuple):
     spoil: Callable[[Frames], Frames]  # what it makes of a true frame
     symptom: str  # completes "In 30 of 32 scenes, ..."
     fix: str
+    topic: str = "colours"
 
 
 def _negative_half_lost(frame: Frames) -> Frames:
@@ -62,6 +63,16 @@ COLOR_FAULTS = {
         _negative_half_wrapped,
         "dark parts are bright, as when values in [-1, 1] are multiplied by 255 and wrap around",
         SHIFT_FIRST,
+    ),
+    "upside_down": ColorFault(
+        np.flipud, "the frames are upside down, as OpenGL gives them", "Give the top row first.", "layout"
+    ),
+    "mirrored": ColorFault(np.fliplr, "left and right are swapped", "Give the left column first.", "layout"),
+    "transposed": ColorFault(
+        lambda frame: frame.swapaxes(0, 1),
+        "rows and columns are swapped, as when a transpose is used to move the channels",
+        "Give [B, K, H, W, 3], as with permute(0, 1, 3, 4, 2) from [B, K, 3, H, W].",
+        "layout",
     ),
 }
 

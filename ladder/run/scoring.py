@@ -15,6 +15,7 @@ from wmladder.ladder.core.exchange import LATENT, PIXELS, POSITIONS, PROBE, Answ
 from wmladder.ladder.core.reading import Reading
 from wmladder.ladder.core.table import FLOOR, MODEL, OBSERVER, SCENE, Column, Measures, Row, Value, as_columns
 from wmladder.ladder.core.truth import Trial, Truth
+from wmladder.ladder.models import miswiring
 from wmladder.ladder.models.colors import color_fault
 from wmladder.ladder.models.observer.model import Observer
 from wmladder.ladder.models.predictor import Predictor
@@ -61,6 +62,9 @@ def score(prepared: Prepared, answers: Answers) -> Scored:
     if fault := color_fault(answers[first.name], prepared.filmed, first.branch):
         values[Column(PIXELS, MODEL, COLOR_FAULT, fault)] = 1.0
     deciding = trials[0]
+    predicted = deciding.readings[first.name].positions[0]
+    wiring = miswiring.measure(prepared.filmed, first.branch, deciding.track, predicted)
+    values |= as_columns(deciding.track, MODEL, wiring)
     return Scored(
         row=prepared.row(values),
         branch=first.branch,
