@@ -81,10 +81,11 @@ def measure(filmed: FilmedCase, name: str, track: str, predicted: Floats) -> Mea
 
 
 def best_miswiring(scenes: Sequence[Measures]) -> Miswiring | None:
-    """The mistake that the measures of some scenes show, if there is one. Late frames would mimic late actions."""
+    """The mistake that the measures of some scenes show, if there is one."""
     names = dict.fromkeys(key[1] for scene in scenes for key in scene if key[0] == EXPLAINED)
     names.pop(LATE_FRAMES, None)
-    found = _best_of(scenes, FRAMES_OFF, [LATE_FRAMES]) or _best_of(scenes, ACTIONS_OFF, list(names))
+    candidates = [_best_of(scenes, FRAMES_OFF, [LATE_FRAMES]), _best_of(scenes, ACTIONS_OFF, list(names))]
+    found = max(filter(None, candidates), key=lambda candidate: candidate.explained, default=None)
     if found is None or found.name == IGNORED:
         return None
     return found

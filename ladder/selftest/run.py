@@ -86,14 +86,21 @@ class Tally:
 
 
 def score_models(models: Sequence[Predictor], plan: Plan, rung: int, workers: Workers) -> list[RungResult]:
-    """Each model's result on one rung. Scenes and baselines are prepared once for all of them."""
+    """Each model's result on one rung."""
+    setting = plan.setting(plan.default_spec)
+    by_model = rows_of_models(models, plan, rung, workers)
+    return [summarise(plan.ladder[rung], rows, setting, plan.scenes) for rows in by_model]
+
+
+def rows_of_models(models: Sequence[Predictor], plan: Plan, rung: int, workers: Workers) -> list[Sequence[Row]]:
+    """Each model's rows on one rung. Scenes and baselines are prepared once for all of them."""
     setting = plan.setting(plan.default_spec)
     by_case: list[list[Row]] = []
     ids = plan.case_ids(rung)
     while ids:
         by_case += workers.map(partial(_score_case, models, plan), ids)
         ids = further_cases(plan, rung, [rows[0] for rows in by_case], setting)
-    return [summarise(plan.ladder[rung], rows, setting, plan.scenes) for rows in zip(*by_case, strict=True)]
+    return list(zip(*by_case, strict=True))
 
 
 def _score_case(models: Sequence[Predictor], plan: Plan, case_id: CaseId) -> list[Row]:
