@@ -4,8 +4,9 @@ The first steps of a scene are simulated again under each mistake. If one of tho
 prediction than the true future does, the model acts as if it were wired that way.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -24,13 +25,20 @@ NEGLIGIBLE = 0.15  # an error below this share of the distance travelled needs n
 LEAST_SCENES = 4
 LEAST_EXPLAINED = 0.6  # of the error, in the median scene
 MOST_FLIPPED = 8  # numbers of an action, for each to be tried with the other sign
-FACTORS = (0.25, 0.5, 2.0)
+FACTORS = (0.25, 0.5, 2.0, 4.0)  # of the actions
+PACES = (0.2, 0.33, 0.5, 0.7, 1.5, 2.0, 3.0, 5.0)  # of time, as when a model was trained at another frame rate
 
 # Measures. The first two are 1 where the error needs an explanation, and else 0.
 FRAMES_OFF, ACTIONS_OFF = "frames_off", "actions_off"
 EXPLAINED = "miswiring_explains"  # the share of the error that a mistake removes; the subject is the mistake
-LATE_FRAMES = "late_frames"
-IGNORED = "ignored"  # no mistake, but a rival to the smallest factor
+RIVALS = ("ignored", "still")  # no mistakes, but what the smallest factor and pace must beat
+
+# For each mistake in time, the true instants that a model's steps then show. Both count steps from the context's end.
+CLOCKS: dict[str, Callable[[Floats], Floats]] = {
+    "late_frames": lambda steps: steps - 1,
+    "still": np.zeros_like,
+    **{f"pace {pace:g}": partial(np.multiply, pace) for pace in PACES},
+}
 
 
 @dataclass(frozen=True)
@@ -50,51 +58,69 @@ def measure(filmed: FilmedCase, name: str, track: str, predicted: Floats) -> Mea
         return {}
     as_seen = filmed.as_seen if track == PIXELS else np.asarray
     predicted = predicted[:STEPS]
-    path = as_seen(branch.clip.positions[branch.context - 1 :][: len(predicted) + 1])
+    steps = np.arange(1.0, len(predicted) + 1)
+    path = as_seen(branch.clip.positions[branch.context - 1 :])
+    truth = _at(path, steps)
     counted = filmed.scored(name, track)[:STEPS] & ~np.isnan(predicted[..., 0])
-    is_driven = np.array([body.driven for body in branch.scene.bodies])
+    driven = counted & np.array([body.driven for body in branch.scene.bodies])
 
-    def error(future: Floats, bodies: Bools) -> float:
-        return float(np.linalg.norm(predicted - future, axis=-1)[bodies].sum())
+    def distance(first: Floats, second: Floats, bodies: Bools) -> float:
+        return float(np.linalg.norm(first - second, axis=-1)[bodies].sum())
 
-    def is_off(bodies: Bools) -> float | None:
-        """None where the bodies hardly move, since no mistake could show."""
-        travel = np.linalg.norm(path[1:] - path[0], axis=-1)[bodies].sum()
-        if travel <= filmed.thresholds.negligible_error * bodies.sum():
-            return None
-        return float(error(path[1:], bodies) > NEGLIGIBLE * travel)
+    def moves(bodies: Bools) -> bool:
+        return distance(truth, path[0], bodies) > filmed.thresholds.negligible_error * int(bodies.sum())
+
+    def is_off(bodies: Bools) -> bool:
+        return distance(predicted, truth, bodies) > NEGLIGIBLE * distance(truth, path[0], bodies)
+
+    def explained(future: Floats, bodies: Bools) -> float:
+        return 1 - distance(predicted, future, bodies) / distance(predicted, truth, bodies)
 
     measures: Measures = {}
-    if (off := is_off(counted)) is not None:
-        measures[FRAMES_OFF] = off
-    if off:
-        measures[EXPLAINED, LATE_FRAMES] = 1 - error(path[:-1], counted) / error(path[1:], counted)
-
-    driven = counted & is_driven
-    if branch.rests or (off := is_off(driven)) is None:
-        return measures
-    measures[ACTIONS_OFF] = off
-    if off:
-        for mistake, future in filmed.remember(("miswired", name), lambda: _miswired_futures(branch)).items():
-            measures[EXPLAINED, mistake] = 1 - error(as_seen(future), driven) / error(path[1:], driven)
+    if moves(counted):
+        measures[FRAMES_OFF] = float(is_off(counted))
+    if moves(driven) and not branch.rests:
+        measures[ACTIONS_OFF] = float(is_off(driven))
+    if measures.get(FRAMES_OFF):
+        for mistake, clock in CLOCKS.items():
+            measures[EXPLAINED, mistake] = explained(_at(path, clock(steps)), counted)
+    if measures.get(ACTIONS_OFF):
+        for mistake, future in filmed.remember(("miswired", name), partial(_miswired_futures, branch)).items():
+            measures[EXPLAINED, mistake] = explained(as_seen(future), driven)
     return measures
+
+
+def _at(path: Floats, instants: Floats) -> Floats:
+    """A path [T, O, 3] at instants [N] between its frames. Past its end it stands still."""
+    instants = np.minimum(instants, len(path) - 1)
+    before = np.minimum(instants.astype(int), len(path) - 2)
+    blend = (instants - before)[:, None, None]
+    return np.asarray((1 - blend) * path[before] + blend * path[before + 1])
 
 
 def best_miswiring(scenes: Sequence[Measures]) -> Miswiring | None:
     """The mistake that the measures of some scenes show, if there is one."""
-    names = dict.fromkeys(key[1] for scene in scenes for key in scene if key[0] == EXPLAINED)
-    names.pop(LATE_FRAMES, None)
-    candidates = [_best_of(scenes, FRAMES_OFF, [LATE_FRAMES]), _best_of(scenes, ACTIONS_OFF, list(names))]
+    measured = dict.fromkeys(key[1] for scene in scenes for key in scene if key[0] == EXPLAINED)
+    candidates = [_best_of(scenes, ACTIONS_OFF, [name for name in measured if name not in CLOCKS])]
+    # A wrong clock shows in all that moves, whether actions drive it or not.
+    without_actions = [scene for scene in scenes if ACTIONS_OFF not in scene]
+    if not mostly_right(scenes, ACTIONS_OFF) and not mostly_right(without_actions, FRAMES_OFF):
+        candidates.insert(0, _best_of(scenes, FRAMES_OFF, list(CLOCKS)))
     found = max(filter(None, candidates), key=lambda candidate: candidate.explained, default=None)
-    if found is None or found.name == IGNORED:
+    if found is None or found.name in RIVALS:
         return None
     return found
 
 
+def mostly_right(scenes: Sequence[Measures], off: str) -> bool:
+    """Whether some scenes were tested, and most of them leave nothing to explain."""
+    tested = [float(scene[off]) for scene in scenes if off in scene]
+    return sum(tested) < len(tested) / 2
+
+
 def _best_of(scenes: Sequence[Measures], off: str, names: Sequence[str]) -> Miswiring | None:
-    tested = [scene for scene in scenes if off in scene]
-    wrong = [scene for scene in tested if scene[off]]
-    if len(wrong) < max(LEAST_SCENES, len(tested) / 2):
+    wrong = [scene for scene in scenes if scene.get(off)]
+    if len(wrong) < LEAST_SCENES or mostly_right(scenes, off):
         return None
     medians = {name: float(np.median([scene.get((EXPLAINED, name), 0.0) for scene in wrong])) for name in names}
     best = max(medians, key=medians.__getitem__)
@@ -110,7 +136,7 @@ def _miswired_futures(branch: Branch) -> dict[str, Floats]:
     actions = branch.future_actions
     before = branch.past_actions[-1:] if len(branch.past_actions) else branch.resting_actions[:1]
     plans = {
-        IGNORED: branch.resting_actions,
+        "ignored": branch.resting_actions,
         "late": np.concatenate([before, actions]),
         "early": np.concatenate([actions[1:], actions[-1:]]),
     }
