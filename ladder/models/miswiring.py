@@ -31,7 +31,7 @@ PACES = (0.2, 0.33, 0.5, 0.7, 1.5, 2.0, 3.0, 5.0)  # of time, as when a model wa
 # Measures. The first two are 1 where the error needs an explanation, and else 0.
 FRAMES_OFF, ACTIONS_OFF = "frames_off", "actions_off"
 EXPLAINED = "miswiring_explains"  # the share of the error that a mistake removes; the subject is the mistake
-RIVALS = ("ignored", "still")  # no mistakes, but what the smallest factor and pace must beat
+ACTED = "acted"  # 1 if the scene has actions, so that a fault in handling them can show in it
 
 # For each mistake in time, the true instants that a model's steps then show. Both count steps from the context's end.
 CLOCKS: dict[str, Callable[[Floats], Floats]] = {
@@ -45,7 +45,8 @@ CLOCKS: dict[str, Callable[[Floats], Floats]] = {
 class Miswiring:
     """The mistake that best explains a model's errors."""
 
-    name: str  # such as `late`, `flipped 1` or `scaled 0.5`
+    name: str  # such as `late` or `flipped`; `still` and `ignored` are faults of the model, which the rest must beat
+    number: str  # the axis, factor or pace, if it has one
     explained: float  # share of the error, in the median scene
     scenes: int  # in which there was an error to explain
 
@@ -54,8 +55,11 @@ def measure(filmed: FilmedCase, name: str, track: str, predicted: Floats) -> Mea
     """How much of the error of one branch's predicted positions [K, O, 3] each mistake would explain."""
     case = filmed.case
     branch = case.branches[name]
-    if case.rung not in RUNGS or case.id.index >= SCENES or branch.scene.random:
+    if case.id.index >= SCENES:
         return {}
+    measures: Measures = {ACTED: float(not branch.rests)}
+    if case.rung not in RUNGS or branch.scene.random:
+        return measures
     as_seen = filmed.as_seen if track == PIXELS else np.asarray
     predicted = predicted[:STEPS]
     steps = np.arange(1.0, len(predicted) + 1)
@@ -76,7 +80,6 @@ def measure(filmed: FilmedCase, name: str, track: str, predicted: Floats) -> Mea
     def explained(future: Floats, bodies: Bools) -> float:
         return 1 - distance(predicted, future, bodies) / distance(predicted, truth, bodies)
 
-    measures: Measures = {}
     if moves(counted):
         measures[FRAMES_OFF] = float(is_off(counted))
     if moves(driven) and not branch.rests:
@@ -106,10 +109,7 @@ def best_miswiring(scenes: Sequence[Measures]) -> Miswiring | None:
     without_actions = [scene for scene in scenes if ACTIONS_OFF not in scene]
     if not mostly_right(scenes, ACTIONS_OFF) and not mostly_right(without_actions, FRAMES_OFF):
         candidates.insert(0, _best_of(scenes, FRAMES_OFF, list(CLOCKS)))
-    found = max(filter(None, candidates), key=lambda candidate: candidate.explained, default=None)
-    if found is None or found.name in RIVALS:
-        return None
-    return found
+    return max(filter(None, candidates), key=lambda candidate: candidate.explained, default=None)
 
 
 def mostly_right(scenes: Sequence[Measures], off: str) -> bool:
@@ -126,7 +126,8 @@ def _best_of(scenes: Sequence[Measures], off: str, names: Sequence[str]) -> Misw
     best = max(medians, key=medians.__getitem__)
     if medians[best] < LEAST_EXPLAINED:
         return None
-    return Miswiring(best, medians[best], len(wrong))
+    name, _, number = best.partition(" ")
+    return Miswiring(name, number, medians[best], len(wrong))
 
 
 def _miswired_futures(branch: Branch) -> dict[str, Floats]:
