@@ -12,9 +12,10 @@ from wmladder.envs.core.errors import InputError
 from wmladder.envs.core.kinds import kind_of
 from wmladder.envs.core.sizes import GivenSize
 from wmladder.ladder.checks.own_work import own_work
+from wmladder.ladder.checks.wiring import wiring_findings
 from wmladder.ladder.core.exchange import PIXELS
 from wmladder.ladder.core.reading import FOUND
-from wmladder.ladder.models.colors import COLOR_FAULTS, color_fault
+from wmladder.ladder.models.colors import COLOR_FAULTS, LAYOUT, color_fault
 from wmladder.ladder.models.interface import ModelSpec
 from wmladder.ladder.models.queries import make_probe_clips
 from wmladder.ladder.models.question import Question
@@ -73,7 +74,9 @@ def _check(model: UserModel, plan: Plan) -> list[Finding]:
         findings.append(_readable(question, answer.frames[0]))
     if name := color_fault(answer, question.filmed, question.request.branch):
         fault = COLOR_FAULTS[name]
-        findings.append(Finding(False, "colours", f"In the first prediction, {fault.symptom}. {fault.fix}"))
+        topic = "layout" if (fault.cause, fault.title) == LAYOUT else "colours"
+        findings.append(Finding(False, topic, f"In the first prediction, {fault.symptom}. {fault.fix}"))
+    findings += wiring_findings(model, plan)
     findings += _times(plan, model.spec, seconds_a_frame)
     if kind_of(plan.world).slow_to_draw:
         findings.append(own_work(plan, model.spec, draws=answer.frames is not None))

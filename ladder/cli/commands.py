@@ -413,7 +413,7 @@ def check_model(
     size: Size = None,
     world: World = None,
 ) -> None:
-    """Check a model's shapes, seeds and actions, and estimate how long a run will take."""
+    """Check a model's shapes, seeds, colours, timing and actions, and estimate how long a run will take."""
     from wmladder.ladder.checks import model as wiring
     from wmladder.ladder.cli.tables import print_findings
 

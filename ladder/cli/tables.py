@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -16,7 +17,7 @@ from wmladder.ladder.core.exchange import LATENT
 from wmladder.ladder.core.table import FLOOR
 from wmladder.ladder.core.wording import counted, format_estimate
 from wmladder.ladder.models.registry import built_in_models
-from wmladder.ladder.results.headlines import latent_track
+from wmladder.ladder.results.headlines import latent_track, rungs_in_words, why_no_cause
 from wmladder.ladder.results.records import Conditions, RunResult, TrackResult
 from wmladder.ladder.results.worlds import floor_is_headline, rungs_of
 from wmladder.ladder.rungs.catalog import RUNGS
@@ -105,6 +106,18 @@ def print_results(run: RunResult) -> None:
             headline = list(on_track(rungs[number], LATENT).headline)
             rows.append(("  in latent space", _verdict_cell(latent.decision), _details(latent, headline)))
     print_table(("Rung", "Verdict", "Why, with 95% intervals"), rows, spaced=True)
+    _print_diagnosis(run)
+
+
+def _print_diagnosis(run: RunResult) -> None:
+    """It comes last, where a terminal leaves it in view."""
+    console = _console()
+    console.print(Text("What to fix first", "bold"))
+    if not run.diagnosis:
+        console.print(why_no_cause(run), "", sep="\n")
+    for number, cause in enumerate(run.diagnosis or (), start=1):
+        console.print(Text.assemble((f"{number}. {cause.title}", "bold"), f" ({rungs_in_words(cause.rungs)})"))
+        console.print(Padding.indent(Text(f"{cause.text}\nTry this: {cause.next}\n"), 3))
 
 
 def print_sweep(folder: Path) -> None:

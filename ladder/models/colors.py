@@ -16,13 +16,15 @@ NEAR = 20  # levels out of 255, as a root mean square, within which a mistake mu
 CLEARLY_NEARER = 0.7  # its distance, over that of the true colours
 LEAST_SHARE = 0.1  # of the scenes that must show one mistake, for a warning
 WHITE = 255
+COLOR_FAULT = "color_fault"  # the model's measure: 1 in a scene that shows a mistake, whose name is the subject
 
 
 class ColorFault(NamedTuple):
     spoil: Callable[[Frames], Frames]  # what it makes of a true frame
     symptom: str  # completes "In 30 of 32 scenes, ..."
     fix: str
-    topic: str = "colours"
+    cause: str = "value_range"  # in a diagnosis
+    title: str = "The pixel values are in the wrong range"
 
 
 def _negative_half_lost(frame: Frames) -> Frames:
@@ -35,11 +37,14 @@ def _negative_half_wrapped(frame: Frames) -> Frames:
 
 SCALE_ONCE = "Multiply by 255 only what lies in [0, 1]."
 SHIFT_FIRST = "Apply (x + 1) / 2 first."
+LAYOUT = ("frame_layout", "The frames are flipped or transposed")
 COLOR_FAULTS = {
     "swapped_channels": ColorFault(
         lambda frame: frame[..., ::-1],
         "red and blue are swapped, as in OpenCV's BGR order",
         "Give RGB, as with frames[..., ::-1]; but give BGR to OpenCV's own writers.",
+        "channel_order",
+        "The colour channels are swapped",
     ),
     "scaled_twice": ColorFault(
         lambda frame: frame * np.uint8(WHITE),
@@ -65,14 +70,14 @@ COLOR_FAULTS = {
         SHIFT_FIRST,
     ),
     "upside_down": ColorFault(
-        np.flipud, "the frames are upside down, as OpenGL gives them", "Give the top row first.", "layout"
+        np.flipud, "the frames are upside down, as OpenGL gives them", "Give the top row first.", *LAYOUT
     ),
-    "mirrored": ColorFault(np.fliplr, "left and right are swapped", "Give the left column first.", "layout"),
+    "mirrored": ColorFault(np.fliplr, "left and right are swapped", "Give the left column first.", *LAYOUT),
     "transposed": ColorFault(
         lambda frame: frame.swapaxes(0, 1),
         "rows and columns are swapped, as when a transpose is used to move the channels",
         "Give [B, K, H, W, 3], as with permute(0, 1, 3, 4, 2) from [B, K, 3, H, W].",
-        "layout",
+        *LAYOUT,
     ),
 }
 

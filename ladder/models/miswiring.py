@@ -45,10 +45,18 @@ CLOCKS: dict[str, Callable[[Floats], Floats]] = {
 class Miswiring:
     """The mistake that best explains a model's errors."""
 
-    name: str  # such as `late` or `flipped`; `still` and `ignored` are faults of the model, which the rest must beat
-    number: str  # the axis, factor or pace, if it has one
+    label: str  # a name, and any axis, factor or pace, as in `late` or `flipped 1`
     explained: float  # share of the error, in the median scene
     scenes: int  # in which there was an error to explain
+
+    @property
+    def name(self) -> str:
+        """`still` and `ignored` are the model's own faults. The smallest pace and factor must beat them."""
+        return self.label.partition(" ")[0]
+
+    @property
+    def number(self) -> str:
+        return self.label.partition(" ")[2]
 
 
 def measure(filmed: FilmedCase, name: str, track: str, predicted: Floats) -> Measures:
@@ -126,8 +134,7 @@ def _best_of(scenes: Sequence[Measures], off: str, names: Sequence[str]) -> Misw
     best = max(medians, key=medians.__getitem__)
     if medians[best] < LEAST_EXPLAINED:
         return None
-    name, _, number = best.partition(" ")
-    return Miswiring(name, number, medians[best], len(wrong))
+    return Miswiring(best, medians[best], len(wrong))
 
 
 def _miswired_futures(branch: Branch) -> dict[str, Floats]:

@@ -13,6 +13,7 @@ from typing import Any
 from wmladder.ladder.core.estimates import decode_estimate, encode_estimate
 from wmladder.ladder.core.probe_report import decode_probe_report, encode_probe_report
 from wmladder.ladder.results.records import (
+    Cause,
     ComparedScenes,
     Conditions,
     Draws,
@@ -77,6 +78,8 @@ def encode_run(run: RunResult) -> dict[str, Any]:
         "conditions": encode_conditions(run.conditions),
         "rungs": {str(number): encode_rung(result, number) for number, result in run.rungs.items()},
     }
+    if run.diagnosis is not None:
+        data["diagnosis"] = [_encode_cause(cause) for cause in run.diagnosis]
     if run.files:
         data["files"] = dict(run.files)
     return data
@@ -88,6 +91,36 @@ def decode_run(data: Json) -> RunResult:
         conditions=_decode_conditions(data["conditions"]),
         rungs={int(number): _decode_rung(entry, int(number)) for number, entry in data["rungs"].items()},
         files=dict(data.get("files", {})),
+        diagnosis=tuple(map(_decode_cause, data["diagnosis"])) if "diagnosis" in data else None,
+    )
+
+
+def _encode_cause(cause: Cause) -> dict[str, Any]:
+    """One entry of `diagnosis`."""
+    return {
+        "cause": cause.cause,
+        "kind": cause.kind,
+        "title": cause.title,
+        "rungs": list(cause.rungs),
+        "text": cause.text,
+        "next": cause.next,
+        "scene": cause.scene,
+        "scene_rung": cause.scene_rung,
+        "clip": cause.clip,
+    }
+
+
+def _decode_cause(data: Json) -> Cause:
+    return Cause(
+        cause=data["cause"],
+        kind=data["kind"],
+        title=data["title"],
+        rungs=tuple(data["rungs"]),
+        text=data["text"],
+        next=data["next"],
+        scene=data["scene"],
+        scene_rung=data["scene_rung"],
+        clip=data["clip"],
     )
 
 

@@ -1,12 +1,15 @@
 """A run's headline figures, and the summary table of them."""
 
+from collections.abc import Sequence
+
 from wmladder.ladder.core.exchange import LATENT, PROBE
+from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.core.wording import display_name, format_estimate
 from wmladder.ladder.results.records import Metrics, RungResult, RunResult, TrackResult
 from wmladder.ladder.results.worlds import rungs_of
 from wmladder.ladder.rungs.latent import on_track
 from wmladder.ladder.rungs.rung import Rung
-from wmladder.ladder.rungs.verdict import with_untested
+from wmladder.ladder.rungs.verdict import INCONCLUSIVE, with_untested
 
 
 def headline_metrics(rung: Rung, result: RungResult) -> Metrics:
@@ -24,6 +27,27 @@ def summary_table(run: RunResult) -> list[list[str]]:
         if latent := latent_track(result):
             table += _rung_rows(on_track(rung, LATENT), f"{number} in latent space", latent)
     return table
+
+
+def why_no_cause(run: RunResult) -> str:
+    """What to say in place of a diagnosis that is empty or absent."""
+    if run.diagnosis is None:
+        return "This run was scored by a release that gave no diagnosis. Score the model again to get one."
+    verdicts = {result.decision.verdict for result in run.rungs.values()}
+    if run.conditions.shared.scenes < THRESHOLDS.min_scenes:
+        return (
+            "No fault was found, but this run is too small to find most of them. "
+            f"That takes {THRESHOLDS.min_scenes} scenes of each kind, as the quick suite has."
+        )
+    if INCONCLUSIVE in verdicts:
+        return "No fault was found, but some rungs are inconclusive. Each one says why."
+    return "No fault was found on the rungs that were run."
+
+
+def rungs_in_words(rungs: Sequence[int]) -> str:
+    """Such as `rung 2` or `rungs 1, 2, 4`."""
+    noun = "rung" if len(rungs) == 1 else "rungs"
+    return f"{noun} {', '.join(map(str, rungs))}"
 
 
 def latent_track(result: RungResult) -> TrackResult | None:

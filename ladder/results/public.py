@@ -23,11 +23,14 @@ class Results:
         conditions: The model's name, the suite, seeds, thresholds, versions and the fingerprint.
         rungs: For each rung's number as text: its verdict, what is `untested`, the reason, flags and metrics.
         files: The checksums of scenes.csv and the clips, if the run was written to a folder.
+        diagnosis: At most three causes, the likeliest first, each with its `cause`, `rungs`, `text` and `next`.
+            It is None for a run of release 0.1.0.
     """
 
     conditions: dict[str, Any]
     rungs: dict[str, dict[str, Any]]
     files: dict[str, str] = field(default_factory=dict)
+    diagnosis: list[dict[str, Any]] | None = None
 
     @property
     def verdicts(self) -> dict[int, str]:
@@ -37,6 +40,8 @@ class Results:
     def to_dict(self) -> dict[str, Any]:
         """The content of results.json."""
         data = {"format": FORMAT, "conditions": self.conditions, "rungs": self.rungs}
+        if self.diagnosis is not None:
+            data["diagnosis"] = self.diagnosis
         if self.files:
             data["files"] = self.files
             data[CHECKSUM] = checksum(data)
@@ -62,7 +67,11 @@ class Results:
         header, *body = summary_table(from_public(self))
         rows = [_html_row("th", header)]
         rows += [_html_row("td", row) for row in body]
-        return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
+        causes = [
+            f"<li>{html.escape(cause['title'])}. {html.escape(cause['next'])}</li>" for cause in self.diagnosis or ()
+        ]
+        caption = f"<caption><ol>{''.join(causes)}</ol></caption>" if causes else ""
+        return f'<table class="tex2jax_ignore mathjax_ignore">{caption}{"".join(rows)}</table>'
 
     def __repr__(self) -> str:
         shown = {}
@@ -79,7 +88,7 @@ def _html_row(tag: str, cells: Sequence[str]) -> str:
 def to_public(run: RunResult) -> Results:
     """A run's results as users get them."""
     data = encode_run(run)
-    return Results(data["conditions"], data["rungs"], dict(run.files))
+    return Results(data["conditions"], data["rungs"], dict(run.files), data.get("diagnosis"))
 
 
 def from_public(results: Results) -> RunResult:

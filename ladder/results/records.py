@@ -212,9 +212,25 @@ class Conditions:
 
 
 @dataclass(frozen=True)
+class Cause:
+    """One entry of a diagnosis."""
+
+    cause: str  # a fixed name, such as actions_late
+    kind: str  # wiring, drawing, dynamics or unknown
+    title: str
+    rungs: tuple[int, ...]  # that it shows on or explains
+    text: str  # the evidence
+    next: str  # one thing to try
+    scene: str | None  # the id of one that shows it, if any does
+    scene_rung: int | None
+    clip: str | None = None  # the path of that scene's arrays, if the run was written to a folder
+
+
+@dataclass(frozen=True)
 class RunResult:
     """What an evaluation found."""
 
     conditions: Conditions
     rungs: Mapping[int, RungResult]  # by number
     files: Mapping[str, str] = field(default_factory=dict)  # checksums of scenes.csv and the clips, by their paths
+    diagnosis: tuple[Cause, ...] | None = None  # the likeliest first; None in a run that is older than diagnoses

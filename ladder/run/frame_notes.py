@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from wmladder.ladder.core.exchange import PIXELS
 from wmladder.ladder.core.table import FLOOR, Row, ScoreTable
-from wmladder.ladder.models.colors import COLOR_FAULTS, color_warnings
+from wmladder.ladder.models.colors import COLOR_FAULT, COLOR_FAULTS, color_warnings
 from wmladder.ladder.run.retiming import PICKING_ERROR
 from wmladder.ladder.rungs.catalog import RUNGS
 
-COLOR_FAULT = "color_fault"  # the model's measure: 1 in a scene that shows a mistake, whose name is the subject
 MM_PER_M = 1000
 
 

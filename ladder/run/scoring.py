@@ -16,7 +16,7 @@ from wmladder.ladder.core.reading import Reading
 from wmladder.ladder.core.table import FLOOR, MODEL, OBSERVER, SCENE, Column, Measures, Row, Value, as_columns
 from wmladder.ladder.core.truth import Trial, Truth
 from wmladder.ladder.models import miswiring
-from wmladder.ladder.models.colors import color_fault
+from wmladder.ladder.models.colors import COLOR_FAULT, color_fault
 from wmladder.ladder.models.observer.model import Observer
 from wmladder.ladder.models.predictor import Predictor
 from wmladder.ladder.planning.episodes import PreparedEpisode, score_episode
@@ -24,7 +24,6 @@ from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.ladder.readout.perceptual import perceptual_distance
 from wmladder.ladder.run import retiming
 from wmladder.ladder.run.ceiling import SOURCES, cached_measures
-from wmladder.ladder.run.frame_notes import COLOR_FAULT
 from wmladder.ladder.run.preparing import Prepared
 from wmladder.ladder.rungs import drawing, latent, novelty
 from wmladder.ladder.rungs.rung import Rung

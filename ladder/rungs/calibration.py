@@ -128,9 +128,16 @@ def _measure_readable(truth: Truth, samples: Floats, runs: Floats, asked: int) -
     measures["corrected_variance"] = ensembles.corrected_variance(samples)
     measures["mean_square_error"] = ensembles.mean_square_error(samples, runs, cap)
     measures["spread"] = float(np.sqrt(ensembles.variance(samples)))
+    if len(runs) > 1 and _path_length(runs) > 0:
+        measures["path_length_ratio"] = _path_length(samples) / _path_length(runs)
     if len(runs) > 1 and truth.events:
         measures |= _measure_events(truth, samples, runs, asked)
     return measures
+
+
+def _path_length(paths: Floats) -> float:
+    """The mean length of paths [M, K, axes], in metres."""
+    return float(np.linalg.norm(np.diff(paths, axis=1), axis=-1).sum(axis=1).mean())
 
 
 def _measure_events(truth: Truth, samples: Floats, runs: Floats, asked: int) -> Measures:

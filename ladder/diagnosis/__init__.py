@@ -1,0 +1,1 @@
+"""From a run's results to their likeliest causes. It reads no model and runs no simulator."""
