@@ -105,7 +105,7 @@ def _lost(evidence: Evidence, explains: tuple[int, ...]) -> Suspect:
     if 1 in evidence.results and 1 not in seen_on and evidence.value(1, "unreadable") >= 0:
         text += f" In the first predicted frame {evidence.value(1, 'unreadable'):.0%} are lost, so it sets in later."
     if blemishes := _blemishes(evidence, rung):
-        text += f" Where they can be read, {_in_words(evidence, rung, blemishes)}."
+        text += f" Where they can be read, {_in_words(evidence, rung, blemishes[:2])}."
 
     if evidence.value(rung, "doubled") > evidence.value(rung, "missing"):
         cause = "doubled_bodies"

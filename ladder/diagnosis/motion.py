@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from wmladder.ladder.diagnosis.evidence import DYNAMICS, EVERY_RUNG, WIRING, Evidence, Suspect, length
 from wmladder.ladder.diagnosis.wiring import MISTAKES
-from wmladder.ladder.models.miswiring import ACTIONS_OFF, FRAMES_OFF, mostly_right
+from wmladder.ladder.models.miswiring import ACTIONS_OFF, CLOCKS, EXPLAINED, FRAMES_OFF, LEAST_EXPLAINED, mostly_right
 from wmladder.ladder.rungs.verdict import PASS
 from wmladder.scenarios.core.tags import SEEN
 
 MEMORIZED = 0.5  # error on training scenes, as a share of that on new ones
 NO_SKILL = 0.1  # either side of zero, at which a prediction is no different from a still image
 HOVERING = 0.02  # share of sightings, beyond that in true frames
+SHARED_PACE = 0.25  # share of the scenes with actions that another pace must explain
 SLOWED = 0.7  # pace of the objects, below which they stop too soon
 
 
@@ -56,10 +57,18 @@ def clock_follows_looks(evidence: Evidence) -> Suspect | None:
     return replace(suspect, explains=EVERY_RUNG)
 
 
+def _driven_bodies_share_the_pace(evidence: Evidence) -> bool:
+    """A model whose objects lose speed has a low pace too, while its driven bodies keep theirs."""
+    with_actions = [scene for scene in evidence.wiring_measures if ACTIONS_OFF in scene]
+    paces = [(EXPLAINED, name) for name in CLOCKS if name.startswith("pace")]
+    fits = [max(scene.get(pace, 0.0) for pace in paces) for scene in with_actions]
+    return sum(fit >= LEAST_EXPLAINED for fit in fits) >= SHARED_PACE * len(fits)
+
+
 def wrong_clock(evidence: Evidence) -> Suspect | None:
     """All bodies follow the right paths at the wrong pace."""
     flags = evidence.flags(2, "slow_motion", "fast_motion")
-    if not flags or mostly_right(evidence.wiring_measures, ACTIONS_OFF):
+    if not flags or not _driven_bodies_share_the_pace(evidence):
         return None
     mistake = MISTAKES["pace"]
     return Suspect(
@@ -137,7 +146,7 @@ def misplaced_bodies(evidence: Evidence) -> Suspect | None:
 
 def wrong_rollout(evidence: Evidence) -> Suspect | None:
     """Rung 2 fails on its conditions, and no single fault above accounts for it."""
-    if not evidence.failed_checks(2):
+    if not evidence.failed_checks(2) and not evidence.flags(2, "slow_motion"):
         return None
     measures = evidence.wiring_measures
     without_actions = [scene for scene in measures if ACTIONS_OFF not in scene]
