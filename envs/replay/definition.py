@@ -55,25 +55,32 @@ def task(
     changes: Mapping[str, Callable[[Any], None]] | None = None,
     action_noise: float = 0.0,
 ) -> Task:
-    """Describe a Gymnasium environment that replays from its seed, so that `--scenario file.py:name` can name it.
+    """Describe your own Gymnasium environment, so that `--scenario file.py:name` can score a model on it.
 
-    Each hook that takes `env` gets what `make` returned.
+    The same seed and actions must always give the same episode. Its actions are a bounded `Box`, or `Discrete`, which
+    a model gets as one whole number. Below, `env` is what `make` returned. Rungs 3, 5 and 6 each need one optional
+    argument, and are `not_applicable` without it.
 
     Args:
-        name: Lower-case letters, digits, - and _.
-        make: Builds the environment, with `render_mode="rgb_array"`.
-        points: From `env` to each tracked point's (x, y) or (x, y, z) now, by its name.
-        driven: The points that actions move directly.
-        unit: Metres in one unit of the points.
-        dt: Seconds in a step. Default: from the environment's `render_fps`.
-        render: From `env` to a frame, uint8 [H, W, 3]. Default: `env.render()`.
-        rest: The action that does nothing, or `"hold"` if that is to repeat the last. Default: found by trying.
-        policy: The task's expert, from the observation (and `env`) to an action. Scenes then follow it by default.
-        success: For rung 7: from the points now and those of a goal to whether it is reached. Default: plan for the
-            environment's reward.
-        visible: For rung 3: from `env` to the share of each point's body that shows, from 0 to 1.
-        changes: For rung 5: by name, functions that visibly change `env`. One is called as a context ends.
-        action_noise: For rung 6: the standard deviation of hidden noise on the actions, in half widths of their bounds.
+        name: Up to 36 lower-case letters, digits, `-` and `_`.
+        make: A function that builds the environment, with `render_mode="rgb_array"`.
+        points: A function from `env` to the current positions of the points to track, as a dict by name. There may be
+            up to 64, all (x, y) or all (x, y, z). Give a long body two points, so that its rotation counts.
+        driven: The names of the points that actions move directly.
+        unit: The metres in one unit of the points.
+        dt: The seconds in one step. Default: from the environment's `render_fps`, or else 0.1.
+        render: A function from `env` to a frame, uint8 [H, W, 3], which is resized to the run's size. Default:
+            `env.render()`.
+        rest: The action that does nothing, or `"hold"` if doing nothing means repeating the last action. Default:
+            found by trying both.
+        policy: The task's expert, a function from the observation (and optionally `env`) to an action. Scenes then
+            follow it. Default: random actions.
+        success: For rung 7: a function of the current points and the goal's points that says whether the goal is
+            reached. Default: plan for the environment's reward.
+        visible: For rung 3: a function from `env` to the visible share of each point's body, from 0 to 1, by name.
+        changes: For rung 5: a dict of named functions that visibly change `env`. One is called just before the last
+            frame of the context is rendered.
+        action_noise: For rung 6: the standard deviation of hidden noise on the actions, as a share of half their range.
 
     Raises:
         InputError: An argument cannot be used.

@@ -55,24 +55,25 @@ def generate(
     scheduler: str | None = None,
     progress: bool = True,
 ) -> Path:
-    """Write a training set, or freeze an evaluation suite. The same call resumes one that was interrupted.
+    """Write a training set, or store an evaluation suite on disk. If it is interrupted, the same call resumes it.
 
     Args:
-        what: `train`, a suite's name, or a suite's TOML file. A name without a version such as `-v1` means the
-            newest, unless `out` was begun with an older one.
-        out: An empty or new folder.
+        what: `train` for a training set; or a suite's name or TOML file, to freeze that suite. A name without a
+            version such as `-v1` means the newest, unless `out` was begun with an older one.
+        out: An empty or new folder, or one to resume in.
         world: `tabletop` or `workbench`. Default: that of the scenarios, and else the tabletop.
-        episodes: Training episodes. A twentieth as many are added for validation. For `train` only.
-        masks: Store each body's mask too. For `train` only.
-        depth: Store depth too. For `train` only.
-        rungs: Numbers, or text such as `"1,2"`. Default: all. For a suite only.
-        scenarios: In place of the usual ones: names, `file.py:name`, `module:name`, or an outside task.
-        scenes: Valid scenes a stratum. Default: the suite's. For a suite only.
-        size: Pixels a side, or (height, width). Default: 128, or 64 for an outside task.
-        seed: Another seed gives other scenes. Default: 0.
-        workers: Processes. Default: one a core, up to 8. The data do not depend on it.
-        scheduler: The address of a Dask scheduler, whose workers take the place of local ones. It needs the
-            `dask` extra.
+        episodes: The number of training episodes. A twentieth as many are added for validation. For `train` only.
+        masks: Also store a segmentation mask for each frame. For `train` only.
+        depth: Also store a depth image for each frame. For `train` only.
+        rungs: Which of the seven tests to store, as numbers or as text such as `"1,2"`. Default: all. For a suite only.
+        scenarios: Scenarios to use in place of the usual ones: names, `file.py:name`, `module:name`, or an outside
+            task such as `dmc:cheetah-run`.
+        scenes: The number of scenes of each kind (stratum). Default: the suite's. For a suite only.
+        size: The side of a frame in pixels, or (height, width). Default: 128; 64 for an outside task, and 96 for a
+            `wmladder.task`.
+        seed: Selects the scenes. Default: 0.
+        workers: The number of processes. Default: one for each core, up to 8. The data do not depend on it.
+        scheduler: The address of a Dask scheduler, whose workers replace the local ones. It needs the `dask` extra.
         progress: Show progress on standard error.
 
     Returns:

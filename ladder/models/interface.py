@@ -34,50 +34,73 @@ SET_ACTION_SIZE = 2  # numbers in each action of an action set
 
 
 class ModelError(RuntimeError):
-    """The user's model raised. Its own exception is the `__cause__`."""
+    """Your model raised an exception, crashed or timed out. If it raised one here, that is the `__cause__`."""
 
 
 @dataclass(frozen=True)
 class Query:
-    """All that a model may see. B rows each ask for one sample of K frames after C frames of context.
+    """The input to a model's `predict`: a batch of B requests, each for one sample of the next K frames.
 
-    The arrays are the model's own copies. Fields after `dt` are None unless the spec's `inputs` names them.
+    In the shapes, C counts context frames, A the numbers in one action, and O the bodies. The model may change the
+    arrays, which are copies. The fields after `dt` are None unless the model lists them in its spec's `inputs`.
+
+    Attributes:
+        frames: The context, uint8 RGB [B, C, H, W, 3].
+        past_actions: The actions between the context's frames, float32 [B, C - 1, A].
+        actions: The future actions, float32 [B, K, A]. `actions[:, 0]` acts on `frames[:, -1]`.
+        seeds: One seed for each row, int64 [B], below 2**31. Draw a row's noise from its seed alone. Two branches
+            of one scene get the same seed, so that only their actions differ.
+        horizon: K, the number of frames to predict.
+        dt: Seconds between frames.
+        camera: The projection from world metres to (column, row, 1) in `frames`, float32 [B, 3, 4].
+        objects: For each row and body, a dict with `name`, `shape`, `size` and `color`, or None as padding.
+        positions: The bodies' positions in metres, float32 [B, C, O, 3]. NaN marks a hidden body, or padding.
+        proprio: The agent's own state, float32 [B, C, P]. On the tabletop it is the pusher's x, y, vx and vy. On the
+            workbench it is the gripper's x, y, z, yaw and opening. On a MuJoCo task it is qpos and then qvel.
+        prompt: For each row, a sentence that describes what is in view.
+        needed: The predicted steps that will be scored, int64 [N]. The model may leave the others blank.
+        goal: In planning, a dict with `body` (int64 [B]), `position` [B, 3] and `image` [B, H, W, 3].
+        latents: What the model's own `encode` returns for the context, float32 [B, C, ...].
     """
 
-    frames: Frames  # uint8 [B, C, H, W, 3]
-    past_actions: Floats  # float32 [B, C - 1, A]
-    actions: Floats  # float32 [B, K, A]; actions[:, 0] acts on frames[:, -1]
-    seeds: Array  # int64 [B], below 2**31; paired branches share a seed
-    horizon: int  # K
-    dt: float  # seconds between frames
-    camera: Floats | None = None  # float32 [B, 3, 4]; world metres to (column, row, 1) in `frames`
-    objects: list[list[dict[str, Any] | None]] | None = None  # [B][O]: name, shape, size, color; None pads
-    positions: Floats | None = None  # float32 [B, C, O, 3]; NaN while out of sight, and as padding
-    proprio: Floats | None = None  # float32 [B, C, 4]; the pusher's x, y, vx, vy; or an outside task's qpos, qvel
-    prompt: list[str] | None = None  # [B]; a sentence that names what is in view
-    needed: Array | None = None  # int64 [N]; the predicted steps that will be read; the rest may be left blank
-    goal: dict[str, Array] | None = None  # in planning: `body` int64 [B], `position` [B, 3], `image` [B, H, W, 3]
-    latents: Floats | None = None  # float32 [B, C, ...]; what the model's `encode` gives for the context
+    frames: Frames
+    past_actions: Floats
+    actions: Floats
+    seeds: Array
+    horizon: int
+    dt: float
+    camera: Floats | None = None
+    objects: list[list[dict[str, Any] | None]] | None = None
+    positions: Floats | None = None
+    proprio: Floats | None = None
+    prompt: list[str] | None = None
+    needed: Array | None = None
+    goal: dict[str, Array] | None = None
+    latents: Floats | None = None
 
     def copy(self) -> Self:
+        """Return a copy that shares no arrays with this query."""
         return deepcopy(self)
 
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """What a model needs. Set it, or a dict with the same keys, as the model's `spec`.
+    """How a model wants to be called. Set the model's `spec` to one of these, or to a dict with the same keys.
 
     Attributes:
-        size: (height, width) of the frames that it takes and returns. Default: the suite's.
-        context: How many of the latest frames it takes. Default: all, which is 16 at a stride of 1.
-        stride: It sees every s-th frame, up to 8. A step's s actions are joined, so their last axis is s * A.
-        block: It predicts just this many frames a call. Longer horizons are chained from its own frames.
-        action_set: The only actions [N, 2] that it knows, with (0, 0) among them. It gets their int64
-            indices in place of actions, and scenes are simulated with the nearest ones.
-        max_batch: The most rows in one call.
-        stochastic: Whether seeds change its output. If not, it is asked for one sample.
-        uses_actions: If not, it is not judged on what only actions can tell.
-        inputs: Extra query fields: any of camera, goal, latents, needed, objects, positions, prompt and proprio.
+        size: The (height, width) in pixels of the frames that the model takes and returns. Default: the run's size.
+        context: How many of the latest frames it takes. Default: all, which is 1 + 15 // `stride`.
+        stride: It sees every s-th frame, for s from 1 to 8. The s actions of one step are concatenated, so their last
+            axis has s * A numbers.
+        block: It predicts exactly this many frames in a call. For a longer horizon, its own frames are fed back to
+            it. Default: it predicts any horizon in one call.
+        action_set: For a model with discrete actions on the tabletop: the actions [N, 2] that it knows, which must
+            include (0, 0). It gets int64 indices into this list, and scenes are simulated with the nearest actions.
+        max_batch: The largest number of rows in one call.
+        stochastic: Whether its output depends on the seed. If False, it is asked for one sample only.
+        uses_actions: If False, the tests that need actions are skipped.
+        inputs: The optional fields of the query that it needs: any of `camera`, `goal`, `latents`, `needed`,
+            `objects`, `positions`, `prompt` and `proprio`.
     """
 
     size: tuple[int, int] | None = None
@@ -111,12 +134,21 @@ class ModelSpec:
 
     @classmethod
     def of(cls, model: object) -> Self:
-        """A model's spec, checked."""
+        """Read and check a model's spec.
+
+        Args:
+            model: Any model. One without a `spec` gets the defaults.
+        """
         spec = declared_spec(model)
         return spec if isinstance(spec, cls) else cls.of_dict(spec)
 
     @classmethod
     def of_dict(cls, spec: Any) -> Self:
+        """Build and check a spec from a dict.
+
+        Args:
+            spec: A dict whose keys are fields of this class, or None for the defaults.
+        """
         if not isinstance(spec, Mapping | None):
             raise InputError(f"A model's spec must be a dict or a wmladder.ModelSpec; got {type(spec).__name__}.")
         require_known("spec key", spec or {}, [field.name for field in fields(cls)])

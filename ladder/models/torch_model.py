@@ -17,20 +17,24 @@ QUERY_LAYOUT = "BTHWC"  # the axes of frames in a query and in a prediction
 
 
 class TorchModel:
-    """Makes a model of a torch network that is called as `network(frames, actions)` and returns future frames.
+    """Wraps a torch network as a model. The network is called as `network(frames, actions)`, and returns frames.
 
-    Each call runs in evaluation mode without gradients, and leaves every module in the mode that it had. Unless the
-    spec says `stochastic: False`, each row is a call of its own, with torch seeded from the row's seed. Output is
-    clamped to `value_range`, and refused if it is plainly in another range.
+    Each call runs in evaluation mode without gradients, and every module gets its earlier mode back. Unless the
+    spec says `stochastic: False`, the network is called with one row at a time, and torch is seeded from that row's
+    seed. Output is clamped to `value_range`, and refused if it is clearly in another range.
 
     Args:
-        network: A module, or any function of tensors.
-        spec: As for any model. With `block`, longer horizons are chained.
-        layout: The order of the frames' axes, in and out: batch, time, channel, height, width.
-        value_range: What black and white are, in and out.
-        one_step: The network takes one action [B, A] and returns one frame, without a time axis.
-        past_actions: Put the context's actions before the future's, as [B, C - 1 + K, A].
-        device: Where to move the network. Default: the GPU that it is on, or else a GPU if there is one.
+        network: A module, or any function of tensors. By default it takes C context frames and K actions
+            [B, K, A], and returns K frames.
+        spec: A `ModelSpec`, or a dict with its keys, such as `{"size": 64, "context": 2}`.
+        layout: The order of the frames' axes, for input and output: B for batch, T for time, C for channel, H for
+            height and W for width.
+        value_range: The pixel values of black and of white, for input and output.
+        one_step: Set this if the network predicts only the next frame. It then takes one action [B, A] and returns
+            one frame without a time axis. Its predictions are fed back to it to make a rollout.
+        past_actions: Set this if the network also needs the actions between the context's frames. It then gets
+            [B, C - 1 + K, A], with the past actions first. With `one_step`, K is 1.
+        device: The device to move the network to. Default: the GPU that it is on, or else a GPU if there is one.
     """
 
     def __init__(
@@ -70,7 +74,11 @@ class TorchModel:
         self._past_actions = past_actions
 
     def predict(self, query: Query) -> Any:
-        """Return the future frames, as a float tensor [B, K, H, W, 3] in [0, 1]."""
+        """Run the network, and return the future frames as a float tensor [B, K, H, W, 3] in [0, 1].
+
+        Args:
+            query: The context frames, the actions and the seeds.
+        """
         weight = _first_weight(self._network)
         if weight is not None:  # the caller may have moved or cast the network since the last call
             self._device = weight.device

@@ -49,7 +49,7 @@ def evaluate(
     overwrite: bool = False,
     progress: bool = True,
 ) -> Results:
-    """Score a model on the ladder. The same call resumes a run that was interrupted.
+    """Score a model. If the run is interrupted, the same call resumes it.
 
     The working folder, the environment, global random generators and each torch module's mode are left as they were.
 
@@ -57,42 +57,47 @@ def evaluate(
         model: An object with `predict(query)`, a class or function that builds one, a built-in
             model's name, `"module:attr"`, `"file.py:attr"`, a checkpoint from `wmladder train`, or a
             folder of predictions. `"file.py:attr@PATH"` calls `attr` with a checkpoint's path.
-        out: The folder for results.json, scenes.csv and report.html. None writes nothing.
-        suite: `smoke`, `quick` or `standard`, with or without a version such as `-v1`; a TOML
-            file; or the folder of a frozen suite. A bare name means the newest version, except for a folder
+        out: The folder for results.json, scenes.csv and report.html. With None, nothing is written.
+        suite: The scenes to score on: `smoke`, `quick` or `standard`, with or without a version such as `-v1`; a TOML
+            file; or the folder of a frozen suite. A name without a version means the newest, except for a folder
             of predictions that was made for an older one.
         world: `tabletop` or `workbench`. Default: that of the scenarios or the frozen suite, and else the tabletop.
-        rungs: Numbers, or text such as `"1,2"`. Default: all.
-        scenarios: In place of the suite's: names, `file.py:name` or `module:name`; an outside task, such as
-            `dmc:cheetah-run`, `gym:Hopper-v5` or `mjcf:robot.xml`; or one scene, as `pushing/17`.
-        scenes: Valid scenes a stratum. Default: the suite's. Verdicts need 32.
-        size: Pixels a side at which scenes are drawn, or (height, width). Default: 128; 64 for an outside task, and
-            96 for a `wmladder.task`.
-        seed: Another seed gives other scenes. Default: 0.
-        workers: Processes that make and score scenes. Default: one a core, up to 8. Results do not
-            depend on it.
-        scheduler: The address of a Dask scheduler, whose workers take the place of local ones. It needs the
-            `dask` extra.
+        rungs: Which of the seven tests to run, as numbers or as text such as `"1,2"` or `"1-4"`. Default: all.
+        scenarios: Scenarios to use in place of the suite's: names, `file.py:name` or `module:name`; an outside task,
+            such as `dmc:cheetah-run`, `gym:Hopper-v5` or `mjcf:robot.xml`; or one scene, as in `pushing/17`.
+        scenes: The number of scenes of each kind (stratum). Default: the suite's. A verdict needs 32.
+        size: The side in pixels at which scenes are rendered, or (height, width). Default: 128; 64 for an outside
+            task, and 96 for a `wmladder.task`.
+        seed: Selects the scenes. Default: 0.
+        workers: The number of processes that simulate and score scenes. Default: one for each core, up to 8. The
+            results do not depend on it.
+        scheduler: The address of a Dask scheduler, whose workers replace the local ones. It needs the `dask` extra.
         name: What to call the model in the results.
-        planner: For rung 7: `cem`, `mppi` or `shooting`. Default: the suite's.
-        episodes: For rung 7: scenes of each task to play in closed loop. On the rest, a fixed set of plans is
-            only ranked, which is far cheaper. Default: all.
-        perceptual: Add DINOv2 feature distance to rung 2. It needs the `perceptual` extra.
-        observer: Give the figures of the built-in `observer`, the fair ceiling, beside the baselines'.
-        python: Another Python program in which to run the model. It needs NumPy, and not wmladder.
-        timeout: Seconds that one call into that Python may take. Default: 1800.
-        train_data: The training set that the model learned from, whose scenes rung 1 counts as seen.
-            Default: those of seed 0.
+        planner: The planner for rung 7: `cem`, `mppi` or `shooting`. Default: the suite's.
+        episodes: How many scenes of each task to play in closed loop on rung 7. On the others the model only ranks a
+            fixed set of plans, which is far cheaper. Default: all.
+        perceptual: Also report the distance between DINOv2 features on rung 2. It needs the `perceptual` extra.
+        observer: Also score the built-in `observer`, which shows what a model that knows the physics can reach from
+            the same inputs. False saves time.
+        python: The path of another Python in which to run the model. That Python needs NumPy, but not wmladder.
+        timeout: The seconds that one call to the model in that Python may take. Default: 1800.
+        train_data: The folder of the model's training set. Rung 1 compares the error on its scenes with that on
+            held-out ones. Default: the training scenes of seed 0.
         save_predictions: A folder in which to keep the model's output, so that it can be scored again.
-        fps: For a folder of predictions: its frames for each second of the scene. Default: worked out.
-        skip_frames: For a folder of predictions: frames that precede the future. Default: worked out.
-        allow_missing: For a folder of predictions: score unusable files at the cap, and count them.
-        overwrite: Replace what `out` already holds, finished or not.
+        fps: For a folder of predictions: its frames for each second of the scene. Default: inferred.
+        skip_frames: For a folder of predictions: how many frames come before the first predicted one. Default:
+            inferred.
+        allow_missing: For a folder of predictions: give missing or unusable files the largest error, and count them,
+            in place of stopping.
+        overwrite: Replace the run that `out` already holds, finished or not.
         progress: Show progress on standard error.
+
+    Returns:
+        The verdicts and figures of each rung.
 
     Raises:
         InputError: An argument, or the model's output, cannot be used.
-        ModelError: The model raised.
+        ModelError: The model raised an exception, crashed or timed out.
     """
     folder = None if out is None else user_path(out).absolute()
     save_to = None if save_predictions is None else user_path(save_predictions).absolute()

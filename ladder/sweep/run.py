@@ -72,17 +72,39 @@ def sweep(
     overwrite: bool = False,
     progress: bool = True,
 ) -> list[Results | None]:
-    """Score many models on the same scenes, and plot each rung against their order. The same call resumes.
+    """Score many models on the same scenes, and plot each rung against their order. The same call resumes a sweep.
 
     The runs share simulation and baselines, and give the figures that `evaluate` would. Each model is loaded twice,
-    first to check it. One is in memory at a time, unless they are given as objects. Other arguments are `evaluate`'s.
+    first to check it. Only one is in memory at a time, unless they are given as objects.
 
     Args:
-        models: Each as for `evaluate`.
+        models: The models in the order to plot, each in a form that `evaluate` takes.
         out: The folder for sweep.html, and for the runs `1`, `2` and so on. `wmladder report` adds their reports.
-        adapter: `"file.py:attr"` or `"module:attr"`. Each model is then a checkpoint, whose path it is called with.
+        adapter: `"file.py:attr"` or `"module:attr"`. Each of `models` is then the path of a checkpoint, and `attr` is
+            called with that path.
+        suite: The scenes to score on: `smoke`, `quick`, `standard`, a TOML file or a frozen suite.
+        world: `tabletop` or `workbench`. Default: that of the scenarios or the frozen suite, and else the tabletop.
+        rungs: Which of the seven tests to run, as numbers or as text such as `"1,2"`. Default: all.
+        scenarios: Scenarios or an outside task to use in place of the suite's, as for `evaluate`.
+        scenes: The number of scenes of each kind (stratum). Default: the suite's. A verdict needs 32.
+        size: The side in pixels at which scenes are rendered, or (height, width). Default: as for `evaluate`.
+        seed: Selects the scenes. Default: 0.
+        workers: The number of processes that simulate and score scenes. Default: one for each core, up to 8.
+        scheduler: The address of a Dask scheduler, whose workers replace the local ones. They must see `out`.
         names: What to call each model in the results.
+        planner: The planner for rung 7: `cem`, `mppi` or `shooting`. Default: the suite's.
+        episodes: How many scenes of each task to play in closed loop on rung 7. Default: all.
+        perceptual: Also report the distance between DINOv2 features on rung 2. It needs the `perceptual` extra.
+        observer: Also score the built-in `observer`. False saves time.
+        python: The path of another Python in which to run the models.
+        timeout: The seconds that one call to a model in that Python may take. Default: 1800.
+        train_data: The folder of the models' training set, whose scenes rung 1 counts as seen.
         save_predictions: A folder in which to keep the models' output, as `1`, `2` and so on.
+        fps: For folders of predictions: their frames for each second of the scene. Default: inferred.
+        skip_frames: For folders of predictions: how many frames come before the first predicted one.
+        allow_missing: For folders of predictions: give missing or unusable files the largest error, and count them.
+        overwrite: Replace the sweep that `out` already holds, finished or not.
+        progress: Show progress on standard error.
 
     Returns:
         Each model's results, or None where it failed. The cause is on standard error and on the page.

@@ -32,13 +32,16 @@ WEIGHTS = (0, 1000)
 
 
 def scenario(name: str, *, rung: int, weight: int = 1) -> Callable[[G], G]:
-    """Register a function from a NumPy random generator to a case. A suite file can set its keyword arguments.
+    """Register the decorated function as a scenario.
+
+    The function takes a NumPy random generator, builds a scene from it, and returns the result of `rollout`,
+    `branch_pair`, `intervention` or `many_runs`. A suite file can set its keyword arguments.
 
     Args:
         name: Lower-case letters, digits, `-` and `_`. On rung 5, the ending `-beyond` marks a change
             that lies outside the training range.
-        rung: From 1 to 6.
-        weight: Its share of a training set, among the scenarios that the set is asked to hold.
+        rung: The test that scores its scenes, from 1 to 6.
+        weight: Its relative share of the episodes in a training set that includes it, from 0 to 1,000.
     """
     number = limits.whole_number("A scenario's rung", rung, AUTHORED_RUNGS)
     share = limits.whole_number("weight", weight, WEIGHTS)
@@ -48,7 +51,13 @@ def scenario(name: str, *, rung: int, weight: int = 1) -> Callable[[G], G]:
 
 
 def rollout(scene: Scene, actions: ArrayLike | None = None, *, subject: str = "") -> Case:
-    """One future of 40 frames, for rungs 1 to 3. On rung 3, `subject` names the body that hides."""
+    """Simulate one future of 40 frames, for rungs 1 to 3.
+
+    Args:
+        scene: The initial state, from a builder's `scene()` or from `mjcf`.
+        actions: The actions [T, A] after the context. The agent rests before and after them. Default: it only rests.
+        subject: For rung 3: the name of the body that gets hidden.
+    """
     _require_scene(scene)
     plan = _after_history(scene, actions, scene.horizon)
     beyond = scene.horizon if scene.action_space.is_resting(plan, after=plan[0]) else 0  # for rung 2's time scale
@@ -56,7 +65,13 @@ def rollout(scene: Scene, actions: ArrayLike | None = None, *, subject: str = ""
 
 
 def branch_pair(scene: Scene, actions: ArrayLike, other_actions: ArrayLike) -> Case:
-    """Two futures of 20 frames from one history, for rung 4."""
+    """Simulate two futures of 20 frames from the same history, under different actions, for rung 4.
+
+    Args:
+        scene: The initial state, from a builder's `scene()` or from `mjcf`.
+        actions: The first future's actions [T, A]. The agent rests before and after them.
+        other_actions: The second future's actions, which may be of another length.
+    """
     _require_scene(scene)
     base = play(scene, _after_history(scene, actions, scene.horizon // 2))
     other = _after_history(scene, other_actions, base.horizon)[scene.context - 1 :]
@@ -66,9 +81,16 @@ def branch_pair(scene: Scene, actions: ArrayLike, other_actions: ArrayLike) -> C
 def intervention(
     scene: Scene, changed: Scene, actions: ArrayLike | None = None, *, subject: str, null: bool = False
 ) -> Case:
-    """A scene with and without a change that can be seen, for rung 5, over 20 frames.
+    """Simulate a scene with and without a visible change, for 20 frames, for rung 5.
 
-    Both histories must end alike. The change must alter the subject's motion, or if it is `null`, must not.
+    Both histories must end in the same positions and velocities.
+
+    Args:
+        scene: The scene without the change.
+        changed: The scene with the change. It must have the same bodies.
+        actions: The actions [T, A] after the context, in both scenes. Default: the agent rests.
+        subject: The name of the body whose motion the change alters.
+        null: Set this for a control, in which the change must not alter the subject's motion.
     """
     for each in (scene, changed):
         _require_scene(each)
@@ -89,9 +111,15 @@ def many_runs(
     subject: str,
     events: Sequence[tuple[Sequence[float], float]] = (),
 ) -> Case:
-    """64 futures of 20 frames, for rung 6, or one if the scene has no random zone.
+    """Simulate 64 random futures of 20 frames, for rung 6. A scene without randomness gets one future.
 
-    An event `(direction, offset)` is that the subject ends where `direction . (x, y) > offset`.
+    Args:
+        scene: The initial state, with a random pad, patch or action noise.
+        actions: The actions [T, A] after the context. Default: the agent rests.
+        subject: The name of the body whose future is random.
+        events: Outcomes whose predicted probability is scored, each as `(direction, offset)`. One happens if the dot
+            product of `direction` and the subject's last position is above `offset` metres. A direction has three
+            numbers on the workbench, and two elsewhere.
     """
     _require_scene(scene)
     plan = _after_history(scene, actions, scene.horizon // 2)

@@ -23,7 +23,12 @@ class Rejected(Exception):
 
 
 def require(condition: object, reason: str) -> None:
-    """In a scenario, reject this draw unless `condition` holds. Another is made, and the reason is counted."""
+    """Inside a scenario, reject the current random scene unless a condition holds. Another scene is then drawn.
+
+    Args:
+        condition: The scene is kept if this is true.
+        reason: Why it is rejected otherwise. The results count the rejections for each reason.
+    """
     if not condition:
         raise Rejected(reason)
 

@@ -12,19 +12,34 @@ PLACEMENT_TRIES = 60  # random points that are tried for one free spot
 
 @dataclass(frozen=True)
 class Lane:
-    """A frame on the table: `along` runs with the heading, `across` to its left."""
+    """A directed line on the table, for laying out a scene that works at any heading.
+
+    Attributes:
+        origin: The point (x, y) in metres from which distances along the lane are measured.
+        heading: Its direction, in radians from the x axis.
+    """
 
     origin: Vec2
     heading: float  # rad from the x axis
 
     def vector(self, along: float, across: float = 0.0) -> Vec2:
-        """A vector of this frame, in the table's axes."""
+        """Convert a velocity or an action from the lane's axes to the table's.
+
+        Args:
+            along: The component in the lane's direction.
+            across: The component to its left.
+        """
         cos = math.cos(self.heading)
         sin = math.sin(self.heading)
         return (cos * along - sin * across, sin * along + cos * across)
 
     def at(self, along: float, across: float = 0.0) -> Vec2:
-        """A point of this frame, as a position on the table in metres."""
+        """Return the position (x, y) on the table of a point beside the lane, in metres.
+
+        Args:
+            along: Metres from the origin in the lane's direction.
+            across: Metres to its left.
+        """
         x, y = self.vector(along, across)
         return (self.origin[0] + x, self.origin[1] + y)
 

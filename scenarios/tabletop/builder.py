@@ -42,10 +42,14 @@ PEG_RADIUS_STEP = 0.015  # m from one of those shapes to the next
 
 
 class Tabletop:
-    """Builds one scene from a scenario's random generator. Put fixed things down first, then scatter the rest.
+    """Builds one tabletop scene, with a random floor, light, camera and colours. Add fixed things before bodies.
 
-    The table spans -0.5 to 0.5 m both ways. Scenarios of one's own may use `lane`, `add`, `add_wall`, `add_peg`,
-    `add_corridor`, `add_pad`, `spare_color` and `scene`.
+    The table spans -0.5 to 0.5 m on both axes. Your scenarios can rely on `lane`, `add`, `add_wall`, `add_peg`,
+    `add_corridor`, `add_pad`, `spare_color` and `scene`. The other methods may change between releases.
+
+    Args:
+        rng: The random generator that the scenario was called with.
+        radii: The range in metres from which the objects' radii are drawn.
     """
 
     def __init__(self, rng: Draw, radii: tuple[float, float] = BODY_RADII) -> None:
@@ -60,23 +64,36 @@ class Tabletop:
         self._taken = Clearances()
 
     def lane(self, shift: float = 0.04) -> Lane:
-        """A random heading through a point that is within `shift` metres of the centre on each axis."""
+        """Return a line with a random heading that passes near the centre of the table.
+
+        Args:
+            shift: The largest distance of its origin from the centre, in metres on each axis.
+        """
         x, y = self.rng.uniform(-shift, shift, 2).tolist()
         return Lane((x, y), self.rng.angle())
 
     def add_distractor(self) -> TabletopBody:
-        """A resting puck or block that has no part in the case."""
+        """Add a resting puck or block on a free spot, and return it. It plays no part in the test."""
         shape: BodyShape = "puck" if self.rng.random() < 0.5 else "block"
         return self.add(shape, name="distractor")
 
     def spare_color(self) -> Vec3:
-        """Take a colour that no body has."""
+        """Return an RGB colour that no body has, and reserve it. A scene has five."""
         if not self._colors:
             raise InputError("A scene has colours for five objects. Use fewer.")
         return self._colors.pop()
 
     def add(self, shape: BodyShape, position: Vec2 | None = None, **fields: Any) -> TabletopBody:
-        """Add a body of random size at `position`, or else on a free spot. `fields` are `TabletopBody`'s."""
+        """Add a body of random size and colour, and return it. Up to five objects fit beside the pusher.
+
+        Args:
+            shape: `pusher`, `ball`, `puck` or `block`. Bodies slide, and never tip.
+            position: Its centre (x, y) in metres. Default: a random free spot.
+            **fields: Any of `name` (default: `ball`, `ball2` and so on); `velocity` (vx, vy), usually 0.1 to 0.4 m/s;
+                `size`, three half extents, about (0.045, 0.045, 0.015) m for a puck; `mass`, usually 0.3 kg;
+                `friction` against the table, usually 0.012 for a puck, 0.04 for a block and 0 for a ball; and
+                `color`, RGB from 0 to 1, which two bodies may share.
+        """
         if shape not in MASS:
             raise unknown("shape", shape, MASS)
         body = self._draw_body(shape).changed(**fields)
@@ -89,15 +106,32 @@ class Tabletop:
         return body
 
     def add_wall(self, start: Vec2, end: Vec2) -> None:
-        """Add a wall between two points."""
+        """Add a low, straight wall.
+
+        Args:
+            start: One end, (x, y) in metres.
+            end: The other end.
+        """
         self.add_fixtures(self.wall(start, end))
 
     def add_peg(self, position: Vec2, radius: float = 0.02) -> None:
-        """Add a round post."""
+        """Add a round post.
+
+        Args:
+            position: Its centre (x, y) in metres.
+            radius: Its radius in metres.
+        """
         self.add_fixtures(self.peg(position, radius))
 
     def add_corridor(self, lane: Lane, start: float, end: float, *, closed: bool = False) -> None:
-        """A roofed corridor along the lane, for a body of radius 0.04. A closed one ends in a wall that shows."""
+        """Add a corridor with a roof, which hides a body whose radius is up to 0.04 m.
+
+        Args:
+            lane: The line that it follows.
+            start: Where it begins, in metres along the lane.
+            end: Where it ends, in metres along the lane.
+            closed: Close the far end with a wall, which is visible above the roof.
+        """
         side = CORRIDOR_SIDE
         for across in (-side, side):
             self.add_fixtures(self.wall(lane.at(start, across), lane.at(end, across), ROOF_HEIGHT))
@@ -109,29 +143,56 @@ class Tabletop:
         self.keep_clear(lane.at(start), lane.at(end), side + ROOF_MARGIN)
 
     def corridor_wall(self, lane: Lane, face: float) -> Fixture:
-        """A dark wall that closes a corridor `face` metres along its lane, and shows above the roof."""
+        """Return a dark wall that closes a corridor and is visible above its roof. Add it with `add_fixtures`.
+
+        Args:
+            lane: The corridor's lane.
+            face: Where a body hits the wall, in metres along the lane.
+        """
         along = face + WALL_HALF_WIDTH
         half_length = CORRIDOR_SIDE + 2 * WALL_HALF_WIDTH
         wall = self.wall(lane.at(along, -half_length), lane.at(along, half_length), END_WALL_HEIGHT)
         return replace(wall, paint=Paint(END_WALL_COLOR))
 
     def add_pad(self, lane: Lane, start: float, end: float, *, gust: float) -> None:
-        """A pad across the lane that blows objects about at random, by `gust` m/s^2. It is striped unless that is 0."""
+        """Add a pad that blows objects about at random, for rung 6.
+
+        Args:
+            lane: The line that it lies across.
+            start: Where it begins, in metres along the lane.
+            end: Where it ends, in metres along the lane.
+            gust: The standard deviation of the random acceleration in m/s^2, such as 0.4. The pad is striped unless
+                this is 0.
+        """
         center = lane.at((start + end) / 2)
         size = ((end - start) / 2, PAD_HALF_WIDTH)
         self.add_zone(Zone(center, size, lane.heading, gust))
 
     def add_zone(self, zone: Zone) -> None:
-        """Add a pad of any kind, and scatter nothing on it."""
+        """Add a pad of any kind, and keep randomly placed bodies off it.
+
+        Args:
+            zone: The pad's rectangle and its random forces.
+        """
         self.keep_clear(zone.center, zone.center, math.hypot(*zone.size))
         self._zones.append(zone)
 
     def add_fixtures(self, *fixtures: Fixture) -> None:
-        """Add fixtures as they are, such as those that `wall` and `peg` return."""
+        """Add fixed shapes to the scene.
+
+        Args:
+            *fixtures: The shapes, such as those that `wall` and `peg` return.
+        """
         self._fixtures += fixtures
 
     def wall(self, start: Vec2, end: Vec2, height: float = FIXTURE_HEIGHT) -> Fixture:
-        """A wall between two points. It is returned, not added."""
+        """Return a straight wall. Add it with `add_fixtures`.
+
+        Args:
+            start: One end, (x, y) in metres.
+            end: The other end.
+            height: Its height in metres.
+        """
         require(on_table(start, 0) and on_table(end, 0), "a wall leaves the table")
         self.keep_clear(start, end, WALL_HALF_WIDTH)
         center = ((start[0] + end[0]) / 2, (start[1] + end[1]) / 2, height / 2)
@@ -140,7 +201,13 @@ class Tabletop:
         return Fixture("box", center, size, Paint(self.look.wall), yaw)
 
     def peg(self, position: Vec2, radius: float, shape: FixtureShape = "cylinder") -> Fixture:
-        """A round post. It is returned, not added."""
+        """Return a round post. Add it with `add_fixtures`.
+
+        Args:
+            position: Its centre (x, y) in metres.
+            radius: Its radius in metres.
+            shape: `cylinder`, `capsule` or `ellipsoid`.
+        """
         self.keep_clear(position, position, radius)
         half_height = FIXTURE_HEIGHT / 2
         if shape == "capsule":
@@ -152,7 +219,11 @@ class Tabletop:
         return Fixture(shape, (position[0], position[1], z), (radius, radius, half_height), Paint(self.look.wall))
 
     def add_obstacles(self, count: int) -> None:
-        """Scatter pegs and short walls."""
+        """Add posts and short walls on random free spots.
+
+        Args:
+            count: How many to add.
+        """
         for _ in range(count):
             kind = self.rng.integers(1 + len(PEG_SHAPES))  # a wall, or one of the pegs
             if kind == 0:
@@ -166,16 +237,29 @@ class Tabletop:
                 self.add_fixtures(self.peg(center, radius, PEG_SHAPES[kind - 1]))
 
     def keep_clear(self, start: Vec2, end: Vec2, radius: float) -> None:
-        """Let nothing be scattered within `radius` of a segment."""
+        """Keep randomly placed things away from a line segment.
+
+        Args:
+            start: One end of the segment, (x, y) in metres.
+            end: The other end.
+            radius: The distance to keep, in metres.
+        """
         self._taken.add(start, end, radius)
 
     def free_spot(self, radius: float) -> Vec2:
-        """A random position with room for a circle of `radius` metres. If none is found, the draw is rejected."""
+        """Return a random free position (x, y). If none is found, the scene is rejected.
+
+        Args:
+            radius: The radius in metres of the circle that must fit there.
+        """
         limit = TABLE_HALF - radius - GAP
         return self._taken.first_free(self.rng.uniform(-limit, limit, (PLACEMENT_TRIES, 2)), radius)
 
     def scene(self) -> TabletopScene:
-        """The scene so far. The pusher gets a free spot if it has none yet."""
+        """Return the scene so far. `scene.with_body(name, **fields)` gives a copy in which one body is changed.
+
+        If there is no pusher yet, one is put on a random free spot. Add it yourself to keep a path clear.
+        """
         if not any(body.shape == "pusher" for body in self._bodies):
             self.add("pusher")
         pushers = [body for body in self._bodies if body.shape == "pusher"]

@@ -28,18 +28,20 @@ def mjcf(
     action_noise: float = 0.0,
     keyframe: str | int = "",
 ) -> Scene:
-    """A scene of your own MJCF and meshes, for `rollout`, `branch_pair` or `many_runs`. MuJoCo's renderer draws it.
+    """Make a scene from your own MJCF file, to pass to `rollout`, `branch_pair` or `many_runs`.
+
+    MuJoCo's renderer draws it, so it needs OpenGL.
 
     Args:
-        path: The file. An action is its actuators' controls.
-        qpos: The first state. Default: the keyframe's, or else the model's own. Servos hold it until an action
-            tells them otherwise.
-        qvel: Default: the keyframe's unless `qpos` is given, and else at rest.
-        camera: A name, a number or `"free"`. Default: the first, or else the free camera.
-        action_repeat: Physics steps in a frame. Default: those of 0.05 s.
-        action_noise: For rung 6: the standard deviation of hidden noise on the future's actions, in half widths of
-            their bounds.
-        keyframe: The name or number of the one to start from, or `"none"`. Default: `home`, or else the first.
+        path: The MJCF file. An action is the vector of its actuators' controls.
+        qpos: The initial joint positions. Servos hold them until an action moves them. Default: the keyframe's, or
+            else the model's default pose.
+        qvel: The initial joint velocities. Default: the keyframe's, or zero if `qpos` is given.
+        camera: A camera's name or number, or `"free"`. Default: the first camera, or else the free camera.
+        action_repeat: The physics steps in one frame. Default: as many as last 0.05 s.
+        action_noise: For rung 6: the standard deviation of hidden noise on the future actions, as a share of half
+            their range.
+        keyframe: The name or number of the keyframe to start from, or `"none"`. Default: `home`, or else the first.
     """
     if action_repeat is not None:
         action_repeat = limits.whole_number("action_repeat", action_repeat, limits.ACTION_REPEAT)

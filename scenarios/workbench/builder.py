@@ -27,10 +27,14 @@ FLAP_CLEARANCE = 0.003  # m
 
 
 class Workbench:
-    """Builds one scene from a scenario's random generator. Put fixed things down first, then the objects.
+    """Builds one workbench scene, with a random bench, room, light, camera and colours. Add fixed things first.
 
-    The tray spans x from -0.3 to 0.3 m and y from -0.21 to 0.27 m, with the camera towards -y and z up. `start` and
-    `end` are metres along a lane, and a `width` lies across it. Sizes that are left out are the usual ones.
+    The tray spans x from -0.3 to 0.3 m and y from -0.21 to 0.27 m. The camera is towards -y, and z is up. Set the
+    attribute `task` to the instruction that a LeRobot export should give the episode.
+
+    Args:
+        rng: The random generator that the scenario was called with.
+        scale: A factor on the objects' random sizes.
     """
 
     def __init__(self, rng: Draw, scale: float = 1.0) -> None:
@@ -48,7 +52,13 @@ class Workbench:
         self._taken = Clearances()
 
     def lane(self, origin: Vec2 = (0.0, 0.03), heading: float | None = None, shift: float = 0.02) -> Lane:
-        """A lane within `shift` metres of `origin`. By default it runs across the picture, to the left or the right."""
+        """Return a line on the bench, along which to lay out the scene.
+
+        Args:
+            origin: The point (x, y) in metres near which it passes.
+            heading: Its direction in radians from the x axis. Default: roughly to the left or the right, at random.
+            shift: The largest random offset from `origin`, in metres on each axis.
+        """
         x, y = (origin + self.rng.uniform(-shift, shift, 2)).tolist()
         if heading is None:
             heading = self.rng.choice([0, math.pi]) + self.rng.uniform(-0.2, 0.2)
@@ -67,13 +77,15 @@ class Workbench:
         """Add an object of random size and colour, and return it.
 
         Args:
-            shape: ball, block, can, capsule, puck, tin, cup, tee or dumbbell.
-            position: (x, y), where it rests on the highest surface, or its centre (x, y, z). Default: a free spot.
+            shape: `ball`, `block`, `can`, `capsule`, `puck`, `tin`, `cup`, `tee` or `dumbbell`.
+            position: (x, y) in metres, to rest it on the highest surface there; or its centre (x, y, z). Default: a
+                random free spot.
             on: An earlier object to stand it on, by default in the middle.
-            yaw: Its heading. Default: at random.
-            lying: Whether its own z axis is level. Capsules and dumbbells lie unless told.
-            fields: `name`, `size`, `color`, `velocity`, `spin`, `mass`, `friction` or `bounce`. A round object that is
-                given a velocity and no spin rolls.
+            yaw: Its heading in radians. Default: random.
+            lying: Whether it lies on its side. Default: capsules and dumbbells do.
+            **fields: Any of `name`, `size` (three half extents in metres), `color` (RGB from 0 to 1), `velocity`
+                (m/s), `spin` (rad/s), `mass` (kg), `friction` and `bounce` (the coefficient of restitution). A round
+                object rolls if it is given a velocity and no spin.
         """
         require_known("shape", [shape], PROPORTIONS)
         body = self._new_body(shape, draw_size(self.rng, shape, self._scale)).changed(**fields)
@@ -98,51 +110,115 @@ class Workbench:
         return body
 
     def add_ledge(self, lane: Lane, start: float, end: float, height: float = 0.06, width: float = 0.12) -> None:
-        """Add a solid step."""
+        """Add a solid step.
+
+        Args:
+            lane: The line that it follows.
+            start: Where it begins, in metres along the lane.
+            end: Where it ends, in metres along the lane.
+            height: Its height in metres.
+            width: Its width across the lane, in metres.
+        """
         self._add_along(
             lane, start, end, width, slab(lane, (start, end), around(0, width / 2), (0, height), self.boards)
         )
 
     def add_shelf(self, lane: Lane, start: float, end: float, height: float = 0.08, width: float = 0.1) -> None:
-        """Add a board on two uprights."""
+        """Add a board on two uprights.
+
+        Args:
+            lane: The line that it follows.
+            start: Where it begins, in metres along the lane.
+            end: Where it ends, in metres along the lane.
+            height: Its height in metres.
+            width: Its width across the lane, in metres.
+        """
         self._add_along(lane, start, end, width, *structures.shelf(lane, (start, end), width, height, self.boards))
 
     def add_ramp(
         self, lane: Lane, start: float, end: float, top: float, bottom: float = 0.0, width: float = 0.12
     ) -> None:
-        """Add a board that is `top` high at its start, and `bottom` high at its end."""
+        """Add a sloping board.
+
+        Args:
+            lane: The line that it follows.
+            start: Where it begins, in metres along the lane.
+            end: Where it ends, in metres along the lane.
+            top: Its height at `start`, in metres.
+            bottom: Its height at `end`, in metres.
+            width: Its width across the lane, in metres.
+        """
         self._add_along(
             lane, start, end, width, structures.slope(lane, (start, end), (top, bottom), width, self.boards)
         )
 
     def add_screen(self, lane: Lane, start: float, end: float, height: float = 0.11, gap: float = 0.03) -> None:
-        """Add an upright board, `gap` metres from the lane on the camera's side."""
+        """Add an upright board that hides part of the lane from the camera.
+
+        Args:
+            lane: The line that it stands beside.
+            start: Where it begins, in metres along the lane.
+            end: Where it ends, in metres along the lane.
+            height: Its height in metres.
+            gap: Its distance from the lane, in metres.
+        """
         across = -math.copysign(gap + BOARD, math.cos(lane.heading))
         self._add_along(lane, start, end, 2 * gap, slab(lane, (start, end), around(across), (0, height), self.plastic))
 
     def add_tube(self, lane: Lane, start: float, end: float, width: float = 0.056) -> None:
-        """Add a square tube that lies on the bench."""
+        """Add a square tube that lies on the bench, and hides what rolls through it.
+
+        Args:
+            lane: The line that it follows.
+            start: Where it begins, in metres along the lane.
+            end: Where it ends, in metres along the lane.
+            width: Its inner width and height, in metres.
+        """
         self._add_along(lane, start, end, width, *structures.tube(lane, (start, end), width, self.plastic))
 
     def add_wall(self, start: Vec2, end: Vec2, height: float = 0.04, bounce: float = BUMPER_BOUNCE) -> None:
-        """Add a dark, smooth wall between two points."""
+        """Add a dark, smooth wall.
+
+        Args:
+            start: One end, (x, y) in metres.
+            end: The other end.
+            height: Its height in metres.
+            bounce: Its coefficient of restitution.
+        """
         lane = Lane(start, math.atan2(end[1] - start[1], end[0] - start[0]))
         length = math.dist(start, end)
         wall = slab(lane, (0, length), around(0, 2 * BOARD), (0, height), structures.DARK, bounce)
         self._add_along(lane, 0, length, 4 * BOARD, wall)
 
     def add_peg(self, position: Vec2, radius: float = 0.012, height: float = 0.04) -> None:
-        """Add a smooth post."""
+        """Add a smooth post.
+
+        Args:
+            position: Its centre (x, y) in metres.
+            radius: Its radius in metres.
+            height: Its height in metres.
+        """
         self.keep_clear(position, position, radius)
         self.add_fixtures(structures.peg(position, radius, height))
 
     def add_bin(self, position: Vec2, inside: Vec2 = (0.13, 0.1), height: float = 0.04) -> None:
-        """Add a bin whose wall towards the camera is low."""
+        """Add a bin. Its front wall is low, so that the camera can see inside.
+
+        Args:
+            position: Its centre (x, y) in metres.
+            inside: Its inner lengths along x and y, in metres.
+            height: The height of its other walls, in metres.
+        """
         self.keep_clear(position, position, math.hypot(*inside) / 2 + 2 * BOARD)
         self.add_fixtures(*structures.bin_walls(Lane(position, 0.0), inside, height, self.plastic, min(height, 0.018)))
 
     def add_flap(self, lane: Lane, along: float) -> Solid:
-        """Add a gate across the lane, with a light flap that hangs from a hinge. The flap is returned."""
+        """Add a gate with a light flap that hangs from a hinge. The flap is a body, and is returned.
+
+        Args:
+            lane: The line that the gate stands across.
+            along: Where it stands, in metres along the lane.
+        """
         half_width, _, half_height = FLAP
         lintel = 2 * (half_height + FLAP_CLEARANCE) + FLAP_CLEARANCE
         self.add_fixtures(*structures.gate(lane, along, 2 * (half_width + FLAP_CLEARANCE), lintel))
@@ -153,44 +229,79 @@ class Workbench:
         return flap
 
     def add_mark(self, position: Vec2, radius: float = 0.035) -> None:
-        """Paint a dark disc on the highest surface."""
+        """Paint a dark disc on the highest surface at a position.
+
+        Args:
+            position: Its centre (x, y) in metres.
+            radius: Its radius in metres.
+        """
         self.keep_clear(position, position, radius)
         self.add_fixtures(structures.mark(position, radius, top_surface(self._fixtures, position)[0]))
 
     def add_patch(self, lane: Lane, start: float, end: float, *, jolt: float, width: float = 0.12) -> None:
-        """Add a level patch that jolts objects sideways at random, by `jolt` m/s^2. It is gritty unless that is 0."""
+        """Add a patch of grit that jolts objects sideways at random, for rung 6.
+
+        Args:
+            lane: The line that it follows.
+            start: Where it begins, in metres along the lane.
+            end: Where it ends, in metres along the lane.
+            jolt: The standard deviation of the random acceleration in m/s^2, such as 0.75. With 0 the patch looks
+                plain.
+            width: Its width across the lane, in metres.
+        """
         place = lane.at((start + end) / 2)
         center = (*place, top_surface(self._fixtures, place)[0])
         self.keep_clear(lane.at(start), lane.at(end), width / 2)
         self._patches.append(Patch(center, (abs(end - start) / 2, width / 2), lane.heading, float(jolt)))
 
     def add_fixtures(self, *fixtures: Fixture) -> None:
-        """Add fixtures as they are."""
+        """Add fixed shapes to the scene.
+
+        Args:
+            *fixtures: The shapes, which are added unchanged.
+        """
         self._fixtures += fixtures
 
     def place_hand(self, tip: Sequence[float], yaw: float = 0.0, opening: float = WIDEST) -> Script:
-        """Start the gripper somewhere else than at the back, and return a script that begins there."""
+        """Set where the gripper starts, and return an empty script that begins there. By default it is at the back.
+
+        Args:
+            tip: The position (x, y, z) of the point between the fingertips, in metres.
+            yaw: The gripper's rotation about the vertical, in radians.
+            opening: The distance between the fingers, from 0 to 0.09 m.
+        """
         if np.shape(tip) != (3,):
             raise InputError(f"The hand's tip must be (x, y, z); got {tip!r:.60}.")
         self.hand = Hand((float(tip[0]), float(tip[1]), float(tip[2])), float(yaw), float(opening))
         return self.script()
 
     def script(self) -> Script:
-        """An empty script for the hand as it starts."""
+        """Return an empty script that begins where the gripper starts."""
         return Script(self.hand)
 
     def keep_clear(self, start: Vec2, end: Vec2, radius: float) -> None:
-        """Let nothing be scattered within `radius` of a segment."""
+        """Keep randomly placed things away from a line segment.
+
+        Args:
+            start: One end of the segment, (x, y) in metres.
+            end: The other end.
+            radius: The distance to keep, in metres.
+        """
         self._taken.add(start, end, radius)
 
     def free_spot(self, radius: float, *, margin: float = 0.0) -> Vec2:
-        """A random place with room for a circle, `margin` metres within the hand's reach. Else the draw is rejected."""
+        """Return a random free position (x, y) that the gripper can reach. If none is found, the scene is rejected.
+
+        Args:
+            radius: The radius in metres of the circle that must fit there.
+            margin: How far the position must be inside the gripper's reach, in metres.
+        """
         low = np.maximum(np.add(TRAY_LOW, radius + GAP), np.add(REACH_LOW[:2], margin))
         high = np.minimum(np.subtract(TRAY_HIGH, radius + GAP), np.subtract(REACH_HIGH[:2], margin))
         return self._taken.first_free(self.rng.uniform(low, np.maximum(low, high), (PLACEMENT_TRIES, 2)), radius)
 
     def scene(self) -> WorkbenchScene:
-        """The scene so far. The draw is rejected if it starts in penetration, out of reach or unstable."""
+        """Return the scene so far. It is rejected if it starts with an overlap, out of reach or unstable."""
         bodies = (*FINGERS, *self._bodies)
         scene = WorkbenchScene(bodies, self.hand, tuple(self._fixtures), tuple(self._patches), self.look, self.task)
         require_good_start(scene)

@@ -23,9 +23,13 @@ WOBBLE_KEEP = 0.8  # share of it that lasts to the next frame
 
 
 class Script:
-    """The way that the hand is to take, frame by frame. Each step returns the script, so steps can be chained.
+    """A path for the workbench's gripper, which `actions` turns into actions. Get one from `Workbench.script`.
 
-    A step that lies out of the hand's reach rejects the draw.
+    Each step returns the script, so steps can be chained. A step that goes out of reach rejects the scene. The tip is
+    the point between the fingertips.
+
+    Args:
+        hand: The gripper's initial pose and opening.
     """
 
     def __init__(self, hand: Hand) -> None:
@@ -42,6 +46,7 @@ class Script:
         return self._path[-1][:3].copy()
 
     def copy(self) -> Self:
+        """Return a copy that can be continued separately, as for a second branch."""
         other = type(self)(Hand())
         other._path = list(self._path)
         other._held = self._held
@@ -50,7 +55,14 @@ class Script:
     def go(
         self, tip: Sequence[float] | Floats, yaw: float | None = None, *, frames: int = 0, speed: float = USUAL_SPEED
     ) -> Self:
-        """Move straight to (x, y, z), or at the same height to (x, y). It takes `frames`, or what `speed` needs."""
+        """Move the tip in a straight line.
+
+        Args:
+            tip: The target (x, y, z) in metres, or (x, y) to stay at the same height.
+            yaw: The target yaw in radians. Default: unchanged.
+            frames: How many frames to take, or more if the arm cannot move that fast. Default: what `speed` needs.
+            speed: The speed, as a share of the largest action.
+        """
         start = self._path[-1]
         end = start.copy()
         end[: len(tip)] = tip
@@ -62,58 +74,114 @@ class Script:
         return self
 
     def lift(self, height: float = HOVER) -> Self:
-        """Move straight up or down, to a height."""
+        """Move straight up or down.
+
+        Args:
+            height: The tip's target height in metres. The default clears all objects.
+        """
         return self.go((*self.tip[:2], height))
 
     def wait(self, frames: int) -> Self:
+        """Stay still.
+
+        Args:
+            frames: For how many frames.
+        """
         self._path += [self._path[-1]] * frames
         return self
 
     def grip(self, closed: bool, frames: int = 2) -> Self:
-        """Close or open the fingers from the next frame on, and wait for them."""
+        """Close or open the fingers, from the next frame on.
+
+        Args:
+            closed: True to close them, and False to open them.
+            frames: How many frames to allow for it.
+        """
         self._path[-1] = self._path[-1].copy()
         self._path.append(np.append(self._path[-1][:GRIP], CLOSED if closed else OPEN))
         return self.wait(frames - 1)
 
     def reach_for(self, body: Solid, offset: Sequence[float] = (0.0, 0.0, 0.0)) -> Self:
-        """Lower the fingers round a body that is where it started, or `offset` from there in the hand's axes."""
+        """Lower the fingers around an object, without closing them.
+
+        Args:
+            body: The object, which must still be where it started.
+            offset: How far to aim beside it, (x, y, z) in metres along the gripper's axes.
+        """
         yaw = grasp_yaw(body)
         tip = grasp_point(body) + matrix((0.0, 0.0, yaw)) @ offset
         self._held = body.position - tip
         return self.go((*tip[:2], max(self.tip[2], tip[2])), yaw).go(tip)
 
     def pick(self, body: Solid, offset: Sequence[float] = (0.0, 0.0, 0.0)) -> Self:
-        """Grasp a body and lift it."""
+        """Grasp an object and lift it.
+
+        Args:
+            body: The object, which must still be where it started.
+            offset: How far to aim beside it, (x, y, z) in metres along the gripper's axes.
+        """
         return self.reach_for(body, offset).grip(closed=True).lift()
 
     def carry(self, center: Sequence[float] | Floats, yaw: float | None = None) -> Self:
-        """Bring what is held over a place (x, y, z) for its centre, and then down to it."""
+        """Carry the held object over a place and lower it, without letting go.
+
+        Args:
+            center: The target (x, y, z) for the object's centre, in metres.
+            yaw: The gripper's target yaw in radians. Default: unchanged.
+        """
         tip = np.subtract(center, self._held)
         if tip[2] > self.tip[2]:
             self.lift(tip[2])
         return self.go(tip[:2], yaw).go(tip)
 
     def place(self, center: Sequence[float] | Floats, yaw: float | None = None) -> Self:
-        """Carry what is held to a place, let go of it, and rise."""
+        """Carry the held object to a place, let go of it, and rise.
+
+        Args:
+            center: The target (x, y, z) for the object's centre, in metres.
+            yaw: The gripper's target yaw in radians. Default: unchanged.
+        """
         return self.carry(center, yaw).grip(closed=False).lift(max(HOVER, min(self.tip[2] + 0.05, REACH_HIGH[2])))
 
     def get_behind(self, body: Solid, heading: float, height: float = LOW) -> Self:
-        """Close the fingers, and lower them behind a body that is to be pushed along a heading."""
+        """Close the fingers, and lower them behind an object, ready to push it.
+
+        Args:
+            body: The object, which must still be where it started.
+            heading: The direction of the push, in radians from the x axis.
+            height: The tip's height for the push, in metres.
+        """
         tip = behind(body, heading, height)
         return self.grip(closed=True, frames=1).go(tip[:2], square_to(heading)).go(tip)
 
     def advance(self, heading: float, distance: float, speed: float = 0.4) -> Self:
-        """Move on the level along a heading, at `speed` times the largest action."""
+        """Move horizontally in a straight line.
+
+        Args:
+            heading: The direction, in radians from the x axis.
+            distance: How far to move, in metres.
+            speed: The speed, as a share of the largest action.
+        """
         end = self.tip[:2] + distance * np.array([math.cos(heading), math.sin(heading)])
         return self.go(end, frames=round(distance / (speed * STEP[0])))
 
     def delay(self, frame: int, frames: int) -> Self:
-        """Pause after an earlier frame."""
+        """Insert a pause into the path so far.
+
+        Args:
+            frame: The frame after which to pause.
+            frames: The length of the pause, in frames.
+        """
         self._path[frame:frame] = [self._path[frame]] * max(frames, 0)
         return self
 
     def actions(self, frames: int | None = None, noise: np.random.Generator | None = None) -> Floats:
-        """The actions, float32 [frames, 5], cut short or followed by rest. With `noise` the hand wavers on its way."""
+        """Return the actions that follow the path, float32 [frames, 5].
+
+        Args:
+            frames: How many actions to return. The path is cut short, or followed by rest. Default: the path's length.
+            noise: A random generator, to make the gripper waver by about 2 mm. Default: no noise.
+        """
         count = len(self) if frames is None else frames
         path = np.array((self._path + [self._path[-1]] * count)[: count + 1])
         if noise is not None:
