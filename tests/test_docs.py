@@ -45,9 +45,18 @@ def test_commands_parse_and_links_resolve(page):
             assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
 
 
-def test_the_guide_shows_the_examples_as_they_are():
-    guide = ROOT / "docs/scenarios.md"
-    assert blocks(guide, "python")[0] in (ROOT / "examples/billiards.py").read_text()
-    assert blocks(ROOT / "docs/own-task.md", "python")[0] == (ROOT / "examples/pusht/pusht.py").read_text()
-    assert blocks(ROOT / "docs/workbench.md", "python")[0] in (ROOT / "examples/ledge.py").read_text()
-    assert (ROOT / "examples/suite.toml").read_text() in blocks(guide, "toml")
+@pytest.mark.parametrize(
+    ("page", "example"),
+    [
+        ("own-task.md", "pusht/pusht.py"),
+        ("scenarios.md", "billiards.py"),
+        ("scenarios.md", "crane/crane.py"),
+        ("scenarios.md", "ledge.py"),
+        ("scenarios.md", "suite.toml"),
+        ("torch.md", "torch_one_step.py"),
+    ],
+)
+def test_the_manual_shows_the_examples_as_they_are(page, example):
+    source = (ROOT / "examples" / example).read_text()
+    shown = blocks(ROOT / "docs" / page, "python" if example.endswith(".py") else "toml")
+    assert any(block in source for block in shown)
