@@ -6,11 +6,11 @@ READY := $(VENV)/.has-dev
 # Those versions have no wheels for Python 3.15 and later.
 PINS = $(shell $(BIN)/python -c 'import sys; sys.version_info < (3, 15) and print("--constraint constraints.txt")')
 
-.PHONY: install demo test test-long lint format wheel-check environments selftest sensitivity mutation policies bench \
-	memory shipped-models readout against-release million outside checkpoint-tasks workbench lerobot zoo study
+.PHONY: install demo test test-long lint format docs wheel-check environments selftest sensitivity mutation policies \
+	bench memory shipped-models readout against-release million outside checkpoint-tasks workbench lerobot zoo study
 
 install: $(READY)
-	touch $(VENV)/.has-torch $(VENV)/.has-test
+	touch $(VENV)/.has-torch $(VENV)/.has-test $(VENV)/.has-docs
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -43,6 +43,10 @@ lint: $(READY)
 format: $(READY)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+# A broken link or anchor fails the build. tests/test_docs.py runs the manual's examples.
+docs: $(VENV)/.has-docs
+	$(BIN)/mkdocs build --strict
 
 wheel-check: $(READY)
 	$(BIN)/python .ci/check_install.py
