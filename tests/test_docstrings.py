@@ -14,7 +14,6 @@ from wmladder.scenarios.workbench.expert import Script
 REFERENCE = Path(__file__).parent.parent / "docs/api.md"
 EXPORTED = [getattr(wmladder, name) for name in wmladder.__all__]
 RETURNED = [Dataset, Lane, Script]  # users get these from public functions, and call only their methods
-UNDESCRIBED = {"Dataset.clips", "Dataset.proprio", "Dataset.torch_clips"}
 
 
 def public_callables():
@@ -33,9 +32,7 @@ def described_names(docstring):
 
 
 @pytest.mark.parametrize("function", public_callables(), ids=lambda function: function.__qualname__)
-def test_every_argument_is_described(function, request):
-    if function.__qualname__ in UNDESCRIBED:
-        request.applymarker(pytest.mark.xfail(reason="its docstring has no Args section", strict=True))
+def test_every_argument_is_described(function):
     docstring = inspect.getdoc(function)
     assert docstring
     arguments = set(inspect.signature(function).parameters) - {"self"}

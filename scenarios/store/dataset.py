@@ -99,21 +99,34 @@ class Dataset(Sequence[Episode]):
         return vars(self) | {"_pixels": None}
 
     def clips(self, length: int, stride: int = 1) -> "Clips":
-        """Every run of `length` frames, `stride` apart, that lies inside an episode.
+        """Return a sequence of all clips that lie inside an episode.
 
         Each is a dict: `pixels` uint8 [length, H, W, 3], and `actions` float32 [length - 1, stride * A].
+
+        Args:
+            length: The number of frames in a clip.
+            stride: A clip takes every s-th frame. The s actions between two of its frames are concatenated.
         """
         return Clips(self, length, stride)
 
     def torch_clips(self, length: int, stride: int = 1) -> Any:
-        """The same clips as a `torch.utils.data.Dataset` of tensors."""
+        """Return the same clips as `clips`, as a `torch.utils.data.Dataset` of tensors.
+
+        Args:
+            length: The number of frames in a clip.
+            stride: A clip takes every s-th frame. The s actions between two of its frames are concatenated.
+        """
         need_extra("torch", "torch")
         from wmladder.scenarios.store.tensors import TorchClips
 
         return TorchClips(self.clips(length, stride))
 
     def proprio(self, index: int) -> Floats | None:
-        """An episode's `proprio` [T, P], as a query gives it. The first release stored none."""
+        """Return the agent's own state [T, P] in an episode, as a query gives it, or None for a set of release 0.1.0.
+
+        Args:
+            index: The episode's index.
+        """
         index = _resolve_index(index, len(self))
         rows = slice(int(self._offsets[index]), int(self._offsets[index] + self.lengths[index]))
         try:
