@@ -6,7 +6,7 @@ READY := $(VENV)/.has-dev
 # Those versions have no wheels for Python 3.15 and later.
 PINS = $(shell $(BIN)/python -c 'import sys; sys.version_info < (3, 15) and print("--constraint constraints.txt")')
 
-.PHONY: install demo test test-long lint format docs wheel-check environments selftest sensitivity mutation policies \
+.PHONY: install demo test test-long lint format docs wheel-check environments selftest sensitivity diagnosis mutation policies \
 	bench memory shipped-models readout against-release million outside checkpoint-tasks workbench lerobot zoo study
 
 install: $(READY)
@@ -60,6 +60,10 @@ selftest: $(READY)
 
 sensitivity: $(READY)
 	$(BIN)/python benchmarks/sensitivity.py
+
+diagnosis: $(READY)
+	$(BIN)/python benchmarks/diagnosis.py
+	$(BIN)/python benchmarks/diagnosis.py --world workbench --seeds 1
 
 mutation: $(READY)
 	$(BIN)/python benchmarks/mutation.py

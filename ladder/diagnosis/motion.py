@@ -89,7 +89,7 @@ def frozen_object(evidence: Evidence) -> Suspect | None:
     flags = [
         flag
         for flag in evidence.flags(2, "frozen_object")
-        if not evidence.mean(passive, "frozen", flag.subject) <= evidence.thresholds.frozen_scenes
+        if not len(passive) or evidence.mean(passive, "frozen", flag.subject) > evidence.thresholds.frozen_scenes
     ]
     if not flags:
         return None

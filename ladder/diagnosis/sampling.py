@@ -1,8 +1,11 @@
 """Causes in how a model samples open futures, on rung 6."""
 
-from wmladder.ladder.core.table import SCENE, ScoreTable
-from wmladder.ladder.diagnosis.evidence import DYNAMICS, WIRING, Evidence, Suspect, length
+from dataclasses import replace
 
+from wmladder.ladder.core.table import SCENE, ScoreTable
+from wmladder.ladder.diagnosis.evidence import DYNAMICS, EVERY_RUNG, WIRING, Evidence, Suspect, length
+
+MOSTLY_NOISE = 0.75  # spread, as a share of the error
 ROUGH = 2.0  # times the length of true paths, from which sampled ones jump about
 
 
@@ -37,13 +40,12 @@ def one_sample(evidence: Evidence) -> Suspect | None:
 
 
 def over_dispersed(evidence: Evidence) -> Suspect | None:
-    """Samples stray where only one future is possible. That noise also costs accuracy on other rungs."""
+    """Samples stray where only one future is possible."""
     flags = evidence.flags(6, "over_dispersed")
     if not flags:
         return None
     twins = evidence.scenes(6).where(*(flag.subject for flag in flags))
     spread = evidence.mean(twins, "spread")
-    is_most_of_the_error = spread > evidence.mean(twins, "readable_error") / 2
     return Suspect(
         cause="over_dispersed",
         kind=DYNAMICS,
@@ -51,9 +53,18 @@ def over_dispersed(evidence: Evidence) -> Suspect | None:
         text=f"In scenes that have only one future, samples spread by {length(spread)}.",
         next="Lower the sampling temperature, or the noise that is added at each step.",
         seen_on=[6],
-        explains=[3, 6] if is_most_of_the_error else [6],
+        explains=[6],
         shown=evidence.shown(6, "spread", scenes=twins),
     )
+
+
+def noise_is_the_error(evidence: Evidence) -> Suspect | None:
+    """That spread is most of the samples' error, so it accounts for the other rungs too."""
+    suspect = over_dispersed(evidence)
+    twins = evidence.scenes(6).where(*(flag.subject for flag in evidence.flags(6, "over_dispersed")))
+    if suspect is None or not evidence.mean(twins, "spread") > MOSTLY_NOISE * evidence.mean(twins, "readable_error"):
+        return None
+    return replace(suspect, explains=EVERY_RUNG)
 
 
 def under_dispersed(evidence: Evidence) -> Suspect | None:
