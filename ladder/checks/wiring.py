@@ -3,12 +3,13 @@
 import math
 from dataclasses import replace
 
-from wmladder.ladder.core.exchange import PIXELS, POSITIONS
+from wmladder.ladder.core.exchange import PIXELS, POSITIONS, Request
 from wmladder.ladder.core.table import Measures
 from wmladder.ladder.diagnosis.wiring import MISTAKES, describe
 from wmladder.ladder.models import miswiring
 from wmladder.ladder.models.question import Question
 from wmladder.ladder.models.user_model import UserModel
+from wmladder.ladder.readout.filmed import FilmedCase
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.preparing import prepare
 from wmladder.scenarios.core.finding import Finding
@@ -17,22 +18,22 @@ from wmladder.scenarios.core.registry import get_scenario
 from wmladder.scenarios.core.tags import SHIFTED
 
 TOPIC = "wiring"
-SCENES = 6  # at least, of each of the rungs that are tested
+SCENES = 8  # at least, of each of the rungs that are tested
 
 
 def wiring_findings(model: UserModel, plan: Plan) -> list[Finding]:
     """Predict a few scenes, and see whether a usual mistake explains the errors. Latents need a whole run's probe."""
     if model.wants_probe:
         return []
-    questions = [prepare(plan, model.spec, case_id).questions[0] for case_id in _scenes(plan, model)]
-    scenes = [_measure(model, question) for question in questions]
+    scenes = [_measure(model, prepare(plan, model.spec, case_id).filmed) for case_id in _scenes(plan, model)]
     if not scenes:
         return []
     found = miswiring.best_miswiring(scenes)
     if found is None:
         return [Finding(True, TOPIC, _no_mistake(scenes))]
     mistake = MISTAKES[found.name]
-    if found.name in ("still", "ignored"):  # as in an untrained model, whose wiring may well be right
+    is_expected = found.name == "ignored" and not model.spec.uses_actions
+    if found.name == "still" or is_expected:  # an untrained model stands still, and its wiring may well be right
         return [Finding(True, TOPIC, f"Bodies move as if {mistake.as_if}, so timing and axes cannot be checked.")]
     return [Finding(False, TOPIC, f"{mistake.title}. {describe(found)} {mistake.fix}")]
 
@@ -48,10 +49,9 @@ def _scenes(plan: Plan, model: UserModel) -> list[CaseId]:
     return ids
 
 
-def _measure(model: UserModel, question: Question) -> Measures:
-    (answer,) = model.answer([replace(question, request=replace(question.request, samples=1))])
-    filmed = question.filmed
-    branch = question.request.branch
+def _measure(model: UserModel, filmed: FilmedCase) -> Measures:
+    branch = miswiring.busiest_branch(filmed.case)
+    (answer,) = model.answer([Question(filmed, Request(branch, branch))])
     if answer.frames is not None:
         reading = filmed.read(branch, answer.frames[0, : miswiring.STEPS])
         return miswiring.measure(filmed, branch, PIXELS, filmed.as_seen(reading.positions))

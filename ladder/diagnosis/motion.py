@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from wmladder.ladder.diagnosis.evidence import DYNAMICS, EVERY_RUNG, WIRING, Evidence, Suspect, length
 from wmladder.ladder.diagnosis.wiring import MISTAKES
-from wmladder.ladder.models.miswiring import ACTIONS_OFF, CLOCKS, EXPLAINED, FRAMES_OFF, LEAST_EXPLAINED, mostly_right
+from wmladder.ladder.models.miswiring import ACTIONS_OFF, CLOCKS, EXPLAINED, FRAMES_OFF, mostly_right
 from wmladder.ladder.rungs.verdict import PASS
 from wmladder.scenarios.core.tags import SEEN
 
 MEMORIZED = 0.5  # error on training scenes, as a share of that on new ones
 NO_SKILL = 0.1  # either side of zero, at which a prediction is no different from a still image
 HOVERING = 0.02  # share of sightings, beyond that in true frames
+GOOD_FIT = 0.6  # share of a scene's error that another pace removes
 SHARED_PACE = 0.25  # share of the scenes with actions that another pace must explain
 SLOWED = 0.7  # pace of the objects, below which they stop too soon
 
@@ -62,7 +63,7 @@ def _driven_bodies_share_the_pace(evidence: Evidence) -> bool:
     with_actions = [scene for scene in evidence.wiring_measures if ACTIONS_OFF in scene]
     paces = [(EXPLAINED, name) for name in CLOCKS if name.startswith("pace")]
     fits = [max(scene.get(pace, 0.0) for pace in paces) for scene in with_actions]
-    return sum(fit >= LEAST_EXPLAINED for fit in fits) >= SHARED_PACE * len(fits)
+    return sum(fit >= GOOD_FIT for fit in fits) >= SHARED_PACE * len(fits)
 
 
 def wrong_clock(evidence: Evidence) -> Suspect | None:

@@ -49,7 +49,7 @@ MISTAKES = {
         "action_blind",
         "The model ignores its actions",
         "no action had been given",
-        "Check that query.actions reaches the network. If it does, give the actions to every layer, and train longer.",
+        "Check that query.actions reaches the network, at the scale of training. If so, give it to every layer.",
         DYNAMICS,
     ),
     "late": Mistake(

@@ -15,7 +15,7 @@ from wmladder.envs.core.arrays import Bools, Floats
 from wmladder.ladder.core.exchange import PIXELS
 from wmladder.ladder.core.table import Measures
 from wmladder.ladder.readout.filmed import FilmedCase
-from wmladder.scenarios.core.case import Branch
+from wmladder.scenarios.core.case import Branch, Case
 from wmladder.scenarios.core.simulate import resume
 
 RUNGS = (2, 4)  # whose scenes are tested
@@ -23,7 +23,8 @@ SCENES = 8  # the first of each stratum
 STEPS = 6  # few, since contacts soon magnify any difference
 NEGLIGIBLE = 0.15  # an error below this share of the distance travelled needs no explanation
 LEAST_SCENES = 4
-LEAST_EXPLAINED = 0.6  # of the error, in the median scene
+# Of the error, in the median scene. Small trained networks reach 0.2 when wired rightly, and 0.55 or more when not.
+LEAST_EXPLAINED = 0.4
 MOST_FLIPPED = 8  # numbers of an action, for each to be tried with the other sign
 FACTORS = (0.25, 0.5, 2.0, 4.0)  # of the actions
 PACES = (0.2, 0.33, 0.5, 0.7, 1.5, 2.0, 3.0, 5.0)  # of time, as when a model was trained at another frame rate
@@ -57,6 +58,16 @@ class Miswiring:
     @property
     def number(self) -> str:
         return self.label.partition(" ")[2]
+
+
+def busiest_branch(case: Case) -> str:
+    """The branch whose first actions do most, and so can show most."""
+
+    def effort(name: str) -> float:
+        branch = case.branches[name]
+        return float(np.abs(branch.future_actions - branch.resting_actions)[:STEPS].sum())
+
+    return max(case.branches, key=effort)
 
 
 def measure(filmed: FilmedCase, name: str, track: str, predicted: Floats) -> Measures:
@@ -112,12 +123,19 @@ def _at(path: Floats, instants: Floats) -> Floats:
 def best_miswiring(scenes: Sequence[Measures]) -> Miswiring | None:
     """The mistake that the measures of some scenes show, if there is one."""
     measured = dict.fromkeys(key[1] for scene in scenes for key in scene if key[0] == EXPLAINED)
-    candidates = [_best_of(scenes, ACTIONS_OFF, [name for name in measured if name not in CLOCKS])]
-    # A wrong clock shows in all that moves, whether actions drive it or not.
-    without_actions = [scene for scene in scenes if ACTIONS_OFF not in scene]
-    if not mostly_right(scenes, ACTIONS_OFF) and not mostly_right(without_actions, FRAMES_OFF):
-        candidates.insert(0, _best_of(scenes, FRAMES_OFF, list(CLOCKS)))
-    return max(filter(None, candidates), key=lambda candidate: candidate.explained, default=None)
+    of_actions = _best_of(scenes, ACTIONS_OFF, [name for name in measured if name not in CLOCKS])
+    of_clock = _best_of(scenes, FRAMES_OFF, list(CLOCKS))
+    if of_clock is None or mostly_right(scenes, ACTIONS_OFF):
+        return of_actions
+    # Late actions look much like late frames. But only a wrong clock also shows where no action is taken.
+    without_actions = [scene for scene in scenes if FRAMES_OFF in scene and ACTIONS_OFF not in scene]
+    if without_actions:
+        return of_clock if _median_explained(without_actions, of_clock.label) >= LEAST_EXPLAINED else of_actions
+    return of_actions if of_actions and of_actions.explained > of_clock.explained else of_clock
+
+
+def _median_explained(scenes: Sequence[Measures], label: str) -> float:
+    return float(np.median([scene.get((EXPLAINED, label), 0.0) for scene in scenes]))
 
 
 def mostly_right(scenes: Sequence[Measures], off: str) -> bool:
@@ -130,7 +148,7 @@ def _best_of(scenes: Sequence[Measures], off: str, names: Sequence[str]) -> Misw
     wrong = [scene for scene in scenes if scene.get(off)]
     if len(wrong) < LEAST_SCENES or mostly_right(scenes, off):
         return None
-    medians = {name: float(np.median([scene.get((EXPLAINED, name), 0.0) for scene in wrong])) for name in names}
+    medians = {name: _median_explained(wrong, name) for name in names}
     best = max(medians, key=medians.__getitem__)
     if medians[best] < LEAST_EXPLAINED:
         return None

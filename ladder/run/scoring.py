@@ -61,8 +61,8 @@ def score(prepared: Prepared, answers: Answers) -> Scored:
     if fault := color_fault(answers[first.name], prepared.filmed, first.branch):
         values[Column(PIXELS, MODEL, COLOR_FAULT, fault)] = 1.0
     deciding = trials[0]
-    predicted = deciding.readings[first.name].positions[0]
-    wiring = miswiring.measure(prepared.filmed, first.branch, deciding.track, predicted)
+    busiest = miswiring.busiest_branch(prepared.case)  # which is also a request's name
+    wiring = miswiring.measure(prepared.filmed, busiest, deciding.track, deciding.readings[busiest].positions[0])
     values |= as_columns(deciding.track, MODEL, wiring)
     return Scored(
         row=prepared.row(values),
