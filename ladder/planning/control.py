@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -39,6 +39,11 @@ class EpisodeRunner:
     case: Case
     budget: Budget
     action_set: ActionSet | None = None
+
+    @classmethod
+    def for_actions(cls, case: Case, budget: Budget, action_set: ActionSet | None) -> Self:
+        """The runner for a model that has this set of actions. If it has none, any set of the world's holds."""
+        return cls(case, budget, action_set or case.first.scene.action_space.choices)
 
     @cached_property
     def family(self) -> Family[Any]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wmladder.envs.core.arrays import Floats
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.ladder.core.exchange import PIXELS, UNITLESS
 from wmladder.ladder.core.table import FLOOR, MODEL, SCENE, Measures
@@ -40,11 +41,12 @@ class EpisodeScores:
     sources: Mapping[str, Measures]  # the model's, each baseline's, the scene's and the floor's
     played: Trajectory | None  # what happened under the model's plans, unless they were only ranked
     gave_latents: bool
+    first_plan: Floats  # [K, A], the best of the first search
 
 
 def prepare_episode(filmed: FilmedCase, budget: Budget, spec: ModelSpec, *, play: bool) -> PreparedEpisode:
     """Without `play`, candidates are only ranked."""
-    runner = EpisodeRunner(filmed.case, budget, spec.action_set or filmed.case.first.scene.action_space.choices)
+    runner = EpisodeRunner.for_actions(filmed.case, budget, spec.action_set)
     return PreparedEpisode(filmed, runner, run_baselines(runner, play=play))
 
 
@@ -74,7 +76,8 @@ def score_episode(prepared: PreparedEpisode, predictor: Predictor, *, by_goal_la
     sources[SCENE] = _learning_curve(runner)
     if foresight.track == PIXELS and prepared.filmed.readout.learned:
         sources[FLOOR] = _floor(prepared.filmed)
-    return EpisodeScores(foresight.track, sources, played.clip if played else None, foresight.gave_latents)
+    clip = played.clip if played else None
+    return EpisodeScores(foresight.track, sources, clip, foresight.gave_latents, first_search.best)
 
 
 def fresh_seeds(spec: ModelSpec) -> int:

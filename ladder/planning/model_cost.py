@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wmladder.envs.core.arrays import Bools, Floats
+from wmladder.envs.core.arrays import Bools, Floats, Frames
 from wmladder.envs.core.episode import LiveEpisode
 from wmladder.ladder.core.exchange import COST, LATENT, PIXELS, Answer, Request
 from wmladder.ladder.models.predictor import Predictor
@@ -41,7 +41,7 @@ class ModelCost:
     def __call__(self, episode: LiveEpisode, draw: int = 0) -> Cost:
         """All of a search's candidates share a seed, so that they differ by their actions and not by luck."""
         now = self._episode_so_far(episode)
-        salt = f"{episode.steps_left}/{draw}"
+        salt = _salt(episode, draw)
         spacing = self._objective.spacing(self._stride)
 
         def cost(plans: Floats) -> Floats:
@@ -59,6 +59,18 @@ class ModelCost:
             return self._objective.predicted_cost(positions, plans, ends, self._stride)
 
         return cost
+
+    def imagine(self, episode: LiveEpisode, plan: Floats) -> tuple[Floats, Frames | None]:
+        """Every step that the model predicts for one plan [K, A], under the seed that the search had.
+
+        Returns:
+            The positions [steps, O, 3], and the frames [steps, H, W, 3] if it draws.
+        """
+        now = self._episode_so_far(episode)
+        request = Request(MAIN, MAIN, plans=plan[None], spacing=1, salt=_salt(episode, draw=0))
+        (answer,) = self._predictor.answer([Question(now, request)])
+        self.track = answer.tracks[0]
+        return self._positions(answer, now)[0], None if answer.frames is None else answer.frames[0]
 
     def _positions(self, answer: Answer, now: FilmedCase) -> Floats:
         """The positions [N, steps, O, 3] at the steps that are read."""
@@ -78,6 +90,10 @@ class ModelCost:
         filmed = self._filmed
         case = with_stride(replace(filmed.case, branches={MAIN: branch}), self._stride)
         return FilmedCase(case, filmed.size, filmed.model_size, filmed.readout)
+
+
+def _salt(episode: LiveEpisode, draw: int) -> str:
+    return f"{episode.steps_left}/{draw}"
 
 
 def model_steps(frames: int, stride: int) -> int:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wmladder.ladder.core.table import OBSERVER, Row, ScoreTable
-from wmladder.ladder.report.clips import Clip, animation
+from wmladder.ladder.report.clips.animation import animation
+from wmladder.ladder.report.clips.clip import Clip
 from wmladder.ladder.report.plots import PLOTS
 from wmladder.ladder.report.plots.plot import PlotData
 from wmladder.ladder.report.rendering import data_url, render_template, save_figure

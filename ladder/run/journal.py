@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from isal import isal_zlib
 
-from wmladder.envs.core.arrays import Array, Floats
+from wmladder.envs.core.arrays import Array, Floats, Frames
 from wmladder.envs.core.codec import TRAJECTORY_KEYS, pick
 from wmladder.envs.core.errors import InputError
 from wmladder.envs.core.trajectory import Trajectory
@@ -130,17 +130,17 @@ class Journal:
         with read_archive(self._path(case_id)) as archive:
             about = as_dict(archive["about"])
             played = arrays_under(archive, PLAYED)
-            frames = None
-            if "frame_steps" in archive:
-                steps = np.frombuffer(isal_zlib.decompress(archive["frame_steps"]), np.uint8)
-                frames = from_steps(steps.reshape(about["shape"]))
             return Scored(
                 row=_decode_row(about["row"], archive["values"], case_id, rung),
                 branch=about["branch"],
                 positions=archive.get("positions"),
-                frames=frames,
+                frames=_decode_frames(archive.get("frame_steps"), about["shape"]),
                 notes=tuple(about["notes"]),
                 played=Trajectory(**played) if played else None,
+                plan=archive.get("plan"),
+                other_branch=about.get("other_branch", ""),
+                other_positions=archive.get("other_positions"),
+                other_frames=_decode_frames(archive.get("other_frame_steps"), about["shape"]),
             )
 
     def clear(self) -> None:
@@ -189,20 +189,37 @@ def _encode_entry(scored: Scored, rung: int) -> dict[str, Array]:
         "row": _encode_row(row, rung),
         "shape": None if scored.frames is None else scored.frames.shape,
         "notes": scored.notes,
+        "other_branch": scored.other_branch,
     }
     arrays: dict[str, Array] = {
         "about": np.array(json.dumps(about).encode()),
         "values": np.concatenate([np.ravel(value) for value in row.values.values()], dtype=float),
     }
-    if scored.positions is not None:
-        arrays["positions"] = scored.positions
+    optional = {
+        "positions": scored.positions,
+        "frame_steps": _encode_frames(scored.frames),
+        "plan": scored.plan,
+        "other_positions": scored.other_positions,
+        "other_frame_steps": _encode_frames(scored.other_frames),
+    }
+    arrays |= {name: array for name, array in optional.items() if array is not None}
     if scored.played is not None:
         for key, array in pick(scored.played, TRAJECTORY_KEYS).items():
             arrays[f"{PLAYED}{key}"] = np.asarray(array)
-    if scored.frames is not None:
-        compressed = isal_zlib.compress(to_steps(scored.frames).tobytes(), 1)
-        arrays["frame_steps"] = np.frombuffer(compressed, np.uint8)
     return arrays
+
+
+def _encode_frames(frames: Frames | None) -> Array | None:
+    if frames is None:
+        return None
+    return np.frombuffer(isal_zlib.compress(to_steps(frames).tobytes(), 1), np.uint8)
+
+
+def _decode_frames(compressed: Array | None, shape: Sequence[int]) -> Frames | None:
+    if compressed is None:
+        return None
+    steps = np.frombuffer(isal_zlib.decompress(compressed.tobytes()), np.uint8)
+    return from_steps(steps.reshape(shape))
 
 
 def _encode_row(row: Row, rung: int) -> dict[str, Any]:

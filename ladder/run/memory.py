@@ -19,7 +19,8 @@ from wmladder.ladder.models.learned import LATENT
 from wmladder.ladder.models.predictor import Predictor
 from wmladder.ladder.models.question import Question
 from wmladder.ladder.planning.control import EpisodeRunner
-from wmladder.ladder.run.examples import MAX_SIDE, NEAR_MEDIAN
+from wmladder.ladder.run.clip_arrays import MAX_SIDE
+from wmladder.ladder.run.examples import NEAR_MEDIAN
 from wmladder.ladder.run.plan import Plan
 from wmladder.ladder.run.preparing import Prepared
 from wmladder.scenarios.core.checks import CHECK_SIZE
@@ -126,7 +127,8 @@ def _needs_torch(predictor: Predictor, plan: Plan) -> bool:
 def _examples(predictor: Predictor, plan: Plan, firsts: Sequence[Prepared]) -> float:
     """The bytes of the clips that are kept for the report."""
     frame = frame_bytes(within(plan.size, MAX_SIDE)) if predictor.surely_draws else 0
-    steps = {first.case.rung: first.case.first.horizon / predictor.spec.stride for first in firsts}
+    cases = [first.case for first in firsts]
+    steps = {case.rung: len(case.branches) * case.first.horizon / predictor.spec.stride for case in cases}
     kept = {rung: min(len(plan.case_ids(rung)), NEAR_MEDIAN + 2) for rung in steps if not plan.ladder[rung].closed_loop}
     return sum(count * steps[rung] * frame for rung, count in kept.items())
 

@@ -44,6 +44,10 @@ class Scored:
     notes: tuple[str, ...] = ()  # of all its answers
     problems: tuple[str, ...] = ()
     played: Trajectory | None = None  # [K], of an episode in closed loop
+    plan: Floats | None = None  # [K, A], that the planner chose at that episode's start
+    other_branch: str = ""  # the second one, if the case has two
+    other_positions: Floats | None = None
+    other_frames: Frames | None = None
 
 
 def score(prepared: Prepared, answers: Answers) -> Scored:
@@ -65,11 +69,15 @@ def score(prepared: Prepared, answers: Answers) -> Scored:
     predicted = deciding.readings[first.name].positions[0]
     wiring = miswiring.measure(prepared.filmed, first.branch, deciding.track, predicted)
     values |= as_columns(deciding.track, MODEL, wiring)
+    other = next((name for name in prepared.case.branches if name != first.branch and name in answers), "")
     return Scored(
         row=prepared.row(values),
         branch=first.branch,
         positions=deciding.as_read[first.name].positions,
         frames=deciding.frames[first.name][0].copy() if deciding.frames else None,
+        other_branch=other,
+        other_positions=deciding.as_read[other].positions if other else None,
+        other_frames=deciding.frames[other][0].copy() if other and deciding.frames else None,
         notes=tuple(note for answer in answers.values() for note in answer.notes),
         problems=tuple(problem for answer in answers.values() for problem in answer.problems),
     )
@@ -284,4 +292,4 @@ def score_played(
     for scores in each_way:
         for source, measures in {**scores.sources, **observed}.items():
             values |= as_columns(scores.track, source, measures)
-    return Scored(prepared.row(values), MAIN, played=main.played)
+    return Scored(prepared.row(values), MAIN, played=main.played, plan=main.first_plan)

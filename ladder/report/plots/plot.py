@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from wmladder.envs.core.arrays import Floats
 from wmladder.ladder.core.table import FLOOR, MODEL, OBSERVER, ScoreTable
 from wmladder.ladder.core.wording import display_name
-from wmladder.ladder.report.clips import Clip
+from wmladder.ladder.report.clips.clip import Clip
 from wmladder.ladder.report.plots.style import (
     BASELINE_COLORS,
     BASELINE_DASHES,

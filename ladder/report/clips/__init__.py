@@ -1,0 +1,1 @@
+"""Show a stored example as one animation, with a caption that says what its panels are."""
