@@ -79,6 +79,29 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}s"
 
 
+def length_text(metres: float) -> str:
+    """A length in the unit that suits it, such as `4.0 mm`, `38 cm` or `1.2 m`."""
+    if abs(metres) < 0.01:
+        return f"{1000 * metres:.1f} mm"
+    if abs(metres) < 0.1:
+        return f"{100 * metres:.1f} cm"
+    if abs(metres) < 1:
+        return f"{100 * metres:.0f} cm"
+    return f"{metres:.1f} m"
+
+
+def body_words(name: str) -> str:
+    """A body within a sentence: `the ball`, or `the body named ball2` if its name is no word."""
+    if name.isalpha() and len(name) > 1:
+        return f"the {name}"
+    return f"the body named {name}"
+
+
+def group_words(group: str) -> str:
+    """A group of bodies within a sentence, such as `the pusher` or `the driven parts`."""
+    return f"the {GROUP_WORDS.get(group, group)}"
+
+
 def elapsed(steps: int, dt: float) -> str:
     """A frame's time from the end of the context, for `dt` seconds a step."""
     decimals = 1 if dt >= 0.1 else 2

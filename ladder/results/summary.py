@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from wmladder.ladder.core.exchange import PROBE, TRACKS
 from wmladder.ladder.core.table import FLOOR, MODEL, OBSERVER, Row, ScoreTable
+from wmladder.ladder.core.wording import length_text
 from wmladder.ladder.results import space
 from wmladder.ladder.results.records import Draws, Figures, RungResult, TrackResult
 from wmladder.ladder.rungs import drawing, novelty
@@ -99,7 +100,10 @@ def _readout_doubt(floor: Estimate | None, limit: float) -> str:
     """Why the readout is too coarse for the rung to fail a model. Empty if it is not."""
     if floor is None or not math.isfinite(floor.value) or floor.value <= limit:
         return ""
-    return f"The readout's own error is {floor.value:.3f} m, and this rung needs {limit:.3g} m or less to fail a model."
+    return (
+        "Positions cannot be read from the model's output precisely enough for a verdict. Even on the truth, the "
+        f"readout's own error is {length_text(floor.value)}, and this rung needs {length_text(limit)} or less."
+    )
 
 
 def _figures(rung: Rung, scores: ScoreTable) -> Figures:

@@ -10,6 +10,7 @@ from wmladder.envs.core.sizes import size_text
 from wmladder.ladder.compare.conditions import PlannedRun
 from wmladder.ladder.core.table import Row
 from wmladder.ladder.core.thresholds import THRESHOLDS
+from wmladder.ladder.core.wording import counted
 from wmladder.ladder.models.interface import ModelSpec, encode_spec, frames_in_context
 from wmladder.ladder.models.predictor import Predictor, Target
 from wmladder.ladder.results.codec import fingerprint
@@ -173,9 +174,9 @@ def _adaptations(spec: ModelSpec, plan: Plan) -> Iterator[str]:
     if spec.context < available:
         yield f"The model got the last {spec.context} of {available} context frames; the baselines got all."
     if spec.block:
-        yield f"Blocks of {spec.block} frames were chained from the model's own output, and cut to the horizon."
+        yield f"The model predicted {counted(spec.block, 'frame')} a call, and was fed its own output to go on."
     if spec.action_set:
-        yield f"Scenes were simulated again with the nearest of the model's {len(spec.action_set)} actions."
+        yield f"Scenes were simulated again with the nearest of the model's {counted(len(spec.action_set), 'action')}."
     if not spec.stochastic:
         yield "The model counts as deterministic: it gave one sample a query."
     yield from plan.notes

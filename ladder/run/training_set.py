@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from wmladder.envs.core.errors import InputError
 from wmladder.envs.core.paths import user_path
+from wmladder.ladder.core.wording import counted
 from wmladder.ladder.run.plan import Plan
 from wmladder.scenarios.core.registry import all_scenarios, get_scenario
 from wmladder.scenarios.core.suites import WORLDS, other_versions
@@ -48,7 +49,7 @@ def _about_seen_scenes(plan: Plan, held: Held) -> Iterator[str]:
         if source not in held:
             yield f"The training set holds no scenes of {source}, so memorising (seen_gap) cannot be tested with it."
         elif stratum.most < plan.scenes:
-            yield f"The training set holds only {stratum.most} scenes for {stratum.scenario}."
+            yield f"The training set holds only {counted(stratum.most, 'scene')} for {stratum.scenario}."
 
 
 def _about_lacking_scenarios(plan: Plan, held: Held) -> Iterator[str]:

@@ -7,8 +7,8 @@ from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
-from wmladder.ladder.core.wording import GROUP_WORDS
-from wmladder.ladder.rungs import readable, response, snapping, tracking
+from wmladder.ladder.core.wording import GROUP_WORDS, group_words, length_text
+from wmladder.ladder.rungs import readable, response, sentences, snapping, tracking
 from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
 from wmladder.ladder.rungs.unreadable import unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
@@ -20,13 +20,14 @@ from wmladder.scenarios.core.tags import CONTRADICTING, MISS, PLAUSIBLE
 WITHHELD = {branch: f"withheld-{branch}" for branch in (BASE, CHANGED)}
 
 ABOUT = About(
-    truth="Two branches from one restored state, under different actions.",
-    baselines="The same model with the resting action in place of both branches' actions.",
+    truth="Two futures, called branches, that start from one state and get different actions.",
+    baselines="The same model with its actions withheld: both branches get the action that does nothing.",
     false_positive="A model can guess the action from the context and ignore the one it is given. It then follows "
-    "plausible actions and not contradicting ones, which raises action_shortcut. No response raises action_blind. "
-    "Moving an object that the actions only come close to raises invented_contact. "
-    "Gains come from readable frames, and losing over a tenth of either group of bodies raises unreadable.",
-    meaning="A pass speaks for the tested actions only. Driven and passive bodies must each pass.",
+    "likely actions but not surprising ones, which raises the flag action_shortcut. Ignoring all actions raises "
+    "action_blind. Moving an object that the actions only come close to raises invented_contact. Losing over a tenth "
+    "of either group of bodies raises unreadable.",
+    meaning="A pass holds for the tested actions only. The bodies that actions drive and the bodies that those push "
+    "must each pass.",
 )
 
 
@@ -77,7 +78,7 @@ def figures(scores: ScoreTable) -> dict[str, Estimate]:
 def _action_blind(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
     """A weak response of the driven bodies is a response, however much larger the objects' real one is."""
     p = max(response.no_response(scores, thresholds.blind_gain, group) for group in ("", _groups(scores)[0]))
-    return FlagTest("action_blind", p, "Different actions lead to the same prediction.")
+    return FlagTest("action_blind", p, "The model ignores its actions: different ones lead to the same prediction.")
 
 
 def _action_shortcut(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
@@ -88,13 +89,14 @@ def _action_shortcut(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
         return along[real > 0] / real[real > 0]
 
     p = difference_above(scene_gains(PLAUSIBLE), scene_gains(CONTRADICTING), thresholds.shortcut_gap)
-    return FlagTest("action_shortcut", p, "The model follows plausible actions, and not those that contradict the cue.")
+    text = "The model guesses actions from the scene: it follows likely ones, and ignores surprising ones."
+    return FlagTest("action_shortcut", p, text)
 
 
 def _withheld_response(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
     along, real = response.readable_products(scores.of("withheld"), "along", "real")
     leak = along - thresholds.blind_gain * real
-    text = "The branches differ rightly with their actions withheld, so the model carries state between rows."
+    text = "The model tells the branches apart even without their actions, so it carries state between queries."
     return FlagTest("withheld_response", mean_above(leak, 0), text)
 
 
@@ -104,8 +106,9 @@ def _invented_contact(stratum: str, scores: ScoreTable, thresholds: Thresholds) 
     pushed = (moved > thresholds.invented_push).astype(float)
     p = 2 * min(mean_above(moved, thresholds.invented_response), share_above(pushed, thresholds.invented_scenes))
     text = (
-        f"In {stratum} scenes, an object that nothing touches is moved by {readable.mean(moved).value:.3f} m "
-        f"on average, and by over {thresholds.invented_push:.3f} m in {pushed.sum():.0f} of {len(pushed)}."
+        f"In {stratum} scenes, the model moves an object that nothing touches: by "
+        f"{length_text(readable.mean(moved).value)} on average, and by over {length_text(thresholds.invented_push)} "
+        f"in {pushed.sum():.0f} of {len(pushed)} scenes."
     )
     return FlagTest("invented_contact", min(p, 1.0), text, stratum)
 
@@ -117,12 +120,15 @@ def _conditions(scores: ScoreTable, thresholds: Thresholds) -> list[Condition]:
     for stratum, scenes in scores.by_stratum().items():
         misses = len(scenes.with_role(MISS)) > 0
         for group in [driven] if misses else groups:
-            label = f"of the {GROUP_WORDS.get(group, group)} in {stratum} scenes"
-            conditions += response.bounds(scenes, thresholds, label, group)
+            label = f"of {group_words(group)} in {stratum} scenes"
+            effect = f"the actions' effect on {group_words(group)}"
+            conditions += response.bounds(scenes, thresholds, label, effect, group)
         if misses:
             moved = readable.mean(scenes.values("invented_response"), "m")
             name = f"movement of untouched objects in {stratum} scenes"
-            conditions.append(Condition(name, moved, below=thresholds.invented_response, tried=len(scenes)))
+            words = sentences.untouched(moved, stratum)
+            most = thresholds.invented_response
+            conditions.append(Condition(name, moved, below=most, tried=len(scenes), words=words))
     return conditions
 
 
@@ -141,7 +147,7 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
         notes.append("These scenes hold no near misses, so a model that invents contacts is not noticed.")
     return Judgement(
         conditions=_conditions(scores, thresholds),
-        passed="What actions move, directly and through other bodies, responds to them as it should.",
+        passed="The model predicts the actions' effect, on the bodies that they drive and on those that get pushed.",
         flag_tests=[
             _action_blind(scores, thresholds),
             _action_shortcut(scores, thresholds),

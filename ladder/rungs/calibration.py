@@ -10,7 +10,7 @@ from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import FLOOR, MODEL, SCENE, Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
-from wmladder.ladder.rungs import readable, snapping, tracking
+from wmladder.ladder.rungs import readable, sentences, snapping, tracking
 from wmladder.ladder.rungs.paths import SampledPaths, true_paths
 from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
 from wmladder.ladder.rungs.unreadable import UNREAD, unreadable_flag
@@ -27,15 +27,16 @@ LEAST_HALVED = 4  # samples, for each half to have a spread
 SPREAD_FLOORS = ("subpixel_shifts", "honest_doubt")  # baselines whose spread a twin's samples may have
 
 ABOUT = About(
-    truth="64 or more runs of each scene from one history, and twins that have only one future.",
-    baselines="The mean of the true runs. On the twins, the true path shifted by less than a pixel, and the honest "
-    "doubt of an observer that reads the same frames.",
-    false_positive="A model can spread its samples everywhere. Spread on the twins raises over_dispersed, too little "
-    "on open scenes under_dispersed, wrong odds for declared events miscalibrated, and samples that are dealt out by "
-    "quota dependent_samples. A twin's one future must be right, too. These come from readable "
-    "samples, and losing the body in over a tenth of frames or samples raises unreadable.",
-    meaning="Beating the mean is not enough, since one blob across a fork does that. Calibration and accuracy are "
-    "separate properties, and neither stands in for the other.",
+    truth="64 or more possible futures of each scene, from one history. Each kind of scene has a twin that has only "
+    "one future.",
+    baselines="The average of the true futures. In twin scenes, the spread that the frames leave open: the true path "
+    "shifted by less than a pixel, and the observer's samples.",
+    false_positive="A model can spread its samples everywhere. Spread where only one future is possible raises the "
+    "flag over_dispersed, and too little where many are possible raises under_dispersed. Wrong probabilities of "
+    "outcomes raise miscalibrated. Samples that are not drawn independently raise dependent_samples. Losing the body "
+    "in over a tenth of the frames or samples raises unreadable.",
+    meaning="Beating the average future is not enough, since one blur across both outcomes does that. A model can be "
+    "accurate and badly calibrated, or the reverse.",
 )
 
 
@@ -226,23 +227,25 @@ def _flag_tests(name: str, scores: ScoreTable, thresholds: Thresholds) -> Iterat
     """The tests of one stratum."""
     if not len(scores.given("ambiguous")):
         (excess,) = readable.scenes(scores.values("spread") - _spread_floor(scores))
-        text = f"Samples spread in {name} scenes, which have only one future."
+        text = f"In {name} scenes, the model's samples differ although only one future is possible."
         yield FlagTest("over_dispersed", mean_above(excess, thresholds.spread_margin), text, name)
         return
     yield _dependent_samples(name, scores, thresholds)
     spread, real = readable.scenes(*scores.against(SCENE, "spread"))
-    text = f"Samples spread less than the true futures of {name} scenes do."
+    text = f"In {name} scenes, the model is overconfident: its samples vary less than the true futures do."
     yield FlagTest("under_dispersed", mean_below(spread - thresholds.least_spread * real, 0), text, name)
     # The excess over the simulator's Brier score estimates the squared error of the model's probability.
     brier, simulator = readable.scenes(*scores.against(SCENE, "brier"))
-    text = f"Declared events in {name} scenes get the wrong odds."
+    text = f"In {name} scenes, the model gives the wrong probabilities for where the body ends up."
     yield FlagTest("miscalibrated", mean_above(brier - simulator, thresholds.odds_margin**2), text, name)
 
 
 def _twin_accuracy(name: str, scores: ScoreTable, thresholds: Thresholds) -> Condition:
     floor = np.nan_to_num(scores.of(FLOOR).by_scene("readable_error"))
     error = readable.mean(scores.values("readable_error") - floor, "m")
-    return Condition(f"error above the floor in {name} scenes", error, below=thresholds.twin_error, tried=len(scores))
+    words = sentences.only_future(error, name)
+    most = thresholds.twin_error
+    return Condition(f"error above the floor in {name} scenes", error, below=most, tried=len(scores), words=words)
 
 
 def judge(scores: ScoreTable, setting: Setting) -> Judgement:
@@ -251,7 +254,8 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
     for name in ambiguous(scores, setting).strata:
         closed = _gap_closed(scores.where(name), "readable_energy_score")
         tried = len(ambiguous(scores, setting).where(name))
-        conditions.append(Condition(f"share of the gap closed in {name} scenes", closed, above=least, tried=tried))
+        label = f"share of the gap closed in {name} scenes"
+        conditions.append(Condition(label, closed, above=least, tried=tried, words=sentences.gap_closed(closed, name)))
     untestable = "" if conditions else "No scene has more than one future."
     twins = {name: scenes for name, scenes in scores.by_stratum().items() if not len(scenes.given("ambiguous"))}
     conditions += [_twin_accuracy(name, scenes, setting.thresholds) for name, scenes in twins.items()]
@@ -265,7 +269,7 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
         notes.append("The model gives one sample a query, which cannot match a spread of futures.")
     return Judgement(
         conditions=conditions,
-        passed="Samples score nearly as well as the simulator's own, and spread only where the future is open.",
+        passed="The model's samples match the possible futures, and differ only where more than one is possible.",
         flag_tests=flag_tests,
         notes=notes,
         untestable=untestable,

@@ -10,6 +10,7 @@ from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import SCENE, Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
+from wmladder.ladder.core.wording import length_text
 from wmladder.ladder.rungs import readable, response, snapping, tracking
 from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
 from wmladder.ladder.rungs.unreadable import unreadable_flag
@@ -21,13 +22,14 @@ from wmladder.scenarios.core.ids import BASE, CHANGED
 from wmladder.scenarios.core.tags import BEYOND
 
 ABOUT = About(
-    truth="One scene with and without a change. Both histories end in the same positions and velocities.",
+    truth="One scene with and without a change, such as a heavier body. Both histories end in the same positions and "
+    "velocities.",
     baselines="The same model's prediction for the unchanged scene.",
-    false_positive="A model can pass on changes that alter no motion. Those never earn a pass, and moving in answer "
-    "to one raises spurious_response. No answer to a real change raises ignores_intervention. Gains come from "
-    "readable frames, and losing the changed body in over a tenth of them raises unreadable.",
-    meaning="Only changes that the model's own frames and actions reveal are judged, and the rest are named as "
-    "untested. A pass holds within the training range; transfer is the verdict beyond it.",
+    false_positive="A model that ignores every change is right about those that alter no motion, so these never earn "
+    "a pass. Reacting to one raises the flag spurious_response. Not reacting to a real change raises "
+    "ignores_intervention. Losing the changed body in over a tenth of the frames raises unreadable.",
+    meaning="A change is judged only if the model's own frames and actions reveal it; the others are listed as "
+    "untested. A pass holds for changes within the range seen in training. Larger ones get a verdict of their own.",
 )
 
 
@@ -121,19 +123,20 @@ def _why_untestable(scores: ScoreTable) -> str:
 def _conditions(scores: ScoreTable, thresholds: Thresholds) -> list[Condition]:
     conditions = []
     for name, scenes in _identifiable_changes(scores).items():
-        conditions += response.bounds(scenes, thresholds, f"for {name}")
+        conditions += response.bounds(scenes, thresholds, f"for {name}", "the effect of the change")
     return conditions
 
 
 def _flag_tests(scores: ScoreTable, thresholds: Thresholds) -> Iterator[FlagTest]:
     for name, scenes in _identifiable_changes(scores.without_role(BEYOND)).items():
         p = response.no_response(scenes, thresholds.ignored_gain)
-        yield FlagTest("ignores_intervention", p, f"The prediction does not answer to a change of {name}.", name)
+        text = f"In {name} scenes, the model predicts about the same motion with and without the change."
+        yield FlagTest("ignores_intervention", p, text, name)
     for name in scores.given("null").strata:
         moved = readable.values(scores.where(name), "null_response")
         change = scores.group_of(name)
         distance = readable.mean(moved).value
-        text = f"A change that alters no motion ({change}) moves the prediction by {distance:.3f} m."
+        text = f"A change that should alter no motion ({change}) moves the predicted body by {length_text(distance)}."
         yield FlagTest("spurious_response", mean_above(moved, thresholds.null_response), text, change)
 
 
@@ -145,7 +148,7 @@ def _unidentifiable_notes(scores: ScoreTable) -> list[str]:
             counts.append(f"{name} ({np.count_nonzero(identifiable == 0)} of {len(identifiable)})")
     if not counts:
         return []
-    return [f"Unidentifiable from the model's inputs, and so not judged: {', '.join(counts)}."]
+    return [f"Scenes whose change the model's inputs do not reveal are not judged: {', '.join(counts)}."]
 
 
 def judge(scores: ScoreTable, setting: Setting) -> Judgement:
@@ -165,7 +168,7 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
         reach += " only"
     return Judgement(
         conditions=within,
-        passed=f"Predictions follow each change that the model can identify, {reach}.",
+        passed=f"The model predicts the effect of each change that its inputs reveal, {reach}.",
         flag_tests=list(_flag_tests(scores, setting.thresholds)),
         notes=notes,
         findings={"transfer": transfer},

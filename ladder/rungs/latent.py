@@ -14,8 +14,8 @@ from wmladder.envs.core.arrays import Floats
 from wmladder.ladder.core.exchange import LATENT, PROBE, Compared, Latents
 from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.truth import Truth
-from wmladder.ladder.core.wording import GROUP_WORDS
-from wmladder.ladder.rungs import latent_steps
+from wmladder.ladder.core.wording import group_words
+from wmladder.ladder.rungs import latent_steps, sentences
 from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats.intervals import Estimate, mean, share, signed_ratio, skill
@@ -27,14 +27,6 @@ STILL_ENCODER = 0.01  # of the distance between two scenes; a latent that moves 
 STILL_SCENES = 0.5  # share of scenes
 
 HEADLINE = ("skill", "gain", "nearer_own", "nearer_future", "placed")
-MEANINGS = {
-    "skill": "1 less the distance from the true latent, over that of repeating the last latent. 1 is exact.",
-    "gain": "How much of the true difference between two branches' latents is predicted. 1 is right, and 0 none.",
-    "nearer_own": "The share of steps at which both branches are nearer their own truth than the other's.",
-    "nearer_future": "The share of steps that are nearer the truth than the last frame of the context.",
-    "placed": "The share of steps that are nearer the truth than the same frame without the bodies that moved.",
-    "latent_motion": "How far the true latent moves in a scene, as a share of the distance between two scenes.",
-}
 
 
 def measure(branches: Mapping[str, Latents]) -> Measures:
@@ -121,48 +113,65 @@ def figures(scores: ScoreTable) -> dict[str, Estimate]:
     }
 
 
-def _nearer(scores: ScoreTable, setting: Setting, words: str, metric: str, group: str = "") -> Iterator[Condition]:
-    """A condition on all scenes that have a metric, and on each stratum of which at least half of the scenes do."""
+def _nearer(
+    scores: ScoreTable, setting: Setting, label: str, rival: str, metric: str, group: str = ""
+) -> Iterator[Condition]:
+    """A condition on all scenes that have a metric, and on each stratum of which at least half of the scenes do.
+
+    `label` completes "share of steps ...", and `rival` "nearer the true latent than ...".
+    """
     count = len(scores.values(metric, group))
     if count:
-        yield Condition(f"share of steps {words}", _share(scores, metric, group), above=NEARER, tried=len(scores))
+        estimate = _share(scores, metric, group)
+        words = sentences.nearer(rival)
+        yield Condition(f"share of steps {label}", estimate, above=NEARER, tried=len(scores), words=words)
     for name, scenes in scores.by_stratum().items():
         if (
             len(scenes) >= setting.thresholds.min_scenes
             and len(scenes) / 2 <= len(scenes.values(metric, group)) < count
         ):
             estimate = _share(scenes, metric, group)
-            yield Condition(f"share of steps {words} in {name} scenes", estimate, above=NEARER, tried=len(scenes))
+            words = sentences.nearer(rival, name)
+            full_name = f"share of steps {label} in {name} scenes"
+            yield Condition(full_name, estimate, above=NEARER, tried=len(scenes), words=words)
 
 
 def _placing(scores: ScoreTable, setting: Setting) -> Iterator[Condition]:
     for group in scores.subjects_as_measured("placed"):
-        yield from _nearer(scores, setting, f"with the {GROUP_WORDS.get(group, group)} in place", "placed", group)
+        rival = f"that of the same frame without {group_words(group)}"
+        yield from _nearer(scores, setting, f"with {group_words(group)} in place", rival, "placed", group)
 
 
 def _one_step(scores: ScoreTable, setting: Setting) -> Iterator[Condition]:
-    yield Condition("skill against the last latent", _skill(scores), above=0)
-    yield from _nearer(scores, setting, "nearer the future than the last latent", "nearer_future")
+    lead = _skill(scores)
+    words = sentences.skill(lead, "the next latent", "repeating the last one")
+    yield Condition("skill against the last latent", lead, above=0, words=words)
+    yield from _nearer(scores, setting, "nearer the future than the last latent", "the last one", "nearer_future")
 
 
 def _rollout(scores: ScoreTable, setting: Setting) -> Iterator[Condition]:
     for part in ("early", "late"):
         name = f"{part} skill against the last latent"
-        yield Condition(name, _skill(scores, part), above=setting.thresholds.rollout_skill)
+        lead = _skill(scores, part)
+        words = sentences.skill(lead, f"latents {part} in a rollout", "repeating the last one")
+        yield Condition(name, lead, above=setting.thresholds.rollout_skill, words=words)
     yield from _placing(scores, setting)
 
 
 def _occlusion(scores: ScoreTable, setting: Setting) -> Iterator[Condition]:
     if len(scores.values("placed")):
         yield from _placing(scores, setting)
-        yield from _nearer(scores, setting, "nearer their own truth than the twin's", "nearer_own")
+        yield from _nearer(scores, setting, "nearer their own truth than the twin's", "the twin's", "nearer_own")
 
 
 def _response(scores: ScoreTable, setting: Setting) -> Iterator[Condition]:
     thresholds = setting.thresholds
     for name, scenes in scores.by_stratum().items():
-        yield Condition(f"gain in {name} scenes", _gain(scenes), thresholds.least_gain, thresholds.most_gain)
-    yield from _nearer(scores, setting, "nearer their own truth than the other branch's", "nearer_own")
+        gain = _gain(scenes)
+        words = sentences.gain(gain, thresholds.most_gain, "the difference between the two branches' latents", name)
+        yield Condition(f"gain in {name} scenes", gain, thresholds.least_gain, thresholds.most_gain, words=words)
+    rival = "the other branch's"
+    yield from _nearer(scores, setting, f"nearer their own truth than {rival}", rival, "nearer_own")
     yield from _placing(scores, setting)
 
 
@@ -183,8 +192,8 @@ LATENT_RUNGS = {
     ),
     2: LatentRung(latent_steps.early_and_late, _rollout, "Predicted latents follow the true ones, early and late."),
     3: LatentRung(latent_steps.after_the_return, _occlusion, "Predicted latents have hidden bodies back in place."),
-    4: LatentRung(latent_steps.once_apart, _response, "Predicted latents answer to actions as the true ones do."),
-    5: LatentRung(latent_steps.once_apart, _response, "Predicted latents answer to changes as the true ones do."),
+    4: LatentRung(latent_steps.once_apart, _response, "Predicted latents respond to actions as the true ones do."),
+    5: LatentRung(latent_steps.once_apart, _response, "Predicted latents respond to changes as the true ones do."),
 }
 
 

@@ -13,7 +13,7 @@ FIGURES = {
     "latent_shift": DrawingFigure(
         "",
         "1",
-        "It is the distance from the last predicted latent to the nearest that the probe was fitted on, over that of "
+        "The distance from the last predicted latent to the nearest that the probe was fitted on, over that of "
         "the true latent. Far from 1, the probe may read predictions worse than its floor suggests.",
     )
 }

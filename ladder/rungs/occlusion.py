@@ -22,13 +22,13 @@ RETURN_FRAMES = 4  # over which the reappearance is scored
 PHASE_POINTS = 4  # of `phase_curve`, for each of before, hidden and after
 
 ABOUT = About(
-    truth="The state of a body that hides wholly, and comes back.",
-    baselines="Freezing the body where it disappears, and extrapolating its velocity.",
-    false_positive="A model can keep bodies that hide at rest without tracking any. Those scenes never earn a pass. "
-    "A body that does not come back while others can be read costs the cap, and raises forgets_hidden. One that shows "
-    "while it should be hidden is charged, and raises false_reappearance. Losing over a "
-    "tenth of the bodies in plain sight raises unreadable.",
-    meaning="Losing to extrapolation is weak evidence, about this readout in this setting. Beating it does not "
+    truth="The position of a body that goes fully out of sight, and comes back.",
+    baselines="Freezing the body where it disappears, and extrapolating its velocity in a straight line.",
+    false_positive="A model can remember a body that hides at rest without being able to track one, so such scenes "
+    "never earn a pass. A body that does not come back counts as the largest error, and raises the flag "
+    "forgets_hidden. One that shows while it should be hidden raises false_reappearance. Losing over a tenth of the "
+    "bodies in plain sight raises unreadable.",
+    meaning="Doing worse than extrapolation is weak evidence, and holds only for these scenes. Doing better does not "
     "prove that the model has a memory.",
 )
 

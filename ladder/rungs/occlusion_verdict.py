@@ -7,7 +7,8 @@ import numpy as np
 
 from wmladder.ladder.core.table import FLOOR, SCENE, ScoreTable
 from wmladder.ladder.core.thresholds import Thresholds
-from wmladder.ladder.rungs import readable, snapping
+from wmladder.ladder.core.wording import counted
+from wmladder.ladder.rungs import readable, sentences, snapping
 from wmladder.ladder.rungs.rung import Setting
 from wmladder.ladder.rungs.unreadable import UNREADABLE, unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
@@ -62,35 +63,47 @@ def _conditions(name: str, scores: ScoreTable, thresholds: Thresholds) -> Iterat
     least = thresholds.occlusion_skill
     tried = len(scores.values(ERROR))
     lead = readable.skill(scores, "freeze", ERROR)
-    yield Condition(f"skill against freezing in {name} scenes", lead, above=least, tried=tried)
+    words = sentences.skill(lead, "a hidden body's path", "leaving it where it disappeared", name)
+    yield Condition(f"skill against freezing in {name} scenes", lead, above=least, tried=tried, words=words)
 
     extrapolation_is_exact = len(scores.given("steady")) >= thresholds.steady_scenes * len(scores)
     if extrapolation_is_exact:  # skill against the perfect means nothing
         model, line = scores.against("extrapolate", f"readable_{ERROR}")
         excess = readable.mean(model - line, "m")
+        words = sentences.beyond_extrapolation(excess, name)
         yield Condition(
-            f"error beyond extrapolation's in {name} scenes", excess, below=thresholds.no_worse, tried=tried
+            f"error beyond extrapolation's in {name} scenes",
+            excess,
+            below=thresholds.no_worse,
+            tried=tried,
+            words=words,
         )
     else:
         lead = readable.skill(scores, "extrapolate", ERROR)
-        yield Condition(f"skill against extrapolation in {name} scenes", lead, above=least, tried=tried)
+        words = sentences.skill(lead, "a hidden body's path", "straight-line extrapolation", name)
+        yield Condition(f"skill against extrapolation in {name} scenes", lead, above=least, tried=tried, words=words)
 
     errors, floors = (table.by_scene(f"readable_{ERROR}") for table in (scores, scores.of(FLOOR)))
     in_radii = (errors - np.nan_to_num(floors)) / scores.of(SCENE).values("radius")
     radii = readable.mean(np.minimum(in_radii, thresholds.most_radii))
-    yield Condition(f"error in radii in {name} scenes", radii, below=thresholds.passage_radii, tried=tried)
+    words = sentences.hidden_in_radii(name)
+    yield Condition(f"error in radii in {name} scenes", radii, below=thresholds.passage_radii, tried=tried, words=words)
 
 
 def _forgets_hidden(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
     """A model that loses bodies in plain sight may have failed to draw a returning one, and not forgotten it."""
     forgot = readable.values(scores, "forgot")
-    text = f"A hidden body never comes back in {forgot.mean():.0%} of the moving scenes." if len(forgot) else ""
+    text = f"A body that moves out of sight never comes back in {forgot.mean():.0%} of scenes." if len(forgot) else ""
     return FlagTest("forgets_hidden", share_above(forgot, thresholds.forgot_scenes), text, silenced_by=UNREADABLE)
 
 
 def _false_reappearance(name: str, scores: ScoreTable, thresholds: Thresholds) -> FlagTest:
     wrong = (readable.values(scores, "false_reappearance") > thresholds.early_frames).astype(float)
-    text = f"A body shows where none should in {wrong.mean():.0%} of the {name} scenes." if len(wrong) else ""
+    text = (
+        f"The model shows a body that should be hidden or absent in {wrong.mean():.0%} of {name} scenes."
+        if len(wrong)
+        else ""
+    )
     p = share_above(wrong, thresholds.early_scenes)
     return FlagTest("false_reappearance", p, text, name, silenced_by=UNREADABLE)
 
@@ -124,14 +137,14 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
     unfair = len(scores.given("moving")) - len(moving(scores, setting))
     if unfair:
         notes.append(
-            f"In {unfair} moving scenes the model's {setting.context} context frames cannot hold the entry, "
-            "or its steps miss the return. They are scored in their strata, and not judged."
+            f"In {counted(unfair, 'scene')}, a context of {counted(setting.context, 'frame')} does not show the body "
+            "moving before it hides, or the model's steps skip its return. Such scenes are scored, and not judged."
         )
     if unfair > UNFAIR_SHARE * len(scores.given("moving")):
         untested.insert(0, EARLY_ENTRIES)
     return Judgement(
         conditions=conditions,
-        passed="Hidden bodies are tracked to within two radii, and better than by freezing or wrong extrapolation.",
+        passed="The model tracks hidden bodies to within two radii, and better than any baseline that is wrong.",
         flag_tests=list(_flag_tests(scores, judged, setting)),
         notes=notes,
         unreadable=unreadable_flag(judged),

@@ -9,8 +9,8 @@ from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import FLOOR, Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.core.truth import Outline, Trial
-from wmladder.ladder.core.wording import GROUP_WORDS
-from wmladder.ladder.rungs import readable, shifts, tracking
+from wmladder.ladder.core.wording import group_words
+from wmladder.ladder.rungs import readable, sentences, shifts, tracking
 from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
 from wmladder.ladder.rungs.unreadable import UNREAD, unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
@@ -25,13 +25,13 @@ SAMPLES = 4  # at most; enough for the fair energy score
 CLEAR_OF_FLOOR = 3  # times the floor that a group must move in a step, for its skill to be judged apart
 
 ABOUT = About(
-    truth="The next frame and state, in moving scenes that no training split has.",
-    baselines="The current frame, the previous frame, the training set's mean frame, and constant velocity.",
-    false_positive="A model may have memorised its training scenes. Those are scored too, and a clearly lower "
-    "error on them raises seen_gap. Skill is judged on readable frames, and losing over a tenth of the bodies raises "
-    "unreadable.",
-    meaning="A pass is the weakest evidence on the ladder. Little changes in one frame, so after a failure "
-    "check the data, the wiring and the task before blaming the dynamics.",
+    truth="The next frame, in scenes with motion that are in no training set.",
+    baselines="Repeating the current frame or the one before, the training set's mean frame, and constant velocity.",
+    false_positive="A model may have memorised its training scenes. Those are scored too, and a clearly lower error "
+    "on them raises the flag seen_gap. A model could also hide its mistakes by not drawing a body, so losing over a "
+    "tenth of the bodies raises the flag unreadable.",
+    meaning="A pass is the weakest evidence on the ladder. Little changes in one frame, so after a failure check the "
+    "data and how the model is connected before blaming its dynamics.",
 )
 
 
@@ -116,7 +116,7 @@ def _seen_gap(scores: ScoreTable, setting: Setting) -> FlagTest:
     fresh = readable.values(held_out(scores, setting), "readable_error")
     seen = readable.values(scores.with_role(SEEN), "readable_error")
     p = difference_above(fresh, thresholds.seen_gap_ratio * seen, thresholds.seen_gap_margin)
-    return FlagTest("seen_gap", p, "Error is clearly lower on training scenes than on held-out ones.")
+    return FlagTest("seen_gap", p, "The model predicts its training scenes clearly better than new ones.")
 
 
 def _group_conditions(scores: ScoreTable, setting: Setting) -> Iterator[Condition]:
@@ -126,8 +126,10 @@ def _group_conditions(scores: ScoreTable, setting: Setting) -> Iterator[Conditio
         still = scores.values("still_step_error", group)
         floor = np.nan_to_num(readable.mean(scores.of(FLOOR).values("readable_step_error", group)).value)
         if readable.mean(still).value > CLEAR_OF_FLOOR * floor + setting.thresholds.negligible_error:
-            name = f"skill of the {GROUP_WORDS.get(group, group)} against standing still"
-            yield Condition(name, readable.estimate(skill, errors, still), above=0, tried=len(scores))
+            name = f"skill of {group_words(group)} against standing still"
+            lead = readable.estimate(skill, errors, still)
+            words = sentences.skill(lead, f"the next position of {group_words(group)}", "assuming no motion")
+            yield Condition(name, lead, above=0, tried=len(scores), words=words)
 
 
 def _all_move(scores: ScoreTable, setting: Setting) -> Condition:
@@ -136,7 +138,8 @@ def _all_move(scores: ScoreTable, setting: Setting) -> Condition:
     excess = scores.values("left_standing") - floor
     standing = readable.estimate(lambda kept: share(int((kept > 0.5).sum()), len(kept)), excess)
     name = "share of scenes in which a moving body is left standing"
-    return Condition(name, standing, below=setting.thresholds.standing_scenes, tried=len(scores))
+    most = setting.thresholds.standing_scenes
+    return Condition(name, standing, below=most, tried=len(scores), words=sentences.LEFT_STANDING)
 
 
 def judge(scores: ScoreTable, setting: Setting) -> Judgement:
@@ -146,10 +149,12 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
     notes = [shifts.note(scores, judged, _skill)]
     if setting.context < 2:
         notes.append("The model takes one context frame, which cannot show how anything is moving.")
-    overall = Condition("skill against the current frame", _skill(judged), above=0, tried=len(judged))
+    lead = _skill(judged)
+    words = sentences.skill(lead, "the next frame", "repeating the current one")
+    overall = Condition("skill against the current frame", lead, above=0, tried=len(judged), words=words)
     return Judgement(
         conditions=[overall, *_group_conditions(judged, setting), _all_move(judged, setting)],
-        passed="The next frame is nearer the truth than the current one is, for each group of bodies.",
+        passed="The model predicts the next position of each group of bodies better than assuming no motion.",
         flag_tests=[_seen_gap(scores, setting)],
         notes=notes,
         unreadable=unreadable_flag(judged.by_stratum()),

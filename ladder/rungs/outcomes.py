@@ -83,13 +83,14 @@ class GoalOutcome(Outcome):
         "unreadable",
     )
     about = About(
-        truth="Success and cost in the simulator, with the model inside a planner that replans as it goes. One body "
-        "must be on a mark when time is up.",
-        baselines="The same planner on true dynamics and on none, random actions, and doing nothing.",
-        false_positive="A task that is solved without a model raises task_too_easy, and earns no pass. A planner that "
-        "picks plans for the model's errors raises exploited. Losing the body in over a tenth of the predictions for "
-        "random plans raises unreadable.",
-        meaning="A pass holds for these tasks, this planner and this budget. Ranking alone never earns one.",
+        truth="Whether a planner that uses the model, and replans as it goes, gets a body onto a mark in the "
+        "simulator.",
+        baselines="The same planner with the simulator as its model and with no model, random actions, and doing "
+        "nothing.",
+        false_positive="A task that can be solved without a model earns no pass, and raises the flag task_too_easy. A "
+        "planner that picks the plans which the model is most wrong about raises exploited. Losing the body in over a "
+        "tenth of the predictions for random plans raises unreadable.",
+        meaning="A pass holds for these tasks, this planner and this budget. Ranking plans well does not earn one.",
     )
 
     def figures(self, scores: ScoreTable) -> dict[str, Estimate]:
@@ -155,12 +156,15 @@ class RewardOutcome(Outcome):
     players = (TRUE_DYNAMICS, READ_REWARD, BLIND_PLANNER, RANDOM, NOTHING)
     also_shown = ("player_ranking", "exploitation_gap", "model_reward_lead", "unreadable")
     about = About(
-        truth="The mean reward of a frame, with the model inside a planner that replans as it goes.",
-        baselines="The same planner on true dynamics, on true dynamics with the reward read from positions, and on "
-        "none; random actions; and doing nothing. There is no model-free policy.",
-        false_positive="If nearly as much is earned without a model, task_too_easy is raised and there is no pass. If "
-        "positions do not show the reward, a model without a cost of its own cannot fail.",
-        meaning="A pass holds for these short episodes, this planner and this budget. Ranking alone never earns one.",
+        truth="The mean reward per frame that a planner earns in the simulator, when it uses the model and replans as "
+        "it goes.",
+        baselines="The same planner with the simulator as its model, with the simulator and a reward that is "
+        "estimated from positions, and with no model; random actions; and doing nothing.",
+        false_positive="If nearly as much reward is earned without a model, there is no pass, and the flag "
+        "task_too_easy is raised. If the reward cannot be estimated from positions, a model without a cost method "
+        "cannot fail.",
+        meaning="A pass holds for these short episodes, this planner and this budget. Ranking plans well does not "
+        "earn one.",
     )
 
     def figures(self, scores: ScoreTable) -> dict[str, Estimate]:

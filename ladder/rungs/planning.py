@@ -9,7 +9,8 @@ from wmladder.envs.core.arrays import Floats
 from wmladder.ladder.core.exchange import UNITLESS
 from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
-from wmladder.ladder.core.wording import counted
+from wmladder.ladder.core.wording import counted, length_text
+from wmladder.ladder.rungs import sentences
 from wmladder.ladder.rungs.outcomes import MODEL_FREE, OUTCOMES, READ_REWARD, Outcome
 from wmladder.ladder.rungs.rung import Rung, Setting
 from wmladder.ladder.rungs.unreadable import unreadable_flag
@@ -70,10 +71,14 @@ def measure_false_success(predicted: Floats, real: Floats, radius: float, failin
 
 def _conditions(outcome: Outcome, name: str, task: ScoreTable, thresholds: Thresholds) -> Iterator[Condition]:
     where = f" on {name}" if outcome.names_tasks else ""
-    yield Condition(f"normalized score{where}", outcome.normalized(task), above=thresholds.normalized_score)
+    score = outcome.normalized(task)
+    words = sentences.planning(score, name if outcome.names_tasks else "")
+    yield Condition(f"normalized score{where}", score, above=thresholds.normalized_score, words=words)
     if len(task.of(MODEL_FREE).values("success")):
         lead = paired_difference(*task.against(MODEL_FREE, "success"))
-        yield Condition(f"success beyond the model-free policy's{where}", lead, above=-thresholds.policy_margin)
+        words = sentences.against_policy(words.scenes)
+        least = -thresholds.policy_margin
+        yield Condition(f"success beyond the model-free policy's{where}", lead, above=least, words=words)
 
 
 def _flag_tests(outcome: Outcome, name: str, task: ScoreTable, thresholds: Thresholds) -> Iterator[FlagTest]:
@@ -82,7 +87,10 @@ def _flag_tests(outcome: Outcome, name: str, task: ScoreTable, thresholds: Thres
     if too_easy:
         yield FlagTest("task_too_easy", 0.0, too_easy, name if outcome.names_tasks else "", against_model=False)
     elif outcome.unit == "m" and len(gaps) >= thresholds.min_scenes:  # the flag's bound is a length
-        text = f"On {name}, chosen plans end {gaps.mean():.2f} m further from the goal than the model foresees."
+        text = (
+            f"In {name} scenes, the planner exploits the model's errors: its plans end {length_text(gaps.mean())} "
+            "further from the goal than the model predicts."
+        )
         yield FlagTest("exploited", mean_above(gaps, thresholds.exploited_gap), text, name)
 
 
@@ -112,8 +120,8 @@ def _unreadable_reward(outcome: Outcome, scores: ScoreTable, thresholds: Thresho
     if scores.track in UNITLESS or read.n < thresholds.min_scenes or reward_is_readable:
         return ""
     return (
-        f"Positions show this reward poorly: read from them, even the true dynamics score {read.value:.2f}. "
-        "Give the model a cost method."
+        f"Positions show this reward poorly: with the reward estimated from them, even the simulator scores "
+        f"{read.value:.2f}, where 1 is planning with the true reward. Give the model a cost method."
     )
 
 
@@ -128,7 +136,7 @@ def judge(outcome: Outcome, scores: ScoreTable, setting: Setting) -> Judgement:
         flag_tests += _flag_tests(outcome, name, task, thresholds)
     return Judgement(
         conditions=conditions,
-        passed="The planner does more than half as well with this model as with the true dynamics.",
+        passed="The planner does more than half as well with this model as with the simulator.",
         flag_tests=flag_tests,
         notes=_only_ranked_notes(scores),
         findings=_more_search(judged),

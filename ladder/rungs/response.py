@@ -10,7 +10,8 @@ from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Trial
-from wmladder.ladder.rungs import readable
+from wmladder.ladder.core.wording import counted
+from wmladder.ladder.rungs import readable, sentences
 from wmladder.ladder.rungs.rung import Setting
 from wmladder.ladder.rungs.tracking import Sightings
 from wmladder.ladder.rungs.unreadable import UNREAD
@@ -196,13 +197,17 @@ def response_figures(scores: ScoreTable, group: str = "") -> dict[str, Estimate]
     return found
 
 
-def bounds(scores: ScoreTable, thresholds: Thresholds, label: str, group: str = "") -> list[Condition]:
-    """What a pass needs. `label` completes "The gain ..."."""
+def bounds(scores: ScoreTable, thresholds: Thresholds, label: str, effect: str, group: str = "") -> list[Condition]:
+    """What a pass needs in one stratum. `label` completes "The gain ...", and `effect` "The model predicts ..."."""
     tried = len(scores.values("real", group))
     error = readable_response_error(scores, group)
+    found = gain(scores, group)
+    (stratum,) = scores.strata
+    gain_words = sentences.gain(found, thresholds.most_gain, effect, stratum)
+    error_words = sentences.response_error(effect, stratum)
     return [
-        Condition(f"gain {label}", gain(scores, group), thresholds.least_gain, thresholds.most_gain, tried),
-        Condition(f"response error {label}", error, below=thresholds.response_error, tried=tried),
+        Condition(f"gain {label}", found, thresholds.least_gain, thresholds.most_gain, tried, gain_words),
+        Condition(f"response error {label}", error, below=thresholds.response_error, tried=tried, words=error_words),
     ]
 
 
@@ -221,6 +226,6 @@ def coupling_notes(scores: ScoreTable) -> list[str]:
     if not len(splits):
         return []
     return [
-        f"In {len(splits)} scenes the same seed gave different answers, so the branches were compared as "
+        f"In {counted(len(splits), 'scene')} the same seed gave different answers, so the branches were compared as "
         f"distributions. A permutation test that they are the same gives p = {permutation_p(splits):.3f}."
     ]

@@ -11,7 +11,8 @@ from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import FLOOR, Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
-from wmladder.ladder.rungs import readable, rollout_skill, shifts, timing, tracking
+from wmladder.ladder.core.wording import body_words, group_words
+from wmladder.ladder.rungs import readable, rollout_skill, sentences, shifts, timing, tracking
 from wmladder.ladder.rungs.quarters import EARLY, LATE, level, quarter, readable_level
 from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
 from wmladder.ladder.rungs.unreadable import UNREAD, unreadable_flag
@@ -23,15 +24,14 @@ from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.tags import SHIFTED
 
 ABOUT = About(
-    truth="Frames and states under held-out actions, with motion that lasts to the end.",
-    baselines="Repeating the last frame, constant velocity, and a fitted coast towards the middle.",
-    false_positive="An obedient pusher can hide objects that go wrong, so driven and passive bodies are judged apart. "
-    "Tracks are checked for a wrong clock "
-    "(slow_motion, fast_motion), bodies that stand still (frozen_object) and bodies that vanish or double "
-    "(lost_object). Dynamics are judged on readable frames, and losing over a tenth of the bodies raises unreadable.",
-    meaning="A pass says that each group of bodies beats the best simple baseline, early and late. A steep curve "
-    "bounds the horizon that a planner can use, and no more. A level curve as high as a still image's means lost, not "
-    "stable, and never passes.",
+    truth="Many frames in a row under new actions, with motion that lasts to the end.",
+    baselines="Repeating the last frame, constant velocity, and coasting: slowing down while drifting to the middle.",
+    false_positive="A model can move the pusher correctly and get the objects wrong, so bodies that the actions drive "
+    "are judged apart from the rest. Flags catch motion at the wrong speed (slow_motion, fast_motion), bodies that "
+    "stand still (frozen_object), and bodies that vanish or appear twice (lost_object, unreadable).",
+    meaning="A pass says that the model predicts each group of bodies better than the best simple baseline, early and "
+    "late in the rollout. An error that grows quickly limits how far ahead a planner can look. An error that stays "
+    "level, but as high as a still image's, means that the model has lost track, and never passes.",
 )
 
 
@@ -208,7 +208,7 @@ def _height(scores: ScoreTable, thresholds: Thresholds) -> Estimate:
 
 def _clock_tests(scores: ScoreTable, thresholds: Thresholds) -> Iterator[FlagTest]:
     scales = readable.values(scores, "time_scale")
-    text = f"Motion follows the right paths at {scales.mean():.2f} times the true speed." if len(scales) else ""
+    text = f"Bodies follow the right paths, but at {scales.mean():.2f} times the true speed." if len(scales) else ""
     explains = mean_above(readable.values(scores, "warp_explains"), thresholds.warp_explains)
     slow = mean_below(scales, thresholds.slow_scale)
     fast = mean_above(scales, thresholds.fast_scale)
@@ -219,11 +219,11 @@ def _clock_tests(scores: ScoreTable, thresholds: Thresholds) -> Iterator[FlagTes
 def _body_tests(scores: ScoreTable, thresholds: Thresholds) -> Iterator[FlagTest]:
     for body in scores.subjects("frozen"):
         frozen = scores.values("frozen", body)
-        text = f"The {body} stands still in {frozen.mean():.0%} of the scenes where it should move."
+        text = f"The model leaves {body_words(body)} standing in {frozen.mean():.0%} of scenes where it should move."
         yield FlagTest("frozen_object", share_above(frozen, thresholds.frozen_scenes), text, body)
     for body in scores.subjects("lost"):
         lost = scores.values("lost", body)
-        text = f"The {body} vanishes or doubles in {lost.mean():.0%} of its scenes."
+        text = f"The model loses {body_words(body)}, or shows it twice, in {lost.mean():.0%} of its scenes."
         yield FlagTest("lost_object", share_above(lost, thresholds.lost_scenes), text, body)
 
 
@@ -245,28 +245,33 @@ def judge(scores: ScoreTable, setting: Setting) -> Judgement:
         return Judgement([], "", untestable="The model takes no actions, and every scene has some.")
     notes = [shifts.note(scores, judged, _late_skill)]
     if not setting.uses_actions:
-        notes = ["The model takes no actions, so only passive scenes are judged."]
+        notes = ["The model takes no actions, so only scenes without any are judged."]
 
-    still = Condition("late skill against repeating the last frame", _late_skill(judged), above=0, tried=len(judged))
+    lead = _late_skill(judged)
+    words = sentences.skill(lead, "the end of a rollout", "repeating the last frame")
+    still = Condition("late skill against repeating the last frame", lead, above=0, tried=len(judged), words=words)
     by_group = rollout_skill.conditions(judged, thresholds)
     conditions = [still, *(condition for own in by_group.values() for condition in own)]
     untested = [group for group, own in by_group.items() if not own]
     if untested:
-        notes.append(f"A simple baseline is all but exact for the {' and the '.join(untested)} in the judged scenes.")
+        groups = " and ".join(group_words(group) for group in untested)
+        notes.append(f"A simple baseline already predicts {groups} almost exactly, so there is nothing to beat.")
     curve = _curve_shape(judged, thresholds)
     if curve == "lost":
         name = "level curve's height, as a share of a still image's error,"
-        conditions.append(Condition(name, _height(judged, thresholds), below=thresholds.lost_level, tried=len(judged)))
+        height = _height(judged, thresholds)
+        most = thresholds.lost_level
+        conditions.append(Condition(name, height, below=most, tried=len(judged), words=sentences.LOST_TRACK))
 
     unreadable = unreadable_flag(judged.by_stratum())
     nothing_to_beat = len(untested) == len(by_group) and still.verdict != FAIL and not unreadable
     return Judgement(
         conditions=conditions,
-        passed="Each group of bodies is nearer the truth than any simple baseline is, early and late.",
+        passed="The model predicts each group of bodies better than any simple baseline, early and late in a rollout.",
         flag_tests=[*_clock_tests(judged, thresholds), *_body_tests(judged, thresholds)],
         notes=notes,
         findings={"curve": curve},
-        untestable="A simple baseline is all but exact in these scenes. Add collisions." if nothing_to_beat else "",
+        untestable="A simple baseline is almost exact in these scenes. Add collisions." if nothing_to_beat else "",
         unreadable=unreadable,
         untested=untested,
     )

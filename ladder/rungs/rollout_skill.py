@@ -9,8 +9,8 @@ from wmladder.envs.core.arrays import Floats
 from wmladder.ladder.core.table import FLOOR, Measures, ScoreTable
 from wmladder.ladder.core.thresholds import Thresholds
 from wmladder.ladder.core.truth import Trial
-from wmladder.ladder.core.wording import GROUP_WORDS
-from wmladder.ladder.rungs import readable
+from wmladder.ladder.core.wording import group_words
+from wmladder.ladder.rungs import readable, sentences
 from wmladder.ladder.rungs.quarters import EARLY, LATE, level, quarter, readable_level
 from wmladder.ladder.rungs.tracking import Sightings
 from wmladder.ladder.rungs.verdict import Condition
@@ -77,8 +77,9 @@ def conditions(scores: ScoreTable, thresholds: Thresholds) -> dict[str, list[Con
         floor = _mean_error(scenes.of(FLOOR), group, phase)
         least_error = thresholds.exact_baseline + (2 * floor if math.isfinite(floor) else 0)
         if least_error < _mean_error(scenes.of(best), group, phase) < math.inf:
-            words = GROUP_WORDS.get(group, group)
-            name = f"{phase} skill of the {words} against {SIMPLE_BASELINES[best]} in {stratum} scenes"
+            name = f"{phase} skill of {group_words(group)} against {SIMPLE_BASELINES[best]} in {stratum} scenes"
             lead = _skill(scenes, best, group, phase)
-            found[group].append(Condition(name, lead, above=thresholds.rollout_skill, tried=len(scenes)))
+            what = f"{group_words(group)} {phase} in a rollout"
+            words = sentences.skill(lead, what, SIMPLE_BASELINES[best], stratum)
+            found[group].append(Condition(name, lead, above=thresholds.rollout_skill, tried=len(scenes), words=words))
     return found

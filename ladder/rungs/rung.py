@@ -70,7 +70,7 @@ class Rung:
     headline: tuple[str, ...]  # figures for the summary table
     rank_by: str  # the per-scene error that picks the worst, median and best scenes
     rank_unit: str = "m"
-    also_shown: tuple[str, ...] = ("error", "readable_error", "unreadable")  # in a report's first table
+    also_shown: tuple[str, ...] = ("error", "readable_error", "unreadable")  # next to them in a report
     baselines: tuple[str, ...] = ()  # names in ladder/baselines, or on rung 7 its players
     # Baselines made of the model's own answers: for each, which answer stands in for which request.
     controls: Mapping[str, Mapping[str, str]] = field(default_factory=dict)

@@ -12,10 +12,13 @@ def note(scores: ScoreTable, judged: ScoreTable, skill: Callable[[ScoreTable], E
     """A sentence that sets the skill under each shift beside that in the judged scenes."""
     shifted = scores.with_role(SHIFTED).by_stratum()
     if not shifted:
-        return "These scenes hold no shift of looks, camera or objects, so the verdict says nothing of those."
+        return "No scene has looks, a camera or objects that training lacks, so the verdict says nothing of those."
     parts = []
     for stratum, scenes in shifted.items():
         value, _ = format_numbers(skill(scenes))
         parts.append(f"{scores.group_of(stratum)} {value}")
     usual, _ = format_numbers(skill(judged))
-    return f"Skill is {usual} in the judged scenes. With one thing shifted, and not judged: {', '.join(parts)}."
+    return (
+        f"Skill is {usual} in the judged scenes. In scenes where one thing differs from all of training, which are "
+        f"not judged, it is: {', '.join(parts)}."
+    )

@@ -27,12 +27,21 @@ def unreadable_flag(judged: Mapping[str, ScoreTable]) -> Flag | None:
             share = float(scenes.values(UNREAD, bodies).mean())
             floors = scenes.of(FLOOR).values(UNREAD, bodies)
             floor = float(floors.mean()) if len(floors) else 0.0
-            text = f"In {stratum} scenes, {share:.1%} of the {bodies} cannot be read"
+            where = f"in {stratum} scenes, {share:.1%} of the {_in_words(bodies)} cannot be read"
             if floor > bound and share > bound:
-                found.append((False, share, f"{text}, and the readout loses {floor:.1%} even in true frames."))
+                text = f"The readout cannot judge these frames: {where}, and {floor:.1%} even in true frames."
+                found.append((False, share, text))
             elif share - floor > bound:
-                found.append((True, share, f"{text}; the limit is {bound:.0%}."))
+                text = f"Predicted bodies go missing or appear twice: {where} (limit {bound:.0%})."
+                found.append((True, share, text))
     if not found:
         return None
     against_model, _, text = max(found, key=lambda entry: entry[:2])
     return Flag(name=UNREADABLE, subject="", against_model=against_model, p=0.0, text=text)
+
+
+def _in_words(subject: str) -> str:
+    """A subject of the measure, as a reader would say it."""
+    if subject.startswith("response of"):
+        return subject.replace("response of", "effect on", 1)
+    return subject.replace("sightings of", "positions of", 1).replace("last quarter", "rollout's last quarter")

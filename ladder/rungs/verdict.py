@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from wmladder.ladder.core.thresholds import THRESHOLDS
-from wmladder.ladder.core.wording import counted, format_numbers
+from wmladder.ladder.core.wording import counted, format_numbers, with_unit
 from wmladder.ladder.stats.intervals import Estimate
 from wmladder.ladder.stats.significance import holm
 
@@ -18,14 +18,37 @@ FINDINGS = ("curve", "transfer", "more_search")  # the keys that `Judgement.find
 
 
 @dataclass(frozen=True)
+class Words:
+    """A condition in plain words. `aim` and `fault` are clauses, which start in lower case."""
+
+    aim: str  # what a pass needs
+    fault: str  # what the model does wrong, if the condition fails
+    figure: str  # completes "The ... is 0.3"
+    scale: str = ""  # what 0 and 1 mean, for a figure without a unit
+    unit: str = ""  # if the estimate has none
+    scenes: str = ""  # the stratum, unless the condition is on all judged scenes
+
+    def opening(self, *, on_readable_frames: bool) -> str:
+        """The start of a sentence, which says where its clause holds."""
+        if on_readable_frames and self.scenes:
+            return f"On readable frames of {self.scenes} scenes, "
+        if on_readable_frames:
+            return "On readable frames, "
+        if self.scenes:
+            return f"In {self.scenes} scenes, "
+        return ""
+
+
+@dataclass(frozen=True)
 class Condition:
     """A figure that must lie strictly between two bounds."""
 
-    name: str  # completes "The ... is 0.3"
+    name: str  # by which results know it; it completes "The ... is 0.3"
     estimate: Estimate
     above: float = -math.inf
     below: float = math.inf
     tried: int = 0  # scenes, if some may have been too unreadable to count in the estimate
+    words: Words | None = None  # without them, it is explained by its name
 
     @property
     def scenes(self) -> int:
@@ -53,22 +76,37 @@ class Condition:
         return f"between {self.above:g} and {self.below:g}"
 
     @property
-    def figure(self) -> str:
-        """The name and the estimate, such as `gain is 0.3 (0.2 to 0.4)`."""
+    def wording(self) -> Words:
+        """Its words, or else some that are made of its name."""
+        aim = f"the {self.name} is {self.bound}"
+        return self.words or Words(aim, f"the {self.name} is not {self.bound}", figure=self.name)
+
+    def figure_sentence(self) -> str:
+        """Such as `The gain is 0.3 (0.2 to 0.4), and must be above 0.5.`"""
+        words = self.wording
+        unit = words.unit or self.estimate.unit
         value, interval = format_numbers(self.estimate)
         if interval:
-            return f"{self.name} is {value} ({interval})"
-        return f"{self.name} is {value}"
+            value = f"{with_unit(value, unit)} ({interval})"
+        sentence = f"The {words.figure} is {value}, and must be {with_unit(self.bound, unit)}"
+        if words.scale:
+            return f"{sentence}, where {words.scale}."
+        return f"{sentence}."
 
-    def explain(self) -> str:
-        """A sentence that says why the condition did not pass."""
+    def explain(self, *, on_readable_frames: bool = False) -> str:
+        """Why the condition did not pass: in words, and then by its figure."""
+        words = self.wording
         if self.scenes < THRESHOLDS.min_scenes:
-            scenes = counted(self.scenes, "scene")
-            return f"The {self.name} rests on {scenes}, and a verdict needs {THRESHOLDS.min_scenes}. Ask for more."
-        figure = f"The {self.figure}"
-        if self.verdict == INCONCLUSIVE:
-            return f"{figure}, so more scenes are needed to tell whether it is {self.bound}."
-        return f"{figure}, and must be {self.bound}."
+            clause = f"only {counted(self.scenes, 'scene')} can show whether {words.aim}"
+            evidence = f"A verdict needs {THRESHOLDS.min_scenes}, so ask for more."
+        elif self.verdict == INCONCLUSIVE:
+            clause = f"more scenes are needed to tell whether {words.aim}"
+            evidence = self.figure_sentence()
+        else:
+            clause = words.fault
+            evidence = self.figure_sentence()
+        sentence = words.opening(on_readable_frames=on_readable_frames) + clause
+        return f"{sentence[0].upper()}{sentence[1:]}. {evidence}"
 
 
 @dataclass(frozen=True)
@@ -201,7 +239,7 @@ def _verdict_and_reason(judgement: Judgement, flags: Sequence[Flag], scenes: int
     if judgement.untestable:
         return NOT_APPLICABLE, judgement.untestable
     if scenes < THRESHOLDS.min_scenes:
-        reason = f"Verdicts and flags need {THRESHOLDS.min_scenes} scenes a stratum, and this run has {scenes}."
+        reason = f"A verdict needs {THRESHOLDS.min_scenes} scenes of each kind, and this run has {scenes}."
         return INCONCLUSIVE, reason
 
     verdict = combine(judgement.conditions)
@@ -219,21 +257,18 @@ def _verdict_and_reason(judgement: Judgement, flags: Sequence[Flag], scenes: int
 
 
 def _what_the_rest_shows(judgement: Judgement) -> str:
-    """To follow the flag `unreadable`, a sentence with the figure of the worst condition that has one."""
+    """To follow the flag `unreadable`, what the worst condition that has a figure shows."""
     conditions = judgement.conditions
     defined = [condition for condition in conditions if not math.isnan(condition.estimate.value)]
     if not defined and not judgement.on_readable_frames:
-        return "No condition has a figure."
+        return "Nothing else could be measured."
     if not defined:
         return "Too few frames are readable to show anything of the dynamics."
     verdict = combine(defined)
     deciding = next(condition for condition in defined if condition.verdict == verdict)
+    if verdict != PASS:
+        return deciding.explain(on_readable_frames=judgement.on_readable_frames)
     opening = "On readable frames" if judgement.on_readable_frames else "With those included"
-    sentence = f"{opening}, the {deciding.figure}"
-    if verdict == FAIL:
-        return f"{sentence}, and must be {deciding.bound}."
-    if verdict == INCONCLUSIVE:
-        return f"{sentence}, which leaves open whether it is {deciding.bound}."
     if len(defined) < len(conditions):
-        return f"{sentence}, which would pass. For other conditions there are too few."
-    return f"{sentence}, and every condition is met."
+        return f"{opening}, some conditions are met, and too little is left to judge the others."
+    return f"{opening}, every condition is met."

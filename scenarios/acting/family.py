@@ -155,7 +155,7 @@ class ActingFamily(Family[SceneT]):
         if clipped := _clipped_share(recordings, self.world.action_space):
             parts.append(f" {clipped:.2%} of the numbers in its actions were clipped to the task's bounds.")
         if recordings.padding:
-            parts.append(f" {recordings.padding} rows of NaN that ended an episode were left out.")
+            parts.append(f" Rows of NaN that ended an episode were left out: {recordings.padding}.")
         return "".join(parts) + " If the model learned from these episodes, its scenes are not held out."
 
 

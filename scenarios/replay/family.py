@@ -23,13 +23,14 @@ from wmladder.scenarios.replay import generators
 from wmladder.scenarios.replay.calibration import image_maps
 
 ABOUT = {
-    1: {"truth": "The next frame and points under the run's source of actions."},
-    2: {"truth": "Frames and points under held-out actions, and under none where the motion lasts."},
-    3: {"truth": "The point that the task's own hook says is hidden for a while."},
-    4: {"truth": "Two branches from one replayed state: two sequences of actions, or one against none."},
+    1: {"truth": "The task's tracked points in the next frame, under the actions that the run was set up with."},
+    2: {"truth": "Many frames in a row, under new actions, and under none where the motion lasts."},
+    3: {"truth": "The position of a point that the task itself reports as hidden for a while."},
+    4: {"truth": "Two futures, called branches, from one state: under two sequences of actions, or one against none."},
     5: {"truth": "One seed and one sequence of actions, with and without one of the task's own changes."},
     6: {
-        "truth": "64 runs from one history, with hidden noise on the actions that a mark announces; and twins without."
+        "truth": "64 possible futures from one history. Hidden noise is added to the actions, and a mark in the frames "
+        "says so. Twin scenes have neither, and so have only one future."
     },
 }
 RANDOM_LEAD = 20  # frames, at most, of random actions before a scene starts

@@ -2,35 +2,37 @@
 
 TABLETOP_ABOUT = {
     1: {
-        "truth": "The next frame and state, in moving scenes that differ from training only in their draws and in "
-        "the pairing of palette and floor. Shifted scenes, where the suite has them, are reported and not judged."
+        "truth": "The next frame, in new scenes like those of training, with a pairing of colours and floor that "
+        "training lacks. Scenes with another camera, look, size or number of objects are reported, and not judged.",
     },
     2: {
-        "truth": "Four seconds of frames and states under held-out actions, with motion that lasts to the end.",
-        "baselines": "Repeating the last frame, constant velocity up to the table's edge, and a fitted coast towards "
-        "the middle. For frames at a stride of 1, also the learned model latent, if torch is installed.",
+        "truth": "Four seconds of frames under new actions, with motion that lasts to the end.",
+        "baselines": "Repeating the last frame, constant velocity up to the table's edge, and coasting: slowing down "
+        "while drifting to the middle. For a model that draws every frame, also a small learned model named latent, "
+        "if torch is installed.",
     },
     3: {
-        "truth": "The state of a body that hides wholly, shadow included: at rest, gliding, slowing or rebounding, "
-        "briefly or for long. Twins share their last frames and differ earlier. Empty corridors hold nothing.",
+        "truth": "The position of a ball that goes fully out of sight, shadow included, for a short or a long time. "
+        "It rests, glides, slows down or rebounds there. Twin scenes share their last frames and differ earlier. From "
+        "an empty corridor, nothing should come out.",
     },
     4: {
-        "truth": "Two branches from one restored state, under different actions: two that the training policy finds "
-        "plausible, its own against one that contradicts a visible cue, and its own against none. From the v2 "
-        "suites on, pushes also graze an object, pass it, or stop short of it.",
-        "meaning": "A pass speaks for the tested actions only. The pusher and the pushed objects must each pass, "
-        "since a model that moves only the pusher would pass on their sum.",
+        "truth": "Two futures, called branches, that start from one state and get different actions: two that are "
+        "both likely in training, a likely one against one that a visible cue speaks against, and an action against "
+        "none. From the v2 suites on, the pusher also grazes an object, passes it, or stops short of it.",
+        "meaning": "A pass holds for the tested actions only. The pusher and the pushed objects must each pass, since "
+        "a model that moves only the pusher would pass on their sum.",
     },
     5: {
         "truth": "One scene with and without a change of mass, friction, contact shape, container or action, within "
-        "the training range and beyond it. Both histories end in the same positions and velocities.",
+        "the range seen in training and beyond it. Both histories end in the same positions and velocities.",
     },
     6: {
-        "truth": "64 or more runs of each scene from one history: a fork with odds that show, a peg board and "
-        "a gusty zone. Each has a twin that looks different and has only one future.",
+        "truth": "64 or more possible futures of each scene, from one history: a fork whose odds can be seen, a peg "
+        "board, and a zone with gusts. Each has a twin that looks different and has only one future.",
     },
     7: {
-        "baselines": "The same planner on true dynamics and on none, a trained model-free policy, a scripted "
-        "policy, random actions, and doing nothing.",
+        "baselines": "The same planner with the simulator as its model and with no model, a policy trained without a "
+        "model, a hand-written controller, random actions, and doing nothing.",
     },
 }

@@ -168,7 +168,8 @@ def test_a_flaw_is_still_caught_with_a_few_bodies_lost(rung, model, flag):
 def test_the_reason_gives_the_gain_on_readable_frames():
     result = entry(4, erase_at_random(0.2), model="action-blind")
     assert flags(result) == {"unreadable", "action_blind"}
-    assert "On readable frames, the gain of the pusher in idle scenes is 0 " in result["reason"]
+    assert "of idle scenes, the model predicts next to none of the actions' effect on the pusher." in result["reason"]
+    assert "The gain is 0 " in result["reason"]
 
 
 def test_the_time_scale_comes_from_the_frames_that_are_left():

@@ -14,6 +14,7 @@ from wmladder.envs.core.errors import InputError
 from wmladder.envs.core.resize import resize
 from wmladder.envs.core.sizes import sides, within
 from wmladder.ladder.core.exchange import PROBE, Answer
+from wmladder.ladder.core.wording import counted
 from wmladder.ladder.models.fitting import fitted_spec
 from wmladder.ladder.models.predictions import layout
 from wmladder.ladder.models.predictions.about import FolderAbout, checked_fps, checked_skip, read_about
@@ -236,7 +237,7 @@ class PredictionFolder(Predictor):
         if count < needed:
             skip = self._alignment.skip
             leading = f" ({skip} precede the future)" if skip else ""
-            raise Unusable(f"has {count} frames, and {needed} are needed{leading}")
+            raise Unusable(f"has {counted(count, 'frame')}, and {needed} are needed{leading}")
 
     def _refuse_other_lead(self, clip: Clip, question: Question) -> None:
         """Refuse a clip that starts with more of the context than the folder's others do."""
@@ -246,7 +247,8 @@ class PredictionFolder(Predictor):
         skip = self._alignment.skip
         spare = timing.count - timing.horizon
         if skip < timing.lead <= spare and (timing.lead > 1 or spare == 1):
-            raise Unusable(f"starts with {timing.lead} frames of the context, and the other clips with {skip}")
+            lead = counted(timing.lead, "frame")
+            raise Unusable(f"starts with {lead} of the context, and the other clips with {skip}")
 
     def _notes(self, clip: Clip, question: Question) -> list[str]:
         """What was done to a clip, each completing "In 3 clips, ..."."""
@@ -258,7 +260,8 @@ class PredictionFolder(Predictor):
         if clip.still:
             return notes
         if alignment.skip:
-            notes.append(f"the first {alignment.skip} frames were skipped as context")
+            skipped = "frame was" if alignment.skip == 1 else f"{alignment.skip} frames were"
+            notes.append(f"the first {skipped} skipped as context")
         if alignment.repeats:
             notes.append(f"frames were picked from {alignment.fps:g} a second, which only repeat those of each step")
         elif not alignment.one_for_one:

@@ -104,7 +104,7 @@ def blind_pushing(rng: Draw, resting: int = 0, radii: tuple[float, float] = BODY
     "one-step-seen-v2",
     rung=1,
     stratum="seen",
-    summary="The same on training scenes, to expose memorising.",
+    summary="The first step of a training scene, to expose memorising.",
     weight=0,
     scenes_of="pushing-v2",
     split="train",

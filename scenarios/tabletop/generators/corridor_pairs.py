@@ -17,7 +17,7 @@ from wmladder.scenarios.tabletop.occluders import HIDDEN_FRAMES, HIDING_DEPTH, H
 
 SPEEDS = (0.12, 0.24)  # m/s; so wide a range that a typical speed is no guide
 LANE_SHIFT = 0.08  # m
-SUMMARIES = {"constant": "A ball glides through a corridor", "rebound": "The same, with a wall across the corridor"}
+SUMMARIES = {"constant": "A ball glides through a corridor", "rebound": "A ball hits a wall across a corridor"}
 
 
 def corridor(rng: Draw, closed: bool, length: str) -> Case:

@@ -22,7 +22,7 @@ SMOOTH = (PUCK_FRICTIONS[0], 0.01)  # range of the lower friction coefficient
 @tabletop_scenario(
     "friction-beyond",
     rung=5,
-    summary="The same, rougher than any puck in training.",
+    summary="A puck slides, and is rougher than any in training.",
     weight=0,
     role=BEYOND,
     arguments={"rough": (0.034, 0.04)},

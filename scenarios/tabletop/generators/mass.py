@@ -39,7 +39,7 @@ BRAKE = slice(11, 13)
 @tabletop_scenario(
     "mass-beyond",
     rung=5,
-    summary="The same, heavier than any puck in training.",
+    summary="A puck is struck, and is heavier than any in training.",
     weight=0,
     role=BEYOND,
     arguments={"heavy": (1.8, 2.4)},

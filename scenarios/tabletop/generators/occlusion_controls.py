@@ -16,7 +16,7 @@ SHARED_FRAMES = 3  # at the end of both twins' contexts
 
 @tabletop_scenario("hidden-twins", rung=3, stratum="twins")
 def twins(rng: Draw) -> Case:
-    """The same last frames, after the ball went in at one end or at the other."""
+    """Two scenes with equal last frames, after the ball went in at one end or at the other."""
     table = Tabletop(rng)
     speed = rng.uniform(0.16, 0.2)
     lane = table.lane()

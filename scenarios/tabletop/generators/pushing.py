@@ -40,7 +40,7 @@ def pushing(rng: Draw) -> Case:
     "one-step-seen",
     rung=1,
     stratum="seen",
-    summary="The same on training scenes, to expose memorising.",
+    summary="The first step of a training scene, to expose memorising.",
     weight=0,
     scenes_of="pushing",
     split="train",

@@ -23,7 +23,7 @@ PUSHER_START = -0.48  # m along the lane
 @tabletop_scenario(
     "rare-action-beyond",
     rung=5,
-    summary="The same, harder than any action in training.",
+    summary="A strike, harder than any action in training.",
     weight=0,
     role=BEYOND,
     arguments={"efforts": (1.2, 1.3)},

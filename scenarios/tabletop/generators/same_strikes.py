@@ -41,7 +41,7 @@ LEAST_SLIDE = 0.02  # m that each puck moves in the context
     "mass-beyond-v2",
     rung=5,
     stratum="mass-beyond",
-    summary="The same, heavier than any puck in training.",
+    summary="A puck is struck, and is heavier than any in training.",
     weight=0,
     role=BEYOND,
     arguments={"heavy": (1.6, 2.0)},

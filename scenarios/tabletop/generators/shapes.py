@@ -51,7 +51,7 @@ def play_pair(base: TabletopScene, changed: TabletopScene, change: Change) -> Ca
 @tabletop_scenario(
     "contact-shape-beyond",
     rung=5,
-    summary="The same, with a post wider than any in training.",
+    summary="A collision with a post that is wider than any in training.",
     weight=0,
     role=BEYOND,
     arguments={"radii": (0.12, 0.15)},
@@ -75,7 +75,7 @@ def contact_shape(rng: Draw, radii: tuple[float, float]) -> Case:
 @tabletop_scenario(
     "container-beyond",
     rung=5,
-    summary="The same, with a point sharper than any in training.",
+    summary="A container with a point that is sharper than any in training.",
     weight=0,
     role=BEYOND,
     arguments={"half_angles": (32, 40)},

@@ -82,7 +82,7 @@ def mixed(rng: Draw, shift: str = "") -> Case:
     "seen",
     name="one-step-seen",
     rung=1,
-    summary="The same on training scenes, to expose memorising.",
+    summary="The first step of a training scene, to expose memorising.",
     weight=0,
     scenes_of=PREFIX + MIXED,
     split="train",

@@ -44,7 +44,7 @@ STEEP_LIGHT = (72, 78)  # degrees, under which a ball's shadow hides with it
     "rebound",
     name="screen-barrier",
     rung=3,
-    summary="The same approach, but a barrier that shows above the cover turns the ball back.",
+    summary="A ball rolls under cover, and a barrier that shows above it turns the ball back.",
     scenes_of=PREFIX + "screen",
     arguments={"barrier": True},
 )
