@@ -1,7 +1,7 @@
 """Write a comparison's files: a page, tables, figures and JSON."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,12 +10,17 @@ from wmladder.ladder.compare.codec import FORMAT, encode_comparison
 from wmladder.ladder.compare.plot import plot_differences
 from wmladder.ladder.compare.records import Comparison, RungComparison
 from wmladder.ladder.compare.tables import left_out_rows, long_table, remarks, rung_rows, wide_table
+from wmladder.ladder.core.wording import display_name
+from wmladder.ladder.report.glossary.meaning import Meaning
+from wmladder.ladder.report.glossary.metrics import meaning_of
 from wmladder.ladder.report.plots.style import METADATA
 from wmladder.ladder.report.rendering import render_template, save_figure
 from wmladder.ladder.report.run_files import MARKS, bears_mark
 from wmladder.ladder.report.tables import FORMATS, spreadsheet, write_tables
+from wmladder.ladder.results.worlds import rungs_of
 from wmladder.ladder.results.written import OutputFolder
 from wmladder.ladder.rungs.catalog import RUNGS
+from wmladder.ladder.rungs.rung import Rung
 from wmladder.scenarios.runtime.files import claim_folder
 from wmladder.scenarios.runtime.json_files import decoding, read_json, write_json
 
@@ -32,6 +37,7 @@ class Section:
     rows: Sequence[Sequence[str]]
     plot_url: str  # empty if there are no paired differences
     verdicts: Sequence[str]  # of each model; empty for one with several runs
+    meanings: Mapping[str, Meaning]  # of its metrics, by their rows' labels
 
 
 def write_comparison(folder: Path, comparison: Comparison, *, overwrite: bool) -> None:
@@ -42,7 +48,8 @@ def write_comparison(folder: Path, comparison: Comparison, *, overwrite: bool) -
         output = OutputFolder(folder, FILE_LIST, _implied_files)
         output.clear()
 
-        sections = [_section(output, number, rung) for number, rung in comparison.rungs.items()]
+        ladder = rungs_of(comparison.shared)
+        sections = [_section(output, ladder[number], rung) for number, rung in comparison.rungs.items()]
         page = render_template(
             "comparison.html.jinja", comparison=comparison, sections=sections, remarks=remarks(comparison)
         )
@@ -85,10 +92,13 @@ def _implied_files(folder: Path) -> list[str]:
     return [name for name in _file_names(plotted) if bears_mark(folder / name, MARKS | TABLE_MARKS)]
 
 
-def _section(output: OutputFolder, number: int, rung: RungComparison) -> Section:
+def _section(output: OutputFolder, definition: Rung, rung: RungComparison) -> Section:
+    number = definition.number
     plot_url = ""
     files = plot_differences(rung)
     if files is not None:
         plot_url = save_figure(output, _plot_stem(number), files)
     verdicts = [model.runs[0].verdict if len(model.runs) == 1 else "" for model in rung.models.values()]
-    return Section(f"{number}. {rung.title}", list(rung_rows(rung)), plot_url, verdicts)
+    names = [name for model in rung.models.values() for run in model.runs for name in run.metrics]
+    meanings = {display_name(name): meaning_of(name, definition) for name in names}
+    return Section(f"{number}. {rung.title}", list(rung_rows(rung)), plot_url, verdicts, meanings)

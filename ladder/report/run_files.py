@@ -25,6 +25,7 @@ from wmladder.ladder.results.records import RunResult
 from wmladder.ladder.results.written import OutputFolder
 
 FILE_LIST = ".wmladder-run.json"
+OVERVIEW = f"{FIGURES}/overview"  # the path of that picture, without its extension
 LABELS = ("worst", "median", "best")  # of the examples
 MARKS = {".html": b"on wmladder</title>", ".svg": b"Matplotlib", ".pdf": b"Matplotlib"}
 
@@ -53,7 +54,7 @@ def _implied_files(folder: Path) -> list[str]:
         run = read_run(folder)
     except InputError:
         return []
-    drawn = [REPORT]
+    drawn = [REPORT, *(f"{OVERVIEW}.{extension}" for extension in METADATA)]
     for number, result in run.rungs.items():
         for plot in PLOTS[number] if result.track else ():
             drawn += [f"{figure_stem(number, plot)}.{extension}" for extension in METADATA]

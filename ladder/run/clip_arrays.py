@@ -141,7 +141,8 @@ def _goal(filmed: FilmedCase, played: Trajectory) -> Arrays:
     points = _points(filmed, reached, reached.positions)[0]
     arrays: Arrays = {"goal_body": np.array(goal.body), "goal_point": points[goal.body]}
     if goal.radius == 0:  # the goal is a whole frame
-        return arrays | {"goal_image": _stored(filmed, filmed.renderer(scene).frames(reached))[0]}
+        frame = goal.reached(scene, filmed.case.first.past[-1:])
+        return arrays | {"goal_image": _stored(filmed, filmed.renderer(scene).frames(frame))[0]}
     angles = np.linspace(0, 2 * np.pi, RING_POINTS, endpoint=False)
     ring = reached.repeat(RING_POINTS, axis=0)
     positions = ring.positions.copy()

@@ -14,6 +14,7 @@ import wmladder
 from wmladder import InputError
 from wmladder.ladder.compare.gates import shortfalls
 from wmladder.ladder.report import page as report_page
+from wmladder.ladder.report import sections
 from wmladder.ladder.report.page import write_report
 from wmladder.ladder.report.plots.plot import Plot
 from wmladder.ladder.results.public import read_results
@@ -42,7 +43,8 @@ def plots_are_not_drawn():
     """Drawing would take most of the time."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Plot, "files", lambda *_: {"svg": b"<svg/>"})
-        patch.setattr(report_page, "animation", lambda clip: clip["true_tracks"].tobytes())
+        patch.setattr(report_page, "overview_files", lambda _: {"svg": b"<svg/>"})
+        patch.setattr(sections, "animation", lambda clip: clip["true_tracks"].tobytes())
         yield
 
 

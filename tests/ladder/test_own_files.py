@@ -11,6 +11,7 @@ import wmladder
 from wmladder import InputError
 from wmladder.ladder.compare import page as comparison_page
 from wmladder.ladder.report import page as report_page
+from wmladder.ladder.report import sections
 from wmladder.ladder.report.page import write_report
 from wmladder.ladder.report.plots.plot import Plot
 from wmladder.ladder.results.public import read_results
@@ -20,7 +21,8 @@ pytestmark = pytest.mark.xdist_group("own files")
 RELEASED = Path(__file__).parents[1] / "formats/results-1"
 RUN = {"suite": "smoke-v1", "scenes": 1, "size": 32, "observer": False, "workers": 1, "progress": False}
 PLOT = {"svg": b"<svg>Matplotlib</svg>", "pdf": b"%PDF Matplotlib"}
-REPORT_FILES = {"results.json", "scenes.csv", "report.html", "summary.md", "summary.tex"}
+OVERVIEW_FILES = {"figures/overview.svg", "figures/overview.pdf"}
+REPORT_FILES = {"results.json", "scenes.csv", "report.html", "summary.md", "summary.tex"} | OVERVIEW_FILES
 RUNG_1_FILES = REPORT_FILES | {"clips/rung1-worst.npz", "figures/rung1-scenes.svg", "figures/rung1-scenes.pdf"}
 
 
@@ -39,7 +41,8 @@ class Still:
 def plots_are_not_drawn(monkeypatch):
     """Drawing would take most of the time, and only the files' names matter here."""
     monkeypatch.setattr(Plot, "files", lambda *_: PLOT)
-    monkeypatch.setattr(report_page, "animation", lambda _: b"")
+    monkeypatch.setattr(report_page, "overview_files", lambda _: PLOT)
+    monkeypatch.setattr(sections, "animation", lambda _: b"")
     monkeypatch.setattr(comparison_page, "plot_differences", lambda _: PLOT)
 
 
@@ -101,7 +104,8 @@ def test_links_and_folders_in_the_way_are_kept_and_nothing_is_written_through_a_
     assert os.fspath((run / "summary.kept-1.md").readlink()) == "nowhere"
     assert (run / "report.kept-1.html/index.html").exists()
     assert [(run / f"{name}.kept-1").read_text() for name in ("clips", "unfinished")] == ["run/clips", "run/unfinished"]
-    assert visible_files(tmp_path / "paper") == {"table.tex", "rung1-scenes.svg", "rung1-scenes.pdf"}
+    figures = {"overview.svg", "overview.pdf", "rung1-scenes.svg", "rung1-scenes.pdf"}
+    assert visible_files(tmp_path / "paper") == {"table.tex", *figures}
 
 
 def test_a_link_to_nothing_counts_as_a_file(tmp_path):

@@ -18,6 +18,7 @@ from wmladder import InputError
 from wmladder.ladder.core.wording import with_interval
 from wmladder.ladder.models.builtin import BuiltinModel
 from wmladder.ladder.report import tables
+from wmladder.ladder.report.glossary.metrics import UNKNOWN
 from wmladder.ladder.results.public import read_results
 from wmladder.ladder.stats.intervals import crossed_difference
 
@@ -55,8 +56,15 @@ def test_the_page_works_offline_in_a_browser_and_its_clips_play(whole):
         page.goto((whole / "report.html").as_uri())
         assert page.inner_text("h1") == NAMES[0] and page.locator(".ladder .verdict").count() == 7
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-        clip, seen = page.locator(".clips img").nth(1), set()
+        for number in range(1, 8):
+            assert page.locator(f"#clip-rung{number}-worst").is_visible()
+        assert page.locator("details[open]").count() == 0
+        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+        for width in (1280, 390):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        assert UNKNOWN.text not in page.content()
+        clip, seen = page.locator("#clip-rung2-worst img"), set()
         for _ in range(40):
             seen.add(clip.screenshot())
             if len(seen) > 2:
@@ -68,7 +76,8 @@ def test_the_page_works_offline_in_a_browser_and_its_clips_play(whole):
 
 def test_report_rebuilds_every_file(whole, cli, tmp_path):
     made = {path.relative_to(whole): path.read_bytes() for path in whole.rglob("*.*")}
-    assert {f"rung{n}" for n in range(1, 8)} == {path.name[:5] for path in made if path.suffix == ".pdf"}
+    plotted = {path.stem.partition("-")[0] for path in made if path.suffix == ".pdf"}
+    assert plotted == {"overview", *(f"rung{n}" for n in range(1, 8))}
     shutil.copytree(whole, tmp_path / "run", ignore=shutil.ignore_patterns("figures", "report.html", "summary.*"))
     assert cli("report", "run").returncode == 0
     assert {name: (tmp_path / "run" / name).read_bytes() for name in made} == made

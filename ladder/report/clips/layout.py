@@ -14,11 +14,12 @@ from wmladder.ladder.report.clips.clip import (
 )
 
 BRANCHES = {  # what sets the two apart, by rung
-    3: "A and B are twin scenes: their last context frames are equal, and their earlier ones differ.",
+    3: "A and B are twin scenes: only the earlier frames of their contexts tell them apart.",
     4: "A and B start from one state, and get different actions.",
     5: "A is the scene as it was, and B the same scene with one change.",
 }
 PATHS = "Under “paths”, dark lines are true and coloured dots are predicted."
+DISCS = "The model draws no frames, so discs show its predicted positions, over the last frame of the context."
 
 
 class Panel(NamedTuple):
@@ -93,9 +94,9 @@ def explain(clip: Clip, rung: int) -> str:
         if rung in (4, 5):
             sentences.append("This run stored only one of the two branches.")
     if "subject_path" in clip:
-        sentences.append("Pink marks where the body truly is while it is hidden; the model never sees these marks.")
+        sentences.append("The white ring and dots, which the model never sees, are the body's true path while hidden.")
     if "predicted" not in clip:
-        sentences.append("The model draws no frames, so discs show its predicted positions.")
+        sentences.append(DISCS)
     if "nearest_steps" in clip:
         sentences.append("“Nearest true latent” is the true frame whose latent is closest to the predicted one.")
     return " ".join(sentences)
@@ -110,7 +111,7 @@ def _explain_plan(clip: Clip) -> str:
     else:
         sentences = ["The planner's first plan as the model imagines it, and the same actions in the simulator.", PATHS]
         if "plan_predicted" not in clip:
-            sentences.append("The model draws no frames, so discs show its predicted positions.")
+            sentences.append(DISCS)
     sentences.append("“With replanning” is the episode that is scored, in which the plan is revised as it goes.")
     if "goal_point" in clip:
         sentences.append("The goal is green.")

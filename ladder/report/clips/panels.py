@@ -11,10 +11,9 @@ from wmladder.ladder.report.clips.clip import Clip
 Pictures = Iterator[Canvas]
 
 INK = (30, 30, 30)
-GREY = (110, 110, 110)
+GREY = (140, 140, 140)
 BLUE = (0, 114, 178)  # samples, and branch A
 ORANGE = (213, 94, 0)  # branch B
-PINK = (255, 0, 170)  # a hidden body
 GREEN = (0, 190, 90)  # the goal
 BODY_RADIUS = 6  # px, of a body that is drawn from its position
 DARK = 70  # the level of black behind such bodies
@@ -73,9 +72,9 @@ def samples_over_futures(clip: Clip) -> Pictures:
     canvas = Canvas.faded(clip["context"][-1])
     yield from _held(canvas.copy(), len(clip["context"]))
     for step in range(futures.shape[1]):
-        _extend(canvas, futures, step, GREY)
+        _extend(canvas, futures, step, GREY, width=3)
         shown = canvas.copy()
-        shown.dots(futures[:, step], 2.5, INK)
+        shown.dots(futures[:, step], 3.5, INK)
         shown.segments(samples[:, :step].reshape(-1, 2), samples[:, 1 : step + 1].reshape(-1, 2), BLUE)
         shown.dots(samples[:, step], 2.5, BLUE, outline=WHITE)
         yield shown
@@ -123,7 +122,8 @@ def _marked(canvas: Canvas, clip: Clip, frame: int) -> Canvas:
     if "subject_path" in clip:
         path = clip["subject_path"][: frame + 1]
         hidden = clip["subject_hidden"][: frame + 1]
-        canvas.dots(path[hidden], 1.5, PINK)
+        canvas.dots(path[hidden], 2, WHITE, outline=INK)
         if hidden[-1]:
-            canvas.ring(path[-1], BODY_RADIUS + 1, PINK, width=2)
+            canvas.ring(path[-1], BODY_RADIUS + 3, INK, width=4)
+            canvas.ring(path[-1], BODY_RADIUS + 2, WHITE, width=2)
     return canvas

@@ -6,11 +6,14 @@ from wmladder.ladder.report.plots import chance, decisions, errors
 from wmladder.ladder.report.plots.plot import Plot
 from wmladder.scenarios.core.tags import BEYOND
 
-ON_THE_LINE = "Only readable frames count. A perfect response lies on the line."
+ON_THE_LINE = (
+    "A response is how far apart the two branches take a body. A perfect prediction lies on the diagonal, and one "
+    "that ignores the difference on the dotted line. Only readable frames count."
+)
 
 
 def _per_scene(metric: str) -> Plot:
-    return Plot("scenes", "One dot a scene; the bar is the mean.", errors.per_scene, metric)
+    return Plot("scenes", "One dot for each scene; the bar is the mean. Lower is better.", errors.per_scene, metric)
 
 
 PLOTS = {
@@ -18,7 +21,7 @@ PLOTS = {
     2: (
         Plot(
             "horizon",
-            f"Error against horizon. Faint lines are the model's first {errors.MAX_CURVES} scenes.",
+            f"Position error over time; lower is better. Faint lines are up to {errors.MAX_CURVES} single scenes.",
             errors.horizon,
             "error",
         ),
@@ -27,14 +30,16 @@ PLOTS = {
     3: (
         Plot(
             "visibility",
-            "Error by visibility. Pixels cannot be scored in the shaded span.",
+            "Position error of the body that hides; lower is better. Frames cannot show it in the shaded span.",
             errors.visibility,
             "phase_curve",
         ),
         _per_scene("reappearance_error"),
     ),
     4: (
-        Plot("response", f"One mark a scene and group. {ON_THE_LINE}", errors.response_by_group, "real"),
+        Plot(
+            "response", f"One mark for each scene and group of bodies. {ON_THE_LINE}", errors.response_by_group, "real"
+        ),
         _per_scene("scene_response_error"),
     ),
     5: (
@@ -54,23 +59,40 @@ PLOTS = {
         _per_scene("scene_response_error"),
     ),
     6: (
-        Plot("fan", "The model's samples over the true runs, in the median scene.", chance.fan, "energy_score"),
-        Plot("ranks", "Rank histogram. Level is calibrated; high ends mean too little spread.", chance.ranks, "rank"),
         Plot(
-            "reliability", "Declared events, beside a perfect model with as many samples.", chance.reliability, "rank"
+            "fan", "The model's samples over the true futures, in one of the scenes above.", chance.fan, "energy_score"
+        ),
+        Plot(
+            "ranks",
+            "Where the true outcome falls among the samples. Level bars are best; high ends mean too little spread.",
+            chance.ranks,
+            "rank",
+        ),
+        Plot(
+            "reliability",
+            "How often outcomes happen, against their predicted probability. The diagonal is best.",
+            chance.reliability,
+            "rank",
         ),
         _per_scene("energy_score"),
     ),
     7: (
-        Plot("success", "Success in closed loop, with Wilson intervals.", decisions.success, "success"),
-        Plot("reward", "One dot an episode; the bar is the mean.", decisions.rewards, "reward"),
-        Plot("ranking", "How well the model ranks random plans. One mark a scene.", decisions.ranking, "spearman"),
+        Plot("success", "Episodes solved, with 95% intervals. Higher is better.", decisions.success, "success"),
+        Plot("reward", "One dot for each episode; the bar is the mean. Higher is better.", decisions.rewards, "reward"),
+        Plot(
+            "ranking",
+            "How well the model ranks random plans, in each scene. 1 is best, and 0 is chance.",
+            decisions.ranking,
+            "spearman",
+        ),
         Plot(
             "returns",
-            "Each first plan, replayed. Below the line, it did worse than the model foresaw.",
+            "The return (minus the cost) of each first plan. Below the line, it did worse than the model predicted.",
             decisions.returns,
             "predicted_cost",
         ),
-        Plot("policy", "How the model-free policy learned, with exploration noise.", decisions.learning, "success"),
+        Plot(
+            "policy", "How the model-free policy, a baseline, learned. Higher is better.", decisions.learning, "success"
+        ),
     ),
 }

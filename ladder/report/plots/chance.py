@@ -19,7 +19,7 @@ def fan(axes: Axes, data: PlotData) -> None:
     grey = clip["context"][-1].mean(axis=-1)
     axes.imshow(grey, cmap="gray", vmin=-250, vmax=255, extent=(0, 1, 1, 0))  # the low vmin fades it
     subject = int(clip["subject"])
-    _draw_paths(axes, clip["true_tracks"][:, :, subject], "true runs", color="#444444", width=0.5)
+    _draw_paths(axes, clip["true_tracks"][:, :, subject], "true futures", color="#444444", width=0.5)
     _draw_paths(axes, clip["predicted_tracks"][:, :, subject], "samples", color=MODEL_COLOR, width=1.2)
     axes.set(xlim=(0, 1), ylim=(1, 0))
     axes.set_axis_off()

@@ -1,7 +1,9 @@
 """How all plots look, and turning a drawing into files."""
 
 import io
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
@@ -49,15 +51,28 @@ def jitter(count: int) -> Floats:
     return np.random.default_rng(0).uniform(-JITTER, JITTER, count)
 
 
-def render(draw: Callable[[Axes], None], height: float = 3.1) -> dict[str, bytes]:
-    """One figure, `height` inches high, as SVG and as PDF, by extension."""
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Make and save figures within this. A letter that the font lacks is no fault, since SVG keeps text as text."""
+    with mpl.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def figure_files(figure: Figure) -> dict[str, bytes]:
+    """A figure as SVG and as PDF, by extension."""
     files = {}
-    with mpl.rc_context(STYLE):
+    for extension, metadata in METADATA.items():
+        file = io.BytesIO()
+        figure.savefig(file, format=extension, metadata=metadata)
+        figure.set_layout_engine("none")  # laying out once is enough, and it is half of the time
+        files[extension] = file.getvalue()
+    return files
+
+
+def render(draw: Callable[[Axes], None], height: float = 3.1) -> dict[str, bytes]:
+    """One plot, `height` inches high, as SVG and as PDF, by extension."""
+    with house_style():
         figure = Figure(figsize=(WIDTH, height), layout="constrained")
         draw(figure.add_subplot())
-        for extension, metadata in METADATA.items():
-            file = io.BytesIO()
-            figure.savefig(file, format=extension, metadata=metadata)
-            figure.set_layout_engine("none")  # laying out once is enough, and it is half of the time
-            files[extension] = file.getvalue()
-    return files
+        return figure_files(figure)
