@@ -32,10 +32,11 @@ class StoredRun:
         path = user_path(folder)
         result = read_run(path)
         rows = read_scenes(path, result)
-        for rung in result.rungs.values():
-            for example in rung.examples or ():
-                if os.path.lexists(path / example.clip):
-                    read_clip(path, result, example)
+        clips = [example.clip for rung in result.rungs.values() for example in rung.examples or ()]
+        clips += [cause.clip for cause in result.diagnosis or () if cause.clip]
+        for clip in clips:
+            if os.path.lexists(path / clip):
+                read_clip(path, result, clip)
         return cls(path, result, rows)
 
 

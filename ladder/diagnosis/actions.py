@@ -1,6 +1,6 @@
 """Causes that show in the response to actions, on rung 4."""
 
-from wmladder.ladder.core.wording import GROUP_WORDS
+from wmladder.ladder.core.wording import group_words
 from wmladder.ladder.diagnosis.evidence import DYNAMICS, WIRING, Evidence, Shown, Suspect
 from wmladder.ladder.diagnosis.wiring import MISTAKES
 from wmladder.scenarios.core.tags import CONTRADICTING
@@ -29,7 +29,7 @@ def _groups(evidence: Evidence) -> list[str]:
 
 def _responds(evidence: Evidence, group: str) -> str:
     gain = evidence.value(4, f"{group}_gain")
-    words = GROUP_WORDS.get(group, group)
+    words = group_words(group)
     return f"When the actions change, the predicted path of the {words} changes by {gain:z.0%} of what it should."
 
 

@@ -123,13 +123,6 @@ class Evidence:
         return [rung for rung in self.results if rung == 7 or self.scenes(rung).values(miswiring.ACTED).any()]
 
 
-def length(metres: float) -> str:
-    """A length in the unit that suits it."""
-    if metres < 0.01:
-        return f"{1000 * metres:.1f} mm"
-    return f"{100 * metres:.1f} cm"
-
-
 def listed(words: Sequence[str]) -> str:
     """Words joined as in a sentence."""
     if len(words) < 2:

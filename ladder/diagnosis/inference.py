@@ -1,6 +1,7 @@
 """Causes in what a model must infer: hidden bodies on rung 3, and hidden physics on rung 5."""
 
-from wmladder.ladder.diagnosis.evidence import DYNAMICS, Evidence, Suspect, length, listed
+from wmladder.ladder.core.wording import length_text
+from wmladder.ladder.diagnosis.evidence import DYNAMICS, Evidence, Suspect, listed
 
 
 def forgets_hidden(evidence: Evidence) -> Suspect | None:
@@ -28,7 +29,7 @@ def wrong_hidden_path(evidence: Evidence) -> Suspect | None:
     scenes = evidence.scenes(3).given("moving").given("fair")
     errors = {name: evidence.mean(own, "passage_error") for name, own in scenes.by_stratum().items()}
     worst = max(errors, key=lambda name: errors[name] if errors[name] >= 0 else -1)
-    text = f"In {worst} scenes, it is {length(errors[worst])} from its true path on average."
+    text = f"In {worst} scenes, it is {length_text(errors[worst])} from its true path on average."
     return Suspect(
         cause="wrong_hidden_path",
         kind=DYNAMICS,

@@ -1,7 +1,8 @@
 """Causes for a model without a decoder, which show in the probe or in latent space."""
 
 from wmladder.ladder.core.exchange import PROBE
-from wmladder.ladder.diagnosis.evidence import DYNAMICS, EVERY_RUNG, Evidence, Suspect, length
+from wmladder.ladder.core.wording import length_text
+from wmladder.ladder.diagnosis.evidence import DYNAMICS, EVERY_RUNG, Evidence, Suspect
 from wmladder.ladder.diagnosis.wiring import MISTAKES
 from wmladder.ladder.results.headlines import latent_track
 from wmladder.ladder.results.records import TrackResult
@@ -45,13 +46,15 @@ def positions_not_in_latents(evidence: Evidence) -> Suspect | None:
     probed = [rung for rung, result in evidence.results.items() if result.track == PROBE]
     if evidence.probe is None or not probed or not _probe_is_blind(evidence):
         return None
+    floor = length_text(evidence.probe.floor.value)
+    control = length_text(evidence.probe.random_encoder.value)
     return Suspect(
         cause="positions_not_in_latents",
         kind=DYNAMICS,
         title="Positions cannot be read from the latents",
-        text=f"A probe on the latents of true frames misses bodies by {length(evidence.probe.floor.value)}, and on a "
-        f"random encoder by {length(evidence.probe.random_encoder.value)}. That is consistent with an encoder that "
-        "drops small bodies. Only the results in latent space say anything of the dynamics.",
+        text=f"A probe on the latents of true frames misses bodies by {floor}, and on a random encoder by {control}. "
+        "That is consistent with an encoder that drops small bodies. Only the results in latent space say anything of "
+        "the dynamics.",
         next="Return a grid of patch tokens from encode, in place of one pooled vector, or train the encoder longer.",
         seen_on=[rung for rung in probed if evidence.results[rung].decision.verdict == INCONCLUSIVE],
         shown=evidence.shown(2 if 2 in probed else probed[0]),

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from wmladder.ladder.diagnosis.evidence import DYNAMICS, EVERY_RUNG, WIRING, Evidence, Suspect, length
+from wmladder.ladder.core.wording import length_text
+from wmladder.ladder.diagnosis.evidence import DYNAMICS, EVERY_RUNG, WIRING, Evidence, Suspect
 from wmladder.ladder.diagnosis.wiring import MISTAKES
 from wmladder.ladder.models.miswiring import ACTIONS_OFF, CLOCKS, EXPLAINED, FRAMES_OFF, mostly_right
 from wmladder.ladder.rungs.verdict import PASS
@@ -26,7 +27,8 @@ def memorization(evidence: Evidence) -> Suspect | None:
         cause="memorization",
         kind=DYNAMICS,
         title="The model has memorized its training scenes",
-        text=f"Its next frame is {length(seen)} from the truth in training scenes, and {length(fresh)} in new ones.",
+        text=f"Its next frame is {length_text(seen)} from the truth in training scenes, and "
+        f"{length_text(fresh)} in new ones.",
         next="Train on more scenes, or for fewer passes over them.",
         seen_on=[1],
         explains=EVERY_RUNG,
@@ -62,7 +64,7 @@ def _driven_bodies_share_the_pace(evidence: Evidence) -> bool:
     """A model whose objects lose speed has a low pace too, while its driven bodies keep theirs."""
     with_actions = [scene for scene in evidence.wiring_measures if ACTIONS_OFF in scene]
     paces = [(EXPLAINED, name) for name in CLOCKS if name.startswith("pace")]
-    fits = [max(scene.get(pace, 0.0) for pace in paces) for scene in with_actions]
+    fits = [max(float(scene.get(pace, 0.0)) for pace in paces) for scene in with_actions]
     return sum(fit >= GOOD_FIT for fit in fits) >= SHARED_PACE * len(fits)
 
 
@@ -136,7 +138,7 @@ def misplaced_bodies(evidence: Evidence) -> Suspect | None:
         cause="misplaced_bodies",
         kind=DYNAMICS,
         title="Bodies are out of place from the start",
-        text=f"They are {length(late)} from the truth late in a rollout, and about as far early in it. That is "
+        text=f"They are {length_text(late)} from the truth late in a rollout, and about as far early in it. That is "
         "consistent with a fault in encoding or decoding positions, and not in the dynamics.",
         next="Encode and decode a context frame. If bodies move in that, give the latent more spatial detail.",
         seen_on=[2],
@@ -153,8 +155,8 @@ def wrong_rollout(evidence: Evidence) -> Suspect | None:
     without_actions = [scene for scene in measures if ACTIONS_OFF not in scene]
     pace = evidence.value(2, "time_scale")
     text = (
-        f"Late in a rollout, bodies are {length(evidence.value(2, 'readable_late_error'))} from the truth, and a "
-        f"still image is {length(evidence.value(2, 'readable_late_error', 'repeat'))} from it."
+        f"Late in a rollout, bodies are {length_text(evidence.value(2, 'readable_late_error'))} from the truth, and a "
+        f"still image is {length_text(evidence.value(2, 'readable_late_error', 'repeat'))} from it."
     )
     if mostly_right(without_actions, FRAMES_OFF):
         cause = "missed_collisions"
@@ -186,8 +188,8 @@ def wrong_first_step(evidence: Evidence) -> Suspect | None:
     """Rung 1 fails on its conditions."""
     if not evidence.failed_checks(1):
         return None
-    error = length(evidence.value(1, "readable_error"))
-    still = length(evidence.value(1, "readable_error", "repeat"))
+    error = length_text(evidence.value(1, "readable_error"))
+    still = length_text(evidence.value(1, "readable_error", "repeat"))
     standing = evidence.value(1, "left_standing")
     text = (
         f"Bodies in the next frame are {error} from the truth, and in the current frame {still}. In {standing:.0%} of "

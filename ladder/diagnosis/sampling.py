@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from wmladder.ladder.core.table import SCENE, ScoreTable
-from wmladder.ladder.diagnosis.evidence import DYNAMICS, EVERY_RUNG, WIRING, Evidence, Suspect, length
+from wmladder.ladder.core.wording import length_text
+from wmladder.ladder.diagnosis.evidence import DYNAMICS, EVERY_RUNG, WIRING, Evidence, Suspect
 
 MOSTLY_NOISE = 0.75  # spread, as a share of the error
 ROUGH = 2.0  # times the length of true paths, from which sampled ones jump about
@@ -50,7 +51,7 @@ def over_dispersed(evidence: Evidence) -> Suspect | None:
         cause="over_dispersed",
         kind=DYNAMICS,
         title="Samples drift apart where the future is certain",
-        text=f"In scenes that have only one future, samples spread by {length(spread)}.",
+        text=f"In scenes that have only one future, samples spread by {length_text(spread)}.",
         next="Lower the sampling temperature, or the noise that is added at each step.",
         seen_on=[6],
         explains=[6],
@@ -77,8 +78,8 @@ def under_dispersed(evidence: Evidence) -> Suspect | None:
         evidence,
         "under_dispersed",
         "Samples are too much alike",
-        f"Where the future is open, samples spread by {length(evidence.mean(scenes, 'spread'))}, and the true futures "
-        f"by {length(evidence.mean(scenes.of(SCENE), 'spread'))}.",
+        f"Where the future is open, samples spread by {length_text(evidence.mean(scenes, 'spread'))}, and the "
+        f"true futures by {length_text(evidence.mean(scenes.of(SCENE), 'spread'))}.",
         "Check that each row's noise follows its own seed. If it does, raise the temperature or lower the guidance.",
         scenes,
     )

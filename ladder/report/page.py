@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from wmladder.ladder.core.table import OBSERVER
+from wmladder.ladder.report.causes import shown_causes
 from wmladder.ladder.report.glossary import terms
 from wmladder.ladder.report.heading import run_line
 from wmladder.ladder.report.overview.picture import overview_files
@@ -13,7 +14,7 @@ from wmladder.ladder.report.tables import write_tables
 from wmladder.ladder.results import space
 from wmladder.ladder.results.codec import encode_conditions
 from wmladder.ladder.results.folder import REPORT, SUMMARY, read_clip, read_run, read_scenes, suspecting_damage
-from wmladder.ladder.results.headlines import latent_track, summary_table
+from wmladder.ladder.results.headlines import latent_track, summary_table, why_no_cause
 from wmladder.ladder.results.records import Conditions
 from wmladder.ladder.results.worlds import rung_texts_describe_full_suite, rungs_of
 from wmladder.ladder.results.written import OutputFolder
@@ -43,7 +44,7 @@ def write_report_files(output: OutputFolder) -> None:
     with suspecting_damage(folder, run):
         sections = {}
         for number, result in run.rungs.items():
-            clips = {example.label: read_clip(folder, run, example) for example in result.examples or ()}
+            clips = {example.label: read_clip(folder, run, example.clip) for example in result.examples or ()}
             sections[number] = make_section(output, conditions, rungs[number], result, rows.get(number, []), clips)
         summary = summary_table(run)
         page = render_template(
@@ -55,6 +56,8 @@ def write_report_files(output: OutputFolder) -> None:
             rungs=rungs,
             has_observer=any(OBSERVER in result.main.overall.baselines for result in run.rungs.values()),
             warnings=[sentence for sentence in conditions.adapted if sentence.startswith(WARNING)],
+            causes=shown_causes(folder, run),
+            why_no_cause=why_no_cause(run),
             overview_url=save_figure(output, OVERVIEW, overview_files(run)),
             tracks=terms.TRACKS,
             budget=terms.BUDGET,

@@ -15,6 +15,7 @@ from wmladder.ladder.results.folder import (
     RESULTS,
     SCENES,
     SUMMARY,
+    cause_clip_name,
     clip_name,
     read_clip,
     read_run,
@@ -70,8 +71,13 @@ def _intact_data(folder: Path, run: RunResult) -> Iterator[str]:
         for example in result.examples or ():
             if example.label in LABELS and example.clip == clip_name(number, example.label):
                 with suppress(InputError):
-                    read_clip(folder, run, example)
+                    read_clip(folder, run, example.clip)
                     yield example.clip
+    for number, cause in enumerate(run.diagnosis or (), start=1):
+        if cause.clip == cause_clip_name(number):
+            with suppress(InputError):
+                read_clip(folder, run, cause.clip)
+                yield cause.clip
 
 
 def _unedited_summaries(folder: Path, run: RunResult) -> Iterator[str]:

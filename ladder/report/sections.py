@@ -83,7 +83,7 @@ def make_section(
             url=data_url("webp", animation(clip)),
             caption=_caption(rung, example, by_scene.get(example.scene, "")),
             legend=explain(clip, rung.number),
-            command=_rerun_command(conditions.again, example.scene),
+            command=rerun_command(conditions.again, example.scene),
         )
         examples.append(shown)
 
@@ -141,7 +141,7 @@ def _write_plots(output: OutputFolder, data: PlotData) -> list[ShownPlot]:
     return shown
 
 
-def _rerun_command(again: Rerun, scene: str) -> str:
+def rerun_command(again: Rerun, scene: str) -> str:
     """The shell command that scores one scene again."""
     name, _, index = scene.rpartition("/")
     scenario = again.scenarios.get(name, name)

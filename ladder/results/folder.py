@@ -11,7 +11,7 @@ from wmladder.ladder.core.table import Row
 from wmladder.ladder.results.checksums import checksum_of_arrays, checksum_of_rows
 from wmladder.ladder.results.codec import FORMAT, decode_run
 from wmladder.ladder.results.consistency import require_rows_to_match, require_sound_results
-from wmladder.ladder.results.records import Example, RunResult
+from wmladder.ladder.results.records import RunResult
 from wmladder.ladder.results.scenes_csv import read_rows
 from wmladder.scenarios.runtime.json_files import CHECKSUM, decoding, read_json
 from wmladder.scenarios.store.archive import read_archive
@@ -30,6 +30,11 @@ RESTORE = "Copy the run's folder again, or repeat its eval command with --overwr
 def clip_name(rung: int, label: str) -> str:
     """The path of an example's arrays, within the run's folder."""
     return f"{CLIPS}/rung{rung}-{label}.npz"
+
+
+def cause_clip_name(number: int) -> str:
+    """The same for the clip of a diagnosis's first, second or third cause."""
+    return f"{CLIPS}/cause{number}.npz"
 
 
 def read_run(folder: Path) -> RunResult:
@@ -70,12 +75,16 @@ def read_scenes(folder: Path, run: RunResult) -> dict[int, list[Row]]:
     return rows
 
 
-def read_clip(folder: Path, run: RunResult, example: Example) -> dict[str, Array]:
-    """Read an example's arrays, or raise InputError if they are missing, damaged or not this run's."""
-    path = folder / example.clip
+def read_clip(folder: Path, run: RunResult, clip: str) -> dict[str, Array]:
+    """Read the arrays of a clip, given by its path within the folder.
+
+    Raises:
+        InputError: They are missing, damaged or not this run's.
+    """
+    path = folder / clip
     with read_archive(path) as archive:
         arrays = dict(archive)
-    if run.files and checksum_of_arrays(arrays) != run.files.get(example.clip):
+    if run.files and checksum_of_arrays(arrays) != run.files.get(clip):
         raise InputError(f"{path} does not match its checksum in {RESULTS}, so it was changed after the run. {RESTORE}")
     return arrays
 

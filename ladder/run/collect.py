@@ -81,6 +81,10 @@ class Collector:
                     rows[number] += [self._keep(number, scored) for scored in self._scores(number, further)]
         return rows
 
+    def scored_again(self, rung: int, case_id: CaseId) -> Scored:
+        """A scene that `rows` has scored. It comes from the journal if there is one."""
+        return next(self._scores(rung, [case_id]))
+
     def _can_answer(self, case_id: CaseId) -> bool:
         return self.predictor.live or has_answers(self.predictor, self.plan, case_id)
 

@@ -60,13 +60,18 @@ class ExamplePicker:
         for place in sorted(labels, reverse=True):
             scored = self._kept[place]
             rank = bisect_left(self._order, place) + 1
-            prepared = prepare(plan, predictor.spec, scored.row.id)
-            arrays = clip_arrays(scored, prepared, predictor, plan.suite.budget)
+            arrays = clip_of(scored, plan, predictor)
             examples.append(PickedExample(labels[place], str(scored.row.id), place[0], rank, len(self._order), arrays))
         return examples
 
     def _from_median(self, place: Place) -> float:
         return abs(bisect_left(self._order, place) - len(self._order) // 2)
+
+
+def clip_of(scored: Scored, plan: Plan, predictor: Predictor) -> dict[str, Array]:
+    """The arrays of a scene's stored clip."""
+    prepared = prepare(plan, predictor.spec, scored.row.id)
+    return clip_arrays(_shrunk(scored), prepared, predictor, plan.suite.budget)
 
 
 def _shrunk(scored: Scored) -> Scored:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from wmladder.envs.core.arrays import Array
 from wmladder.ladder.core.table import Row
+from wmladder.ladder.diagnosis.ranking import diagnose_run
 from wmladder.ladder.models.interface import encode_spec
 from wmladder.ladder.models.predictions.about import encode_about
 from wmladder.ladder.models.predictions.layout import ABOUT_FILE
@@ -18,7 +20,7 @@ from wmladder.ladder.results.records import Rerun, RungResult, RunResult, Shared
 from wmladder.ladder.results.summary import summarise
 from wmladder.ladder.run.collect import Collector
 from wmladder.ladder.run.conditions import describe_run, shared_conditions, with_fingerprints
-from wmladder.ladder.run.examples import ExamplePicker
+from wmladder.ladder.run.examples import ExamplePicker, clip_of
 from wmladder.ladder.run.journal import Journal
 from wmladder.ladder.run.needs import require_room
 from wmladder.ladder.run.output import refuse_to_overwrite, write_run
@@ -86,12 +88,26 @@ def run_job(job: Job) -> RunResult:
         rows = collector.rows()
         conditions = describe_run(predictor, name, plan, shared, rows, collector.notes, job.again)
         run = with_fingerprints(RunResult(conditions, _summarise_rungs(predictor, plan, rows)), firsts, rows)
+        run = replace(run, diagnosis=diagnose_run(run, rows))
         if folder is not None:
             examples = {number: picker.examples(plan, predictor) for number, picker in collector.pickers.items()}
-            run = write_run(folder, run, rows, examples, report=job.report)
+            run = write_run(folder, run, rows, examples, _clips_of_causes(collector, run, rows), report=job.report)
         if collector.journal:
             collector.journal.clear()
     return run
+
+
+def _clips_of_causes(
+    collector: Collector, run: RunResult, rows: Mapping[int, Sequence[Row]]
+) -> dict[int, dict[str, Array]]:
+    """The clip of each cause that a scene shows, by its place in the diagnosis."""
+    clips = {}
+    for index, cause in enumerate(run.diagnosis or ()):
+        if cause.scene_rung is not None:
+            case_id = next(row.id for row in rows[cause.scene_rung] if str(row.id) == cause.scene)
+            scored = collector.scored_again(cause.scene_rung, case_id)
+            clips[index] = clip_of(scored, collector.plan, collector.predictor)
+    return clips
 
 
 def _summarise_rungs(predictor: Predictor, plan: Plan, rows: Mapping[int, Sequence[Row]]) -> dict[int, RungResult]:

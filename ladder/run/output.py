@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from wmladder.envs.core.arrays import Array
 from wmladder.envs.core.errors import InputError
 from wmladder.ladder.core.table import Row
 from wmladder.ladder.results.checksums import checksum_of_arrays, checksum_of_rows
 from wmladder.ladder.results.codec import encode_run
-from wmladder.ladder.results.folder import CLIPS, FIGURES, REPORT, RESULTS, SCENES, SUMMARY, clip_name
+from wmladder.ladder.results.folder import CLIPS, FIGURES, REPORT, RESULTS, SCENES, SUMMARY, cause_clip_name, clip_name
 from wmladder.ladder.results.records import Example, RunResult
 from wmladder.ladder.results.scenes_csv import write_rows
 from wmladder.ladder.results.written import OutputFolder, remove_leftovers
@@ -35,10 +36,13 @@ def write_run(
     run: RunResult,
     rows: Mapping[int, Sequence[Row]],
     examples: Mapping[int, Sequence[PickedExample]],
+    clips_of_causes: Mapping[int, Mapping[str, Array]],
     *,
     report: bool = True,
 ) -> RunResult:
     """Write all of a run's files, from each rung's rows and examples, in place of an earlier run's.
+
+    The clips of its causes are given by their places in the diagnosis.
 
     Returns:
         The run as results.json now holds it, which is with its examples and checksums.
@@ -59,7 +63,13 @@ def write_run(
         rungs[number] = replace(rungs[number], examples=written)
         for example in picked:
             checksums[clip_name(number, example.label)] = checksum_of_arrays(example.arrays)
-    run = replace(run, rungs=rungs, files=checksums)
+    causes = list(run.diagnosis or ())
+    for index, arrays in clips_of_causes.items():
+        clip = cause_clip_name(index + 1)
+        _write_clip(output, clip, arrays)
+        checksums[clip] = checksum_of_arrays(arrays)
+        causes[index] = replace(causes[index], clip=clip)
+    run = replace(run, rungs=rungs, files=checksums, diagnosis=tuple(causes))
 
     with output.writing(RESULTS) as path:
         write_checked_json(path, encode_run(run))
@@ -72,7 +82,11 @@ def write_run(
 
 def _write_example(output: OutputFolder, rung: int, picked: PickedExample) -> Example:
     clip = clip_name(rung, picked.label)
-    with output.writing(clip) as path, write_archive(path) as add:
-        for name, array in picked.arrays.items():
-            add(name, array)
+    _write_clip(output, clip, picked.arrays)
     return Example(picked.label, picked.scene, picked.value, picked.rank, picked.of, clip)
+
+
+def _write_clip(output: OutputFolder, clip: str, arrays: Mapping[str, Array]) -> None:
+    with output.writing(clip) as path, write_archive(path) as add:
+        for name, array in arrays.items():
+            add(name, array)
