@@ -62,5 +62,5 @@ def _measure(model: UserModel, filmed: FilmedCase) -> Measures:
 
 def _no_mistake(scenes: list[Measures]) -> str:
     if miswiring.mostly_right(scenes, miswiring.ACTIONS_OFF):
-        return "What the actions drive moves as it should, so their timing, order and scale are right."
+        return "What the actions drive moves as it should. No mistake in their timing, order or scale shows."
     return "No usual mistake in the timing, order or scale of actions explains the model's errors."

@@ -30,7 +30,7 @@ def _groups(evidence: Evidence) -> list[str]:
 def _responds(evidence: Evidence, group: str) -> str:
     gain = evidence.value(4, f"{group}_gain")
     words = group_words(group)
-    return f"When the actions change, the predicted path of the {words} changes by {gain:z.0%} of what it should."
+    return f"When the actions change, the predicted path of {words} changes by {gain:z.0%} of what it should."
 
 
 def leaking_state(evidence: Evidence) -> Suspect | None:

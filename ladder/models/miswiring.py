@@ -25,6 +25,7 @@ NEGLIGIBLE = 0.15  # an error below this share of the distance travelled needs n
 LEAST_SCENES = 4
 # Of the error, in the median scene. Small trained networks reach 0.2 when wired rightly, and 0.55 or more when not.
 LEAST_EXPLAINED = 0.4
+NEARLY_ALL = 0.9  # the same where most scenes are right, as when steady actions hide a shift in time
 MOST_FLIPPED = 8  # numbers of an action, for each to be tried with the other sign
 FACTORS = (0.25, 0.5, 2.0, 4.0)  # of the actions
 PACES = (0.2, 0.33, 0.5, 0.7, 1.5, 2.0, 3.0, 5.0)  # of time, as when a model was trained at another frame rate
@@ -146,11 +147,11 @@ def mostly_right(scenes: Sequence[Measures], off: str) -> bool:
 
 def _best_of(scenes: Sequence[Measures], off: str, names: Sequence[str]) -> Miswiring | None:
     wrong = [scene for scene in scenes if scene.get(off)]
-    if len(wrong) < LEAST_SCENES or mostly_right(scenes, off):
+    if len(wrong) < LEAST_SCENES:
         return None
     medians = {name: _median_explained(wrong, name) for name in names}
     best = max(medians, key=medians.__getitem__)
-    if medians[best] < LEAST_EXPLAINED:
+    if medians[best] < (NEARLY_ALL if mostly_right(scenes, off) else LEAST_EXPLAINED):
         return None
     return Miswiring(best, medians[best], len(wrong))
 
