@@ -7,7 +7,7 @@ from wmladder.ladder.rungs.unreadable import UNREADABLE
 
 HOPELESS = 0.3  # share of unreadable bodies in the first frame, beyond which no motion can be judged
 READ_ON = (2, 4, 1, 3, 5, 6)  # the rungs whose frames are looked at, the most telling first
-HIDDEN_BY_LOSSES = (1, 3, 5, 6, 7)  # rungs 2 and 4 still tell what the readable frames show
+HIDDEN_BY_LOSSES = (3, 5, 6, 7)  # the others still tell what the readable frames show
 
 
 class Blemish(NamedTuple):
@@ -101,7 +101,7 @@ def lost_bodies(evidence: Evidence) -> Suspect | None:
 def _lost(evidence: Evidence, explains: tuple[int, ...]) -> Suspect:
     seen_on = [rung for rung in evidence.results if evidence.flags(rung, UNREADABLE, "lost_object")]
     rung = next(rung for rung in (*READ_ON, 7) if rung in seen_on)
-    text = " ".join(flag.text for flag in evidence.flags(rung, UNREADABLE, "lost_object")[:2])
+    text = evidence.flags(rung, UNREADABLE, "lost_object")[0].text
     if 1 in evidence.results and 1 not in seen_on and evidence.value(1, "unreadable") >= 0:
         text += f" In the first predicted frame {evidence.value(1, 'unreadable'):.0%} are lost, so it sets in later."
     if blemishes := _blemishes(evidence, rung):

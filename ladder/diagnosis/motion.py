@@ -17,23 +17,33 @@ SHARED_PACE = 0.25  # share of the scenes with actions that another pace must ex
 SLOWED = 0.7  # pace of the objects, below which they stop too soon
 
 
+def _seen_error(evidence: Evidence) -> float:
+    return evidence.mean(evidence.scenes(1).with_role(SEEN), "readable_error")
+
+
 def memorization(evidence: Evidence) -> Suspect | None:
-    """Training scenes are predicted far better than new ones, which also rules out the wiring."""
-    seen = evidence.mean(evidence.scenes(1).with_role(SEEN), "readable_error")
-    fresh = evidence.value(1, "readable_error")
-    if not evidence.flags(1, "seen_gap") or not seen < MEMORIZED * fresh:
+    """Training scenes are predicted clearly better than new ones."""
+    if not evidence.flags(1, "seen_gap"):
         return None
+    seen = length_text(_seen_error(evidence))
+    fresh = length_text(evidence.value(1, "readable_error"))
     return Suspect(
         cause="memorization",
         kind=DYNAMICS,
-        title="The model has memorized its training scenes",
-        text=f"Its next frame is {length_text(seen)} from the truth in training scenes, and "
-        f"{length_text(fresh)} in new ones.",
+        title="The model does better on its training scenes",
+        text=f"Its next frame is {seen} from the truth in training scenes, and {fresh} in new ones.",
         next="Train on more scenes, or for fewer passes over them.",
         seen_on=[1],
-        explains=EVERY_RUNG,
         shown=evidence.shown(1),
     )
+
+
+def only_memorization(evidence: Evidence) -> Suspect | None:
+    """That gap is most of the error, which also rules out the wiring."""
+    suspect = memorization(evidence)
+    if suspect is None or not _seen_error(evidence) < MEMORIZED * evidence.value(1, "readable_error"):
+        return None
+    return replace(suspect, explains=EVERY_RUNG)
 
 
 def looks_change_motion(evidence: Evidence) -> Suspect | None:
@@ -179,7 +189,7 @@ def wrong_rollout(evidence: Evidence) -> Suspect | None:
         text=text,
         next=fix,
         seen_on=[2],
-        explains=EVERY_RUNG,
+        explains=EVERY_RUNG if evidence.failed_checks(1) else EVERY_RUNG[1:],
         shown=evidence.shown(2, "readable_late_error"),
     )
 

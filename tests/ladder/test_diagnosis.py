@@ -63,7 +63,7 @@ def flaws(*names):
 
 def test_mistakes_in_actions_and_time_are_told_apart():
     expected = true_causes.OF_MISTAKES_IN_MOTION | flaws("persistence", "action-blind", "slow-motion")
-    assert_causes(expected, POSITIONS, ["passive", "branch-idle", "branch-plausible"], 8)
+    assert_causes(expected, POSITIONS, ["passive", "pushing", "branch-stop-short"], 6)
 
 
 def test_mistakes_in_frames_and_spoiled_drawings_are_told_apart():
