@@ -6,10 +6,11 @@ from wmladder.ladder.core.wording import length_text
 from wmladder.ladder.diagnosis.evidence import DYNAMICS, EVERY_RUNG, WIRING, Evidence, Suspect
 from wmladder.ladder.diagnosis.wiring import MISTAKES
 from wmladder.ladder.models.miswiring import ACTIONS_OFF, CLOCKS, EXPLAINED, FRAMES_OFF, mostly_right
+from wmladder.ladder.rungs.unreadable import UNREADABLE
 from wmladder.ladder.rungs.verdict import PASS
 from wmladder.scenarios.core.tags import SEEN
 
-MEMORIZED = 0.5  # error on training scenes, as a share of that on new ones
+MEMORIZED = 0.25  # error on training scenes, as a share of that on new ones; a small U-Net with other faults has 0.5
 NO_SKILL = 0.1  # either side of zero, at which a prediction is no different from a still image
 HOVERING = 0.02  # share of sightings, beyond that in true frames
 GOOD_FIT = 0.6  # share of a scene's error that another pace removes
@@ -65,7 +66,7 @@ def looks_change_motion(evidence: Evidence) -> Suspect | None:
 def clock_follows_looks(evidence: Evidence) -> Suspect | None:
     """The pace is wrong, and looks change it. A frame rate would be wrong by the same factor in every scene."""
     suspect = looks_change_motion(evidence)
-    if suspect is None or wrong_clock(evidence) is None:
+    if suspect is None or wrong_clock(evidence) is None or evidence.flags(2, UNREADABLE):
         return None
     return replace(suspect, explains=EVERY_RUNG)
 
