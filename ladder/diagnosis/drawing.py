@@ -1,8 +1,10 @@
 """Causes in how a model draws, whatever its motion."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from wmladder.ladder.diagnosis.evidence import DRAWING, EVERY_RUNG, Evidence, Suspect, listed
+from wmladder.ladder.diagnosis.wiring import wrong_frames
 from wmladder.ladder.rungs.unreadable import UNREADABLE
 
 HOPELESS = 0.3  # share of unreadable bodies in the first frame, beyond which no motion can be judged
@@ -92,9 +94,9 @@ def nothing_to_read(evidence: Evidence) -> Suspect | None:
 
 
 def lost_bodies(evidence: Evidence) -> Suspect | None:
-    """Bodies vanish, dissolve or double."""
+    """Bodies vanish, dissolve or double. Wrong colours or a wrong layout can cause that, and wrong motion cannot."""
     if evidence.flags(2, "lost_object") or any(evidence.flags(rung, UNREADABLE) for rung in evidence.results):
-        return _lost(evidence, HIDDEN_BY_LOSSES)
+        return replace(_lost(evidence, HIDDEN_BY_LOSSES), stands_alone=wrong_frames(evidence) is None)
     return None
 
 

@@ -20,7 +20,7 @@ class Mistake(NamedTuple):
     kind: str = WIRING
 
 
-ALIGN = "actions[:, 0] acts on frames[:, -1] and leads to the first predicted frame."
+ALIGN = "query.actions[:, 0] leads from the last context frame to the first predicted one."
 SAME_AS_TRAINING = "Give the model its actions exactly as it got them in training: "
 ORDER = SAME_AS_TRAINING + "check the order of their numbers."
 SIGN = SAME_AS_TRAINING + "check their signs. In an image, rows count downwards."
