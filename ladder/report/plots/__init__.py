@@ -4,6 +4,7 @@ from functools import partial
 
 from wmladder.ladder.report.plots import chance, decisions, errors
 from wmladder.ladder.report.plots.plot import Plot
+from wmladder.ladder.rungs.outcomes import MODEL_FREE
 from wmladder.scenarios.core.tags import BEYOND
 
 ON_THE_LINE = (
@@ -92,7 +93,11 @@ PLOTS = {
             "predicted_cost",
         ),
         Plot(
-            "policy", "How the model-free policy, a baseline, learned. Higher is better.", decisions.learning, "success"
+            "policy",
+            "How the model-free policy, a baseline, learned. Higher is better.",
+            decisions.learning,
+            "success",
+            baseline=MODEL_FREE,
         ),
     ),
 }

@@ -35,7 +35,8 @@ def _tasks(data: PlotData) -> list[_TaskSeries]:
 
 def success(axes: Axes, data: PlotData) -> None:
     """Draw each player's share of solved episodes with its interval, for each task."""
-    players = (MODEL, *data.rung.baselines)
+    played = {source for figures in data.result.main.strata.values() for source in figures.baselines}
+    players = (MODEL, *(player for player in data.rung.baselines if player in played))
     tasks = _tasks(data)
     for index, task in enumerate(tasks):
         by_source = data.result.main.strata[task.name].by_source
@@ -57,7 +58,7 @@ def success(axes: Axes, data: PlotData) -> None:
     axes.set_yticks(range(len(players)), [display_name(player) for player in players])
     axes.invert_yaxis()
     axes.set(xlabel="share of episodes solved", xlim=(-0.03, 1.03))
-    axes.legend(loc="lower right")
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0)
 
 
 def rewards(axes: Axes, data: PlotData) -> None:

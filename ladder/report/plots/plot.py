@@ -77,12 +77,16 @@ class Plot:
     draw: Callable[[Axes, PlotData], None]
     needs: str  # a metric of the model's, without which there is nothing to draw
     role: str = ""  # that some stratum must have
+    baseline: str = ""  # that some stratum must have figures of
 
     def applies_to(self, data: PlotData) -> bool:
         """Whether the run has what the plot shows."""
         scores = data.all_scenes if data.rung.closed_loop else data.judged
         values = scores.values(self.needs)
         if len(values) == 0 or (values.ndim == 1 and len(readable.values(scores, self.needs)) == 0):
+            return False
+        strata = data.result.main.strata.values()
+        if self.baseline and not any(self.baseline in figures.baselines for figures in strata):
             return False
         return not self.role or len(data.all_scenes.with_role(self.role)) > 0
 
