@@ -214,7 +214,8 @@ def test_nan_within_an_episode_ends_the_run_and_keeps_the_finished_ones(tmp_path
         wmladder.evaluate(resumed, tmp_path, **SMOKE).rungs["7"]["strata"]
         == wmladder.evaluate(whole, **SMOKE).rungs["7"]["strata"]
     )
-    assert len(resumed.queries) == len(whole.queries) - 9  # of two finished episodes, one is played again
+    for_clips = len(list(tmp_path.glob("clips/*.npz")))
+    assert len(resumed.queries) - for_clips == len(whole.queries) - 9  # of two finished episodes, one is played again
 
 
 def test_a_models_own_cost_drives_the_planner():

@@ -156,7 +156,7 @@ def test_what_was_adapted_is_reported(score):
     adapted = " ".join(
         score(npy(lambda context, frames: bars(block(context, frames), 2, 9, 9) / 255)).conditions["adapted"]
     )
-    assert all(words in adapted for words in ("20 clips, bars", "first 1 frames", "[0, 1]", "16 clips, frames past"))
+    assert all(words in adapted for words in ("20 clips, bars", "first frame was", "[0, 1]", "16 clips, frames past"))
 
 
 @pytest.mark.parametrize(

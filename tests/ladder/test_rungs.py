@@ -117,7 +117,7 @@ def test_null_changes_alone_earn_no_pass():
 
 def test_a_short_context_is_judged_on_the_entries_that_it_can_see():
     result = entry(3, ["hidden-rebound-short", "hidden-rebound-long"], unchanged, spec=ModelSpec(context=2))
-    assert result["verdict"] == "pass" and "In 32 moving scenes" in result["notes"][0]
+    assert result["verdict"] == "pass" and "In 32 scenes, a context" in result["notes"][0]
     assert {check["n"] for check in result["checks"]} == {32}
 
 
