@@ -316,7 +316,9 @@ def test_a_doubled_body_is_told_from_a_missing_one(monkeypatch):
         return reading
 
     monkeypatch.setattr(FilmedCase, "read", double_the_first_body)
-    found = wmladder.evaluate("oracle", suite="smoke-v1", scenarios="passive/0", size=64, workers=1).flat()
+    found = wmladder.evaluate(
+        "oracle", suite="smoke-v1", scenarios="passive/0", size=64, observer=False, workers=1
+    ).flat()
     assert found["rung2/doubled"] == found["rung2/unreadable"] > 0 == found["rung2/missing"]
 
 
@@ -374,6 +376,7 @@ def test_figures_for_drawing_reach_the_results_and_the_report(tmp_path, monkeypa
 
     monkeypatch.setattr(FilmedCase, "read", with_figures)
     options = {"suite": "smoke-v1", "scenarios": ["one-step", "fork"], "scenes": 2, "size": 48, "workers": 1}
+    options["observer"] = False  # its figures are cached, and would keep the altered readings
     for rung in wmladder.evaluate("oracle", tmp_path, **options).rungs.values():
         assert rung["metrics"]["size"]["value"] == pytest.approx(0.7)
         assert rung["metrics"]["blur"]["unit"] == "of width"
