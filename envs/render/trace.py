@@ -231,48 +231,74 @@ def _cover(stage: Stage, geom: int, window: Window) -> int:
 
 
 @inline
+def _level(channel: float) -> int:
+    """Round a channel to 8 bits. Most processors convert a vector of floats to 32-bit integers only."""
+    return np.int32(min(channel, 1.0) * 255 + 0.5)  # type: ignore[return-value]
+
+
+@inline
 def _pack(color: Vec3, brightness: float, shine: float) -> int:
     """Light a colour in [0, 1], round its channels to 8 bits, and pack them into one integer."""
-    red = int(min(color[0] * brightness + shine, 1.0) * 255 + 0.5)
-    green = int(min(color[1] * brightness + shine, 1.0) * 255 + 0.5)
-    blue = int(min(color[2] * brightness + shine, 1.0) * 255 + 0.5)
+    red = _level(color[0] * brightness + shine)
+    green = _level(color[1] * brightness + shine)
+    blue = _level(color[2] * brightness + shine)
     return red | green << GREEN_SHIFT | blue << BLUE_SHIFT
+
+
+@helper
+def _look_up_pattern(stage: Stage, geom: int, window: Window, y: int, accents: Array) -> None:
+    """Fill `accents` [N] with the share of the accent colour at each sample of row `y` that the geom owns.
+
+    This loop cannot be vectorised, so it is kept out of `_shade_as`.
+    """
+    optics, geoms, _, offsets, tiles, depth, paint = stage
+    origin, forward, right, down = _local_camera(optics, geoms, geom)
+    pattern = np.uint64(geoms[geom, PATTERN])
+    texels_per_metre = TILE / geoms[geom, PERIOD]
+    row_ray = along(forward, down, y - optics.height / 2)
+    start, stop = _sample_range(optics, window)
+    for i in range(start, stop):
+        if paint[LIVE, OWNER, y, i] == geom:
+            ray = _sample_ray(row_ray, right, down, offsets[0, i], offsets[1, i])
+            point = along(origin, ray, depth[LIVE, y, i])
+            u = math.floor(point[0] * texels_per_metre) & (TILE - 1)
+            v = math.floor(point[1] * texels_per_metre) & (TILE - 1)
+            accents[i] = tiles[pattern, np.uint64(v), np.uint64(u)]
 
 
 @inline
 def _shade_as(shape: int, patterned: bool, stage: Stage, geom: int, window: Window) -> int:
     """The loop of `_shade` for one shape, with or without a pattern."""
-    optics, geoms, _, offsets, tiles, depth, paint = stage
+    optics, geoms, _, offsets, _, depth, paint = stage
     origin, forward, right, down = _local_camera(optics, geoms, geom)
     size = _vector(geoms, geom, SIZE)
     color = _vector(geoms, geom, COLOR)
     to_accent = along(_vector(geoms, geom, ACCENT), color, -1.0)
-    pattern = np.uint64(geoms[geom, PATTERN])
-    texels_per_metre = TILE / geoms[geom, PERIOD]
     gloss = geoms[geom, GLOSS]
     light = _to_local(geoms, geom, optics.light)
     halfway = unit(along(light, forward, -1.0))
     start, stop = _sample_range(optics, window)
+    if patterned:
+        accents = np.zeros(offsets.shape[1], np.float32)
     seen = 0
     for y in range(window[0], window[1]):
         row_ray = along(forward, down, y - optics.height / 2)
+        if patterned:
+            _look_up_pattern(stage, geom, window, y, accents)
         for i in range(start, stop):
             owned = paint[LIVE, OWNER, y, i] == geom
             ray = _sample_ray(row_ray, right, down, offsets[0, i], offsets[1, i])
             point = along(origin, ray, depth[LIVE, y, i])
             normal = shapes.normal(shape, size, point)
-            albedo = color
-            if patterned and owned:
-                u = math.floor(point[0] * texels_per_metre) & (TILE - 1)
-                v = math.floor(point[1] * texels_per_metre) & (TILE - 1)
-                albedo = along(color, to_accent, tiles[pattern, np.uint64(v), np.uint64(u)])
+            albedo = along(color, to_accent, accents[i]) if patterned else color
             sky = optics.ambient * (SKY_ON_SIDES + SKY_FROM_ABOVE * normal[2])
             sun = (1 - optics.ambient) * max(dot(normal, light), 0.0)
             shine = 0.0
             if shape == shapes.ELLIPSOID:
                 shine = gloss * max(dot(normal, halfway), 0.0) ** SHININESS
-            paint[LIVE, LIT, y, i] = _pack(albedo, sky + sun, shine) if owned else paint[LIVE, LIT, y, i]
-            paint[LIVE, DARK, y, i] = _pack(albedo, sky, 0.0) if owned else paint[LIVE, DARK, y, i]
+            if owned:  # with a select here, LLVM's check for overlapping arrays always picks the scalar loop
+                paint[LIVE, LIT, y, i] = _pack(albedo, sky + sun, shine)
+                paint[LIVE, DARK, y, i] = _pack(albedo, sky, 0.0)
             seen += owned
     return seen
 
@@ -429,21 +455,57 @@ def resolve_image(stage: Stage, image: Array) -> None:
     resolve(stage, whole_image(stage), image)
 
 
+@helper
+def _is_settled(body: int, poses: Array, windows: Array, t: int) -> bool:
+    """Whether a body looks as in frame t - 1, since it has not moved and no other body is or was near it.
+
+    Poses are [T, O, 3], and the bodies' windows [T, O, 2, 4].
+    """
+    for axis in range(3):
+        if poses[t, body, axis] != poses[t - 1, body, axis]:
+            return False
+    own = window_of(windows[t], body, WITH_SHADOW)
+    for other in range(poses.shape[1]):
+        for time in (t - 1, t):
+            if other != body and not _is_empty(_overlap(own, window_of(windows[time], other, WITH_SHADOW))):
+                return False
+    return True
+
+
+@inline
+def _copy(source: Array, target: Array) -> None:
+    """Copy between flat arrays, several times as fast as Numba's own assignment to a slice."""
+    for i in range(np.uint64(len(source))):
+        target[i] = source[i]
+
+
 @kernel
 def trace_clip(stage: Stage, background: Array, poses: Array, frames: Array, counts: Array) -> None:
-    """Draw poses [T, O, 3] into frames [T, H, W, 3], with counts [T, O, 3]."""
-    flat_background = background.reshape(-1)
-    for t in range(len(poses)):
-        for body in range(poses.shape[1]):
+    """Draw poses [T, O, 3] into frames [T, H, W, 3], with counts [T, O, 3]. Each frame starts as the one before."""
+    length, bodies, _ = poses.shape
+    placed = stage.windows[stage.optics.n_static :]
+    windows = np.empty((length, *placed.shape), np.int64)
+    settled = np.zeros(bodies, np.bool_)
+    for t in range(length):
+        for body in range(bodies):
             place(stage, body, poses[t, body, 0], poses[t, body, 1], poses[t, body, 2])
+        _copy(placed.reshape(-1), windows[t].reshape(-1))
+        for body in range(bodies):
+            settled[body] = t > 0 and _is_settled(body, poses, windows, t)
+            if settled[body]:
+                placed[body] = 0  # off the stage
         trace_bodies(stage, whole_image(stage), counts[t])
-        frame = frames[t].reshape(-1)
-        for i in range(len(flat_background)):
-            frame[i] = flat_background[i]
-        for geom in range(stage.optics.n_static, len(stage.windows)):
-            resolve(stage, window_of(stage.windows, geom, WITH_SHADOW), frames[t])
-        for geom in range(stage.optics.n_static, len(stage.windows)):
-            wipe(stage, window_of(stage.windows, geom, WITH_SHADOW))
+
+        _copy((frames[t - 1] if t else background).reshape(-1), frames[t].reshape(-1))
+        for body in range(bodies):
+            if settled[body]:
+                _copy(counts[t - 1, body], counts[t, body])
+                continue
+            resolve(stage, window_of(windows[t], body, WITH_SHADOW), frames[t])
+            if t:
+                resolve(stage, window_of(windows[t - 1], body, WITH_SHADOW), frames[t])
+        for body in range(bodies):
+            wipe(stage, window_of(placed, body, WITH_SHADOW))
 
 
 @kernel
