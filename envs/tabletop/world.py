@@ -1,6 +1,6 @@
 """Step a tabletop in MuJoCo."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from mujoco.batch import Batch
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from wmladder.envs.core.arrays import Floats
 from wmladder.envs.core.batches import require_no_warning, state_views
 from wmladder.envs.core.mujoco_log import quiet_log
+from wmladder.envs.core.mujoco_timers import untimed
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.envs.core.world import World
 from wmladder.envs.tabletop.physics import compile_scene, joint_ids
@@ -55,7 +56,7 @@ class TabletopWorld(World):
 
     def step(self, action: ArrayLike) -> None:
         """Hold an action, [2] or [R, 2], for one frame, and record nothing."""
-        with quiet_log():
+        with quiet_log(), untimed():
             self._advance(ACTIONS.checked(action, len(self.seeds), frames=False))
         require_no_warning(self._batch, self.frame)
 
@@ -64,13 +65,30 @@ class TabletopWorld(World):
         frames = plan.shape[-2]
         qpos = np.empty((len(self.seeds), frames, self._qpos.shape[1]))
         qvel = np.empty_like(qpos)
-        with quiet_log():
+        with quiet_log(), untimed():
             for frame in range(frames):
                 self._advance(plan[..., frame, :])
                 qpos[:, frame] = self._qpos
                 qvel[:, frame] = self._qvel
         require_no_warning(self._batch, self.frame)
         return from_planar(self.scene, self._by_body(qpos), self._by_body(qvel))
+
+    def follow(self, policy: Callable[[Floats], Floats], frames: int) -> tuple[Floats, Trajectory]:
+        """Let a policy act on the first run's places [O, 2]. Returns its actions [K, 2] and that run's frames [K]."""
+        actions = np.empty((frames, ACTIONS.size), np.float32)
+        qpos = np.empty((frames, self._qpos.shape[1]))
+        qvel = np.empty_like(qpos)
+        first_run = self._qpos[0]
+        sliders = self._joints[:, :2].copy()
+        with quiet_log(), untimed():
+            for frame in range(frames):
+                actions[frame] = policy(first_run[sliders])
+                self._advance(actions[frame])
+                qpos[frame] = first_run
+                qvel[frame] = self._qvel[0]
+        ACTIONS.checked(actions, len(self.seeds), frames=True)
+        require_no_warning(self._batch, self.frame)
+        return actions, from_planar(self.scene, self._by_body(qpos), self._by_body(qvel))
 
     def save_state(self, run: int) -> Floats:
         return np.array(self._batch.state[run])

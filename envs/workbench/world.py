@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from wmladder.envs.core.arrays import Floats
 from wmladder.envs.core.batches import require_no_warning, state_views
 from wmladder.envs.core.mujoco_log import quiet_log
+from wmladder.envs.core.mujoco_timers import untimed
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.envs.core.world import World
 from wmladder.envs.workbench import arm
@@ -66,7 +67,7 @@ class WorkbenchWorld(World):
         qpos = np.empty((runs, frames, self._qpos.shape[1]))
         qvel = np.empty((runs, frames, self._qvel.shape[1]))
         is_random = self.scene.random
-        with quiet_log():
+        with quiet_log(), untimed():
             for frame in range(frames):
                 arm.steer(self._qpos, self._targets, by_frame[frame], self._ctrl)
                 if is_random:

@@ -7,16 +7,17 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Floats
 from wmladder.envs.core.goal import Goal
-from wmladder.envs.tabletop.planar import from_planar
+from wmladder.envs.core.trajectory import Trajectory
 from wmladder.envs.tabletop.scene import FRAME_DT, PUSHER_DRAG, PUSHER_FORCE, PUSHER_MASS, TabletopScene
 from wmladder.envs.tabletop.world import TabletopWorld
-from wmladder.scenarios.core.case import Branch
+from wmladder.scenarios.core.case import Branch, require
 from wmladder.scenarios.core.seeds import Draw
-from wmladder.scenarios.tabletop.generating import CONTEXT, idle
+from wmladder.scenarios.tabletop.generating import CONTEXT
 
 USUAL_EFFORT = 0.75  # the length of an action that these policies never exceed
 CHASING = 0.75  # share of a chaser's spells in which it drives at a body
 MOVING = 0.94  # share in which it drives at a body or at a place; in the rest it pauses
+MIN_STEP = 0.01  # m that an object moves in the first predicted frame of a chase
 EXPLORER_LEAD = 2.4  # s by which an explorer aims ahead of a moving body
 
 
@@ -29,7 +30,7 @@ class Chaser:
         self._target = 0  # the body that it chases, or 0 to head for `_place`
         self._place = np.zeros(2)
         self._effort = 0.0
-        self._wobble = np.zeros(2)
+        self._wobble = (0.0, 0.0)
 
     def __call__(self, places: Floats) -> Floats:
         """The next action [2], from the bodies' places [O, 2]."""
@@ -37,10 +38,14 @@ class Chaser:
             self._begin_spell(len(places))
         self._frames_left -= 1
         aim = places[self._target] if self._target else self._place
-        offset = aim - places[0]
-        self._wobble = 0.7 * self._wobble + self._rng.normal(0, 0.2, 2)
-        action = self._effort * (offset / max(math.hypot(*offset), 0.03) + self._wobble)
-        return np.asarray(action * min(1.0, USUAL_EFFORT / max(math.hypot(*action), 1e-9)))
+        offset_x, offset_y = (aim - places[0]).tolist()  # NumPy takes longer over two numbers than Python does
+        kick_x, kick_y = self._rng.normal(0, 0.2, 2).tolist()
+        self._wobble = (0.7 * self._wobble[0] + kick_x, 0.7 * self._wobble[1] + kick_y)
+        distance = max(math.hypot(offset_x, offset_y), 0.03)
+        x = self._effort * (offset_x / distance + self._wobble[0])
+        y = self._effort * (offset_y / distance + self._wobble[1])
+        limit = min(1.0, USUAL_EFFORT / max(math.hypot(x, y), 1e-9))
+        return np.array([x * limit, y * limit])
 
     def _begin_spell(self, bodies: int) -> None:
         rng = self._rng
@@ -78,20 +83,20 @@ class BlindChaser:
 
 
 def follow(scene: TabletopScene, policy: Callable[[Floats], Floats], horizon: int) -> Branch:
-    """Simulate a policy that watches the bodies' places [O, 2]."""
+    """Simulate a policy that watches the bodies' places [O, 2].
+
+    Unless an object moves in the first predicted frame, the draw is rejected, before the rest is simulated.
+    """
     world = TabletopWorld(scene)
-    actions = idle(CONTEXT - 1 + horizon)
-    poses = [world.poses[0]]
-    rates = [world.rates[0]]
+    start = world.now()[0]
+    past_actions, history = world.follow(policy, CONTEXT - 1)
     snapshot = world.snapshot()
-    for frame in range(len(actions)):
-        if frame == CONTEXT - 1:
-            snapshot = world.snapshot()
-        actions[frame] = policy(poses[-1][:, :2])
-        world.step(actions[frame])
-        poses.append(world.poses[0])
-        rates.append(world.rates[0])
-    clip = from_planar(scene, np.array(poses), np.array(rates))
+    first_action, first = world.follow(policy, 1)
+    object_steps = first.positions[0, 1:, :2] - history.positions[-1, 1:, :2]
+    require(np.linalg.norm(object_steps, axis=-1).max() > MIN_STEP, "no object moves in the first step")
+    later_actions, later = world.follow(policy, horizon - 1)
+    actions = np.concatenate([past_actions, first_action, later_actions])
+    clip = Trajectory.concatenate([start, history, first, later])
     return Branch(scene, actions, clip[:CONTEXT], clip[None, CONTEXT:], snapshot)
 
 

@@ -92,8 +92,6 @@ def blind_pushing(rng: Draw, resting: int = 0, radii: tuple[float, float] = BODY
     for shape in shapes[: resting or rng.integers(1, 4)]:
         table.add(shape)
     branch = follow(table.scene(), BlindChaser(rng), LONG_HORIZON)
-    object_steps = branch.future.positions[0, 0, 1:, :2] - branch.past.positions[-1, 1:, :2]
-    require(np.linalg.norm(object_steps, axis=-1).max() > pushing.MIN_STEP, "no object moves in the first step")
     require(_deflected_soon(branch)[1], "a ball meets nothing soon")
     require(keeps_moving(branch), "motion ends before the last quarter")
     return Case({MAIN: branch})

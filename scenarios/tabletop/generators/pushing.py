@@ -1,7 +1,5 @@
 """Free play: the pusher chases balls, pucks and blocks among obstacles."""
 
-import numpy as np
-
 from wmladder.envs.tabletop.scene import BodyShape
 from wmladder.scenarios.core.case import Case, require
 from wmladder.scenarios.core.checks import keeps_moving
@@ -13,7 +11,6 @@ from wmladder.scenarios.tabletop.behaviour import Chaser, follow
 from wmladder.scenarios.tabletop.builder import Tabletop, random_velocity
 from wmladder.scenarios.tabletop.generating import LONG_HORIZON, tabletop_scenario
 
-MIN_STEP = 0.01  # m that an object moves in the first predicted frame
 BALL_SPEEDS = (0.15, 0.35)  # m/s, of the one ball that starts in motion
 RESTING_SHAPES: tuple[BodyShape, ...] = ("puck", "block", "ball", "puck", "block")  # a scene has one to three of these
 
@@ -29,8 +26,6 @@ def pushing(rng: Draw) -> Case:
     for index in order[:count]:
         table.add(RESTING_SHAPES[index])
     branch = follow(table.scene(), Chaser(rng), LONG_HORIZON)
-    object_steps = branch.future.positions[0, 0, 1:, :2] - branch.past.positions[-1, 1:, :2]
-    require(np.linalg.norm(object_steps, axis=-1).max() > MIN_STEP, "no object moves in the first step")
     require(keeps_moving(branch), "motion ends before the last quarter")
     return Case({MAIN: branch})
 
