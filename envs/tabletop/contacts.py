@@ -1,11 +1,8 @@
 """Find which bodies touched between two frames.
 
-A bounce lasts a few physics steps, so no frame shows it. Stretches in which one may have happened are
-stepped again with contact sensors, which would slow every other step down.
+A bounce lasts a few physics steps, so no frame shows it. Frames in which one may have happened are
+stepped again, and the gaps between the bodies are measured at every step.
 """
-
-from itertools import combinations_with_replacement
-from typing import Any
 
 import mujoco
 import numpy as np
@@ -14,11 +11,13 @@ from mujoco.batch import Batch
 from wmladder.envs.core.arrays import Bools, Floats
 from wmladder.envs.core.batches import state_views
 from wmladder.envs.core.mujoco_log import quiet_log
-from wmladder.envs.tabletop.physics import build_spec, joint_ids
+from wmladder.envs.core.mujoco_timers import untimed
+from wmladder.envs.tabletop.gaps import least_gaps
+from wmladder.envs.tabletop.physics import compile_scene, joint_ids
 from wmladder.envs.tabletop.scene import FRAME_DT, GRAVITY, PUSHER_DRAG, PUSHER_FORCE, PUSHER_MASS, TabletopScene
 
 MIN_VELOCITY_CHANGE = 0.002  # m/s in a frame; a contact that changes no velocity by this much is not looked for
-FOUND_ONLY = (1, 0, 1)  # a contact sensor's settings: report how many there are, unsorted, in one slot
+QPOS = mujoco.mjtState.mjSTATE_QPOS
 
 
 def find_contacts(scene: TabletopScene, poses: Floats, velocities: Floats, actions: Floats) -> Bools:
@@ -29,35 +28,15 @@ def find_contacts(scene: TabletopScene, poses: Floats, velocities: Floats, actio
     count = len(scene.bodies)
     contacts = np.zeros((len(actions), count, count), bool)
     frames = np.flatnonzero(_disturbed(scene, velocities[..., :2], actions))
-    if len(frames) == 0:
-        return contacts
-    solid_bodies = [index for index, body in enumerate(scene.bodies) if body.shape != "roof"]
-    pairs = list(combinations_with_replacement(solid_bodies, 2))
-    model = _compile_with_sensors(scene, pairs)
-    touched = _replay(model, scene, poses[frames], velocities[frames], actions[frames])
-    for sensor, (first, second) in enumerate(pairs):
-        contacts[frames, first, second] = touched[:, sensor]
-        contacts[frames, second, first] = touched[:, sensor]
+    if len(frames):
+        steps = _replay(scene, poses[frames], velocities[frames], actions[frames])
+        contacts[frames] = least_gaps(scene, steps) <= 0
     return contacts
 
 
-def _compile_with_sensors(scene: TabletopScene, pairs: list[tuple[int, int]]) -> Any:
-    """Compile the scene with a contact sensor per pair of bodies. A body paired with itself senses the world."""
-    spec = build_spec(scene)
-    for first, second in pairs:
-        spec.add_sensor(
-            type=mujoco.mjtSensor.mjSENS_CONTACT,
-            objtype=mujoco.mjtObj.mjOBJ_GEOM,
-            objname=scene.names[first],
-            reftype=mujoco.mjtObj.mjOBJ_BODY,
-            refname="world" if first == second else scene.names[second],
-            intprm=FOUND_ONLY,
-        )
-    return spec.compile()
-
-
-def _replay(model: Any, scene: TabletopScene, poses: Floats, velocities: Floats, actions: Floats) -> Bools:
-    """Step one frame from each of N states, and return which sensors fired, [N, sensors]."""
+def _replay(scene: TabletopScene, poses: Floats, velocities: Floats, actions: Floats) -> Floats:
+    """Step one frame from each of N states. Returns the poses as each step begins, [N, steps, O, (x, y, z, yaw)]."""
+    model = compile_scene(scene)
     batch = Batch(model, len(poses), nthread=1)
     joints = joint_ids(model, scene)
     has_joint = joints >= 0
@@ -65,10 +44,12 @@ def _replay(model: Any, scene: TabletopScene, poses: Floats, velocities: Floats,
     qpos[:, joints[has_joint]] = poses[:, has_joint]
     qvel[:, joints[has_joint]] = velocities[:, has_joint]
     ctrl[:] = actions
+    first = qpos[:, None].copy()
     steps = round(FRAME_DT / model.opt.timestep)
-    with quiet_log():
-        readings = batch.rollout(steps, record=["sensordata"])["sensordata"]
-    return np.asarray(readings.any(axis=1))
+    with quiet_log(), untimed():
+        later = batch.rollout(steps - 1, record=[QPOS])[QPOS]
+    all_joints = joint_ids(model, scene, ("x", "y", "z", "yaw"))
+    return np.asarray(np.concatenate([first, later], axis=1)[..., all_joints] * (all_joints >= 0))
 
 
 def _disturbed(scene: TabletopScene, velocities: Floats, actions: Floats) -> Bools:

@@ -55,15 +55,15 @@ def compile_scene(scene: TabletopScene) -> Any:
         return build_spec(scene).compile()
 
 
-def joint_ids(model: Any, scene: TabletopScene) -> Array:
-    """The ids of the bodies' joints, [O, (x, y, yaw)], with -1 for a round body's yaw.
+def joint_ids(model: Any, scene: TabletopScene, axes: tuple[str, ...] = ("x", "y", "yaw")) -> Array:
+    """The ids of the bodies' joints, [O, axes], with -1 for one that a body lacks, such as a round body's yaw.
 
     Each joint has one degree of freedom, so the ids also index qpos and qvel.
     """
     joint = mujoco.mjtObj.mjOBJ_JOINT
     ids = []
     for name in scene.names:
-        ids.append([mujoco.mj_name2id(model, joint, f"{name}:{axis}") for axis in ("x", "y", "yaw")])
+        ids.append([mujoco.mj_name2id(model, joint, f"{name}:{axis}") for axis in axes])
     return np.array(ids)
 
 
@@ -83,6 +83,12 @@ def build_spec(scene: TabletopScene) -> Any:
             gear=(PUSHER_FORCE, 0, 0, 0, 0, 0),
         )
     return spec
+
+
+def stops(fixture: Fixture, body: TabletopBody) -> bool:
+    """Whether a fixture is in a body's way. A raised one stops only those that are too tall to pass beneath it."""
+    underside = fixture.center[2] - fixture.size[2]
+    return fixture.solid and 2 * body.size[2] > underside
 
 
 def _collider(is_box: bool, size: tuple[float, ...]) -> dict[str, Any]:
@@ -106,8 +112,7 @@ def _add_fixture(spec: Any, fixture: Fixture, bodies: tuple[TabletopBody, ...]) 
     )
     underside = fixture.center[2] - fixture.size[2]
     if underside > 0:
-        # A raised fixture stops only the bodies that are too tall to pass beneath it.
-        too_tall = [index for index, body in enumerate(bodies) if 2 * body.size[2] > underside]
+        too_tall = [index for index, body in enumerate(bodies) if stops(fixture, body)]
         geom.contype = 0
         geom.conaffinity = sum(_body_bit(index) for index in too_tall)
 
