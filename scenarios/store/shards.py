@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,6 +37,7 @@ class Staged(NamedTuple):
 
     actions: Floats  # [frames, A]; an episode's last is NaN
     proprio: Floats  # [frames, P]; as a query gives it
+    chunk_sizes: Array  # [frames]; bytes of each compressed frame
     lengths: Array  # [episodes]; frames
     rejected: Array  # [episodes]; draws
 
@@ -52,6 +53,7 @@ def write_shard(folder: Path, recipe: Recipe, shard: Shard) -> int:
         return len(episodes)
     actions = []
     proprio = []
+    chunk_sizes: list[int] = []
     rejected = []
     with (
         making(folder, staged_file(*shard)) as staged_path,
@@ -69,7 +71,7 @@ def write_shard(folder: Path, recipe: Recipe, shard: Shard) -> int:
             # faster, but its bytes, and so the checksums, differ from run to run.
             chunks = [zlib_ng.compress(frame.data, 1) for frame in frames]
             stage(f"{episode}/chunks", np.frombuffer(b"".join(chunks), np.uint8))
-            stage(f"{episode}/ends", np.cumsum([len(chunk) for chunk in chunks]))
+            chunk_sizes += map(len, chunks)
             branch = case.branches[name]
             actions.append(np.pad(branch.actions, ((0, 1), (0, 0)), constant_values=np.nan))
             proprio.append(kind_of(branch.scene).proprio(branch.scene, branch.clip))
@@ -77,6 +79,7 @@ def write_shard(folder: Path, recipe: Recipe, shard: Shard) -> int:
         staged = Staged(
             actions=np.concatenate(actions),
             proprio=_join(proprio),
+            chunk_sizes=np.array(chunk_sizes),
             lengths=np.array([len(rows) for rows in actions]),
             rejected=np.array(rejected),
         )
@@ -97,12 +100,13 @@ def read_staged(folder: Path, shard: Shard) -> Staged:
         return Staged(*(archive[key] for key in Staged._fields))
 
 
-def staged_frames(folder: Path, recipe: Recipe, shard: Shard) -> Iterator[memoryview]:
+def staged_frames(folder: Path, recipe: Recipe, shard: Shard, staged: Staged) -> Iterator[memoryview]:
     """A shard's compressed frames in order. They are read an episode at a time, since large buffers are slow to map."""
+    sizes = iter(staged.chunk_sizes.tolist())
     with read_archive(folder / staged_file(*shard)) as archive:
-        for episode in shard.episodes(recipe):
+        for episode, length in zip(shard.episodes(recipe), staged.lengths.tolist(), strict=True):
             chunks = archive[f"{episode}/chunks"].data
-            for first, last in pairwise([0, *archive[f"{episode}/ends"].tolist()]):
+            for first, last in pairwise(accumulate(islice(sizes, length), initial=0)):
                 yield chunks[first:last]
 
 

@@ -110,7 +110,8 @@ def _assemble(folder: Path, recipe: Recipe, split: Split, await_shard: Callable[
         for shard in shards_of(recipe, split):
             await_shard()
             staged = read_staged(folder, shard)
-            frame_crcs.append(_append_frames(pixels, staged_frames(folder, recipe, shard), len(staged.actions)))
+            frames = staged_frames(folder, recipe, shard, staged)
+            frame_crcs.append(_append_frames(pixels, frames, len(staged.actions)))
             for name, rows in _columns(staged, shard.episodes(recipe)).items():
                 _append_rows(file, name, rows)
             check()
