@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from wmladder.envs.core.arrays import Floats, Vec2
-from wmladder.envs.core.renderer import Footage, Renderer, Surfaces
+from wmladder.envs.core.renderer import Footage, Renderer, Sight, Surfaces
 from wmladder.envs.core.trajectory import Trajectory
 from wmladder.envs.render import trace
 from wmladder.envs.render.primitives import Primitives
@@ -29,14 +29,10 @@ class RayCaster(Renderer):
         trace.resolve_image(self.stage, self.background)
 
     def film(self, clip: Trajectory) -> Footage:
-        poses = self._poses(clip)
-        frames = np.empty((len(poses), *self._size, 3), np.uint8)
-        counts = np.empty(poses.shape, np.int64)
-        trace.trace_clip(self.stage, self.background, poses, frames, counts)
-        seen = counts[..., trace.SEEN]
-        visible = seen / np.maximum(counts[..., trace.OUTLINE], 1)
-        hidden = (seen == 0) & (counts[..., trace.SHADED] == 0)
-        return Footage(frames, visible, hidden)
+        return self._film(self._poses(clip), len(clip))
+
+    def sight(self, clip: Trajectory) -> Sight:
+        return self._film(self._poses(clip), 0).sight
 
     def surfaces(self, clip: Trajectory) -> Surfaces:
         poses = self._poses(clip)
@@ -48,6 +44,16 @@ class RayCaster(Renderer):
     def memory(self, size: tuple[int, int], count: int) -> float:
         held = self.stage.depth.nbytes + self.stage.paint.nbytes + self.background.nbytes
         return count * held * math.prod(size) / math.prod(self._size)
+
+    def _film(self, poses: Floats, drawn: int) -> Footage:
+        """The sight of poses [T, O, 3], with all of their frames or none."""
+        frames = np.empty((drawn, *self._size, 3), np.uint8)
+        counts = np.empty(poses.shape, np.int64)
+        trace.trace_clip(self.stage, self.background, poses, frames, counts)
+        seen = counts[..., trace.SEEN]
+        visible = seen / np.maximum(counts[..., trace.OUTLINE], 1)
+        hidden = (seen == 0) & (counts[..., trace.SHADED] == 0)
+        return Footage(frames, visible, hidden)
 
     def _static_stage(self, grid: tuple[Vec2, ...]) -> Stage:
         stage = build_stage(self._primitives, self._size, grid)

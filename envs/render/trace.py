@@ -479,9 +479,18 @@ def _copy(source: Array, target: Array) -> None:
         target[i] = source[i]
 
 
+@helper
+def _update_frame(stage: Stage, windows: Array, settled: Array, frames: Array, t: int) -> None:
+    """Resolve frame t, which holds the one before or the background, wherever an unsettled body is or was."""
+    for body in range(len(settled)):
+        if not settled[body]:
+            for time in range(max(t - 1, 0), t + 1):
+                resolve(stage, window_of(windows[time], body, WITH_SHADOW), frames[t])
+
+
 @kernel
 def trace_clip(stage: Stage, background: Array, poses: Array, frames: Array, counts: Array) -> None:
-    """Draw poses [T, O, 3] into frames [T, H, W, 3], with counts [T, O, 3]. Each frame starts as the one before."""
+    """Draw poses [T, O, 3] into frames [T, H, W, 3], with counts [T, O, 3]. If `frames` is empty, only count."""
     length, bodies, _ = poses.shape
     placed = stage.windows[stage.optics.n_static :]
     windows = np.empty((length, *placed.shape), np.int64)
@@ -495,17 +504,13 @@ def trace_clip(stage: Stage, background: Array, poses: Array, frames: Array, cou
             if settled[body]:
                 placed[body] = 0  # off the stage
         trace_bodies(stage, whole_image(stage), counts[t])
-
-        _copy((frames[t - 1] if t else background).reshape(-1), frames[t].reshape(-1))
-        for body in range(bodies):
-            if settled[body]:
-                _copy(counts[t - 1, body], counts[t, body])
-                continue
-            resolve(stage, window_of(windows[t], body, WITH_SHADOW), frames[t])
-            if t:
-                resolve(stage, window_of(windows[t - 1], body, WITH_SHADOW), frames[t])
+        if len(frames):
+            _copy((frames[t - 1] if t else background).reshape(-1), frames[t].reshape(-1))
+            _update_frame(stage, windows, settled, frames, t)
         for body in range(bodies):
             wipe(stage, window_of(placed, body, WITH_SHADOW))
+            if settled[body]:
+                _copy(counts[t - 1, body], counts[t, body])
 
 
 @kernel

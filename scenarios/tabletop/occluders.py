@@ -6,7 +6,7 @@ import numpy as np
 
 from wmladder.envs.tabletop.scene import FRAME_DT
 from wmladder.scenarios.core.case import Branch, require
-from wmladder.scenarios.core.checks import film
+from wmladder.scenarios.core.checks import sight_of
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.tabletop.builder import CORRIDOR_RADIUS
 from wmladder.scenarios.tabletop.generating import CONTEXT
@@ -46,9 +46,9 @@ class Timing:
 def require_hidden(branch: Branch, subject: str, timing: Timing) -> int:
     """Reject the draw unless the subject is seen, wholly hides once, and returns. Return the last scored frame."""
     index = branch.scene.index(subject)
-    footage = film(branch)
-    visible = footage.visible[:, index]  # [T], the share of it that shows
-    hidden_frames = np.flatnonzero(footage.hidden[:, index])
+    sight = sight_of(branch)
+    visible = sight.visible[:, index]  # [T], the share of it that shows
+    hidden_frames = np.flatnonzero(sight.hidden[:, index])
     hides_once = len(hidden_frames) > 0 and (np.diff(hidden_frames) == 1).all()
     require(hides_once, "the subject does not hide exactly once")
     fewest, most = HIDDEN_FRAMES[timing.length]

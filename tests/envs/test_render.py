@@ -134,3 +134,18 @@ def test_without_opengl_the_error_says_what_to_do(tmp_path):
     failed = subprocess.run([*command, "--renderer", "opengl"], env=environment, capture_output=True, text=True)
     assert failed.returncode == 2 and "Use the default renderer" in failed.stderr
     assert subprocess.run(command, env=environment).returncode == 0
+
+
+@pytest.mark.parametrize("name", ["pushing", "branch-plausible", "hidden-stationary-short", "reach"])
+def test_a_clip_is_drawn_as_its_frames_are_one_by_one(name):
+    """A clip skips the bodies that are at rest and alone."""
+    branch = make_case(CaseId(name, 0, split="train")).first
+    absent = np.zeros(branch.clip.positions.shape[:2], bool)
+    absent[5:8, 0] = True
+    clip = branch.clip.without(absent)
+    renderer = open_renderer(branch.scene, (64, 64))
+    whole = renderer.film(clip)
+    for field in ("frames", "visible", "hidden"):
+        singly = [getattr(renderer.film(clip[[time]]), field) for time in range(len(clip))]
+        np.testing.assert_array_equal(getattr(whole, field), np.concatenate(singly))
+    np.testing.assert_array_equal(renderer.sight(clip), whole.sight)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wmladder.scenarios.core.case import Case, require
-from wmladder.scenarios.core.checks import film
+from wmladder.scenarios.core.checks import film, sight_of
 from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import play
@@ -52,5 +52,5 @@ def empty(rng: Draw) -> Case:
     table.keep_clear(lane.at(-0.7, across), lane.at(0.7, across), RADIUS)
     table.add("ball", lane.at(-0.33, across), size=(RADIUS,) * 3, velocity=lane.vector(speed))
     branch = play(table.scene(), idle(CONTEXT - 1 + HORIZON))
-    require(film(branch).visible.min() >= IN_VIEW, "a body is partly hidden")
+    require(sight_of(branch).visible.min() >= IN_VIEW, "a body is partly hidden")
     return Case({MAIN: branch})
