@@ -30,30 +30,46 @@ class BarePhysics:
         self.steps = self.sampled = 0
         self._rng = np.random.default_rng(0)
         self._data = (None, None)
-        advance = TabletopWorld._advance
+        advance, run_recorded, follow = TabletopWorld._advance, TabletopWorld._run_recorded, TabletopWorld.follow
 
-        def watched(world, action):
-            runs = len(world.seeds)
-            self.steps += runs * world._substeps
-            if self._rng.random() < SAMPLED:
-                self._again(world, np.broadcast_to(action, (runs, 2)))
+        def watched_advance(world, action):
+            self._count(world, world._batch.state, np.broadcast_to(action, (len(world.seeds), 2))[:, None])
             advance(world, action)
 
-        TabletopWorld._advance = watched
+        def watched_run(world, plan):
+            self._count(world, world._batch.state, plan.reshape(1, -1, 2))
+            return run_recorded(world, plan)
 
-    def _again(self, world, actions):
+        def watched_follow(world, policy, frames):
+            states = world._batch.state.copy()
+            actions, clip = follow(world, policy, frames)
+            self._count(world, states, actions[None])
+            return actions, clip
+
+        TabletopWorld._advance = watched_advance
+        TabletopWorld._run_recorded = watched_run
+        TabletopWorld.follow = watched_follow
+
+    def _count(self, world, states, plans):
+        """Count the steps of plans [R, K, 2] from states [R, N]."""
+        self.steps += plans.shape[0] * plans.shape[1] * world._substeps
+        if self._rng.random() < SAMPLED:
+            self._again(world, states, plans)
+
+    def _again(self, world, states, plans):
         began, model = time.process_time(), compile_scene(world.scene)
         if self._data[0] is not model:
             self._data = (model, mujoco.MjData(model))
             mujoco.mj_step(model, self._data[1], 5)  # its memory is then warm, as in a long run
         data = self._data[1]
-        for state, action in zip(world._batch.state, actions, strict=True):
+        for state, plan in zip(states, plans, strict=True):
             mujoco.mj_setState(model, data, state, mujoco.mjtState.mjSTATE_INTEGRATION)
-            data.ctrl[:] = action
-            start = time.process_time()
-            mujoco.mj_step(model, data, world._substeps)
-            self.seconds += time.process_time() - start
-            self.sampled += world._substeps
+            for action in plan:
+                data.ctrl[:] = action
+                start = time.process_time()
+                mujoco.mj_step(model, data, world._substeps)
+                self.seconds += time.process_time() - start
+                self.sampled += world._substeps
         self.overhead += time.process_time() - began
 
     def during(self, work):

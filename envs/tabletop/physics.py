@@ -6,6 +6,7 @@ a vertical joint and one foot, which carries its weight.
 """
 
 import math
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any
 
@@ -45,14 +46,29 @@ def yaw_quaternion(yaw: float) -> tuple[float, float, float, float]:
     return (math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2))
 
 
-@lru_cache(maxsize=8)
+@dataclass(frozen=True)
+class _Physics:
+    """A scene, equal to any other that differs only in its looks, its zones, or its bodies' first poses and rates."""
+
+    scene: TabletopScene = field(compare=False)
+    bodies: tuple[object, ...]
+    fixtures: tuple[Fixture, ...]
+
+
 def compile_scene(scene: TabletopScene) -> Any:
     """Return the scene's `MjModel`, which is shared and must not be edited.
 
     Joints are named `<body>:x`, `<body>:y` and (for boxes) `<body>:yaw`, and are zero at the origin.
     """
+    bodies = tuple((body.name, body.shape, body.size, body.mass, body.friction) for body in scene.bodies)
+    fixtures = tuple(fixture for fixture in scene.fixtures if fixture.solid)
+    return _compile(_Physics(scene, bodies, fixtures))
+
+
+@lru_cache(maxsize=8)
+def _compile(physics: _Physics) -> Any:
     with quiet_log(console=True):
-        return build_spec(scene).compile()
+        return build_spec(physics.scene).compile()
 
 
 def joint_ids(model: Any, scene: TabletopScene, axes: tuple[str, ...] = ("x", "y", "yaw")) -> Array:

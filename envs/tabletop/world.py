@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+import mujoco
 import numpy as np
 from mujoco.batch import Batch
 from numpy.typing import ArrayLike
@@ -14,8 +15,11 @@ from wmladder.envs.core.trajectory import Trajectory
 from wmladder.envs.core.world import World
 from wmladder.envs.tabletop.physics import compile_scene, joint_ids
 from wmladder.envs.tabletop.planar import from_planar
+from wmladder.envs.tabletop.recent_steps import MOST_FRAMES, Stretch, remember
 from wmladder.envs.tabletop.scene import ACTIONS, FRAME_DT, TabletopScene
 from wmladder.envs.tabletop.zones import zone_forces
+
+MOTION = int(mujoco.mjtState.mjSTATE_QPOS) | int(mujoco.mjtState.mjSTATE_QVEL)
 
 
 class TabletopWorld(World):
@@ -29,6 +33,7 @@ class TabletopWorld(World):
         self._batch = Batch(model, len(self.seeds), nthread=1)
         views = state_views(self._batch, "QPOS", "QVEL", "CTRL", "QFRC_APPLIED")
         self._qpos, self._qvel, self._ctrl, self._force = views
+        self._is_plain = len(self.seeds) == 1 and not scene.zones  # then its steps are recorded
         self._joints = joint_ids(model, scene)
         self._has_joint = self._joints >= 0
         poses = np.array([(*body.position, body.yaw) for body in scene.bodies])
@@ -63,6 +68,8 @@ class TabletopWorld(World):
     def run(self, actions: ArrayLike) -> Trajectory:
         plan = ACTIONS.checked(actions, len(self.seeds), frames=True)
         frames = plan.shape[-2]
+        if self._is_plain and 0 < frames <= MOST_FRAMES:
+            return self._run_recorded(plan)[None]
         qpos = np.empty((len(self.seeds), frames, self._qpos.shape[1]))
         qvel = np.empty_like(qpos)
         with quiet_log(), untimed():
@@ -74,21 +81,22 @@ class TabletopWorld(World):
         return from_planar(self.scene, self._by_body(qpos), self._by_body(qvel))
 
     def follow(self, policy: Callable[[Floats], Floats], frames: int) -> tuple[Floats, Trajectory]:
-        """Let a policy act on the first run's places [O, 2]. Returns its actions [K, 2] and that run's frames [K]."""
+        """Let a policy act on the bodies' places [O, 2], in a world of one run and no zones.
+
+        Returns its actions [K, 2], and the frames that follow, [K].
+        """
+        assert self._is_plain
         actions = np.empty((frames, ACTIONS.size), np.float32)
-        qpos = np.empty((frames, self._qpos.shape[1]))
-        qvel = np.empty_like(qpos)
-        first_run = self._qpos[0]
+        motion = self._begin_motion(frames)
+        by_frame = motion[1:].reshape(frames, 1, self._substeps, -1)
+        qpos = self._qpos[0]
         sliders = self._joints[:, :2].copy()
         with quiet_log(), untimed():
             for frame in range(frames):
-                actions[frame] = policy(first_run[sliders])
-                self._advance(actions[frame])
-                qpos[frame] = first_run
-                qvel[frame] = self._qvel[0]
-        ACTIONS.checked(actions, len(self.seeds), frames=True)
-        require_no_warning(self._batch, self.frame)
-        return actions, from_planar(self.scene, self._by_body(qpos), self._by_body(qvel))
+                actions[frame] = policy(qpos[sliders])
+                self._ctrl[:] = actions[frame]
+                self._batch.rollout(self._substeps, record=[MOTION], out={MOTION: by_frame[frame]})
+        return ACTIONS.checked(actions, 1, frames=True), self._end_motion(motion)
 
     def save_state(self, run: int) -> Floats:
         return np.array(self._batch.state[run])
@@ -96,6 +104,32 @@ class TabletopWorld(World):
     def load_state(self, state: Floats) -> None:
         self._batch.state[:] = state
         self._batch.warning[:] = 0
+
+    def _run_recorded(self, plan: Floats) -> Trajectory:
+        """Take all steps of the one run in one call."""
+        motion = self._begin_motion(plan.shape[-2])
+        controls = plan.repeat(self._substeps, axis=-2)
+        with quiet_log(), untimed():
+            self._batch.rollout(len(motion) - 1, controls, record=[MOTION], out={MOTION: motion[None, 1:]})
+        return self._end_motion(motion)
+
+    def _begin_motion(self, frames: int) -> Floats:
+        """An array for the one run's qpos and qvel, now and after each step: [1 + steps, 2 * joints]."""
+        motion = np.empty((1 + frames * self._substeps, 2 * self._qpos.shape[1]))
+        motion[0] = np.concatenate([self._qpos[0], self._qvel[0]])
+        return motion
+
+    def _end_motion(self, motion: Floats) -> Trajectory:
+        """Remember the steps that were recorded, and return the frames [K] among them."""
+        frames = (len(motion) - 1) // self._substeps
+        first_frame = self.frame
+        self.frame += frames
+        require_no_warning(self._batch, self.frame)
+        joints = self._qpos.shape[1]
+        poses = self._by_body(motion[:: self._substeps, :joints])
+        rates = self._by_body(motion[:: self._substeps, joints:])
+        remember(Stretch(self.scene, first_frame, poses, motion[:-1, :joints].reshape(frames, -1, joints)))
+        return from_planar(self.scene, poses[1:], rates[1:])
 
     def _by_body(self, values: Floats) -> Floats:
         """Arrange joint values [..., joints] as [..., O, 3], with zero for a round body's yaw."""

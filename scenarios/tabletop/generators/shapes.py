@@ -120,8 +120,10 @@ def null_change(rng: Draw, kind: str) -> Case:
     table.add_fixtures(_flat_face(table, lane, ball))
     distractor = table.add_distractor()
     scene = table.scene()
+    change = Change(kind, "sight", null=True)
     if kind == "recolor":
-        changed = scene.with_body("ball", color=table.spare_color())
-    else:
-        changed = scene.with_body("distractor", position=table.free_spot(distractor.reach))
-    return play_pair(scene, changed, Change(kind, "sight", null=True))
+        base = play(scene, idle(CONTEXT - 1 + HORIZON))
+        recolored = replace(base, scene=scene.with_body("ball", color=table.spare_color()))
+        return changed_pair(base, recolored, "ball", change)
+    moved = scene.with_body("distractor", position=table.free_spot(distractor.reach))
+    return play_pair(scene, moved, change)
