@@ -6,16 +6,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from isal import isal_zlib
+
 from wmladder.envs.core.errors import InputError
 from wmladder.scenarios.runtime.files import claim_folder, remove_partial_files, whole_file
 from wmladder.scenarios.runtime.json_files import decoding, read_json, write_checked_json
 from wmladder.scenarios.runtime.provenance import differences, versions
 from wmladder.scenarios.store.layout import STARTED, UNFINISHED, WORK_FILE, receipt_file
-from wmladder.scenarios.store.manifest import FORMAT, MANIFEST, ORIGINS, check_dataset, read_manifest_alone, sha256_of
+from wmladder.scenarios.store.manifest import FORMAT, MANIFEST, ORIGINS, check_dataset, read_manifest_alone
 from wmladder.scenarios.store.origins import Origins
 
 WORLD = "outside"  # the setting that holds any world but the tabletop
 LISTED_DIFFERENCES = 4  # settings that an error names, at most
+READ_BYTES = 2**16  # at a time, for a checksum
 START_AFRESH = "choose another folder, or delete this one and begin again"
 
 
@@ -54,15 +57,24 @@ def making(folder: Path, name: str) -> Iterator[Path]:
     with whole_file(folder / name) as partial:
         yield partial
         (folder / UNFINISHED).mkdir(exist_ok=True)
-        (folder / receipt_file(name)).write_bytes(sha256_of(partial).encode())
+        (folder / receipt_file(name)).write_bytes(_receipt_for(partial))
 
 
 def is_made(folder: Path, name: str) -> bool:
     """Say whether a file is just as `making` left it. If not, it is to be made again."""
     try:
-        return (folder / receipt_file(name)).read_bytes() == sha256_of(folder / name).encode()
+        return (folder / receipt_file(name)).read_bytes() == _receipt_for(folder / name)
     except OSError:
         return False
+
+
+def _receipt_for(path: Path) -> bytes:
+    """A file's length and CRC-32. They are enough to show an accident, and cost far less than a SHA-256."""
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(READ_BYTES):
+            checksum = isal_zlib.crc32(block, checksum)
+        return f"{file.tell()} {checksum:08x}".encode()
 
 
 def _read_started(folder: Path) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from zlib_ng import zlib_ng
 
 from wmladder.envs.core.arrays import Array, Floats, Frames
 from wmladder.envs.core.kinds import kind_of, shared_renderer
+from wmladder.envs.core.trajectory import Trajectory
 from wmladder.scenarios.core.case import Case
 from wmladder.scenarios.core.drawing import make_case
 from wmladder.scenarios.core.seeds import Split
@@ -64,7 +65,9 @@ def write_shard(folder: Path, recipe: Recipe, shard: Shard) -> int:
         for episode in episodes:
             case = make_case(recipe.case_id(shard.split, episode))
             name = list(case.branches)[case.id.index % len(case.branches)]
-            frames, truth = _film_episode(recipe, case, name)
+            branch = case.branches[name]
+            clip = branch.clip
+            frames, truth = _film_episode(recipe, case, name, clip)
             for key, value in truth.items():
                 add(f"{episode}/{key}", value)
             # These are HDF5's own gzip chunks, made here so that workers share the compressing. ISA-L is
@@ -72,9 +75,8 @@ def write_shard(folder: Path, recipe: Recipe, shard: Shard) -> int:
             chunks = [zlib_ng.compress(frame.data, 1) for frame in frames]
             stage(f"{episode}/chunks", np.frombuffer(b"".join(chunks), np.uint8))
             chunk_sizes += map(len, chunks)
-            branch = case.branches[name]
-            actions.append(np.pad(branch.actions, ((0, 1), (0, 0)), constant_values=np.nan))
-            proprio.append(kind_of(branch.scene).proprio(branch.scene, branch.clip))
+            actions.append(np.concatenate([branch.actions, np.full_like(branch.actions[:1], np.nan)]))
+            proprio.append(kind_of(branch.scene).proprio(branch.scene, clip))
             rejected.append(len(case.rejected))
         staged = Staged(
             actions=np.concatenate(actions),
@@ -91,8 +93,12 @@ def write_shard(folder: Path, recipe: Recipe, shard: Shard) -> int:
 def _join(proprio: list[Floats]) -> Floats:
     """Join episodes' rows. Scenes may differ in how many bodies are driven, so short rows end in NaN."""
     width = max(rows.shape[1] for rows in proprio)
-    padded = [np.pad(rows, ((0, 0), (0, width - rows.shape[1])), constant_values=np.nan) for rows in proprio]
-    return np.concatenate(padded).astype(np.float32)
+    joined = np.full((sum(map(len, proprio)), width), np.nan, np.float32)
+    start = 0
+    for rows in proprio:
+        joined[start : start + len(rows), : rows.shape[1]] = rows
+        start += len(rows)
+    return joined
 
 
 def read_staged(folder: Path, shard: Shard) -> Staged:
@@ -110,11 +116,9 @@ def staged_frames(folder: Path, recipe: Recipe, shard: Shard, staged: Staged) ->
                 yield chunks[first:last]
 
 
-def _film_episode(recipe: Recipe, case: Case, name: str) -> tuple[Frames, dict[str, Any]]:
+def _film_episode(recipe: Recipe, case: Case, name: str, clip: Trajectory) -> tuple[Frames, dict[str, Any]]:
     """The frames of one branch of a case, and all else that is stored of it."""
-    branch = case.branches[name]
-    clip = branch.clip
-    renderer = shared_renderer(branch.scene, recipe.sides)
+    renderer = shared_renderer(case.branches[name].scene, recipe.sides)
     footage = renderer.film(clip)
     truth = encode_truth(case, name, clip, footage.sight)
     if recipe.masks or recipe.depth:
