@@ -10,7 +10,7 @@ import os
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from wmladder.envs.core.kinds import decode_scene
@@ -25,6 +25,7 @@ import numpy as np
 import psutil
 
 import wmladder
+from wmladder.envs.core.mujoco_timers import untimed
 from wmladder.envs.render.raycast import RayCaster
 from wmladder.envs.tabletop.physics import compile_scene, joint_ids
 from wmladder.envs.tabletop.scene import FRAME_DT
@@ -32,6 +33,7 @@ from wmladder.envs.tabletop.visual import pose_bodies, visual_spec
 
 SIZE = (128, 128)
 ROUNDS = 6
+TUNED = "mujoco.Renderer loop, tuned"
 
 
 class Clock:
@@ -175,7 +177,10 @@ def ours(folder, episodes, workers, clock, seed=0):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--episodes", type=int, default=2400)
-    count = parser.parse_args().episodes
+    parser.add_argument("--short", action="store_true", help="only one worker, bare stepping and the tuned loop")
+    parser.add_argument("--untimed", action="store_true", help="stop MuJoCo's profiler in bare stepping too")
+    arguments = parser.parse_args()
+    count = arguments.episodes
     clocks = {name: Clock() for name in ("wmladder, to disk", "wmladder, two workers", "bare MuJoCo stepping")}
     one, two, physics = clocks.values()
     with tempfile.TemporaryDirectory() as scratch:
@@ -183,14 +188,19 @@ def main():
         for seed in range(ROUNDS):  # in turns, since a machine's speed drifts
             ours(Path(scratch, str(seed)), count // ROUNDS, 1, one, seed)
             dataset = wmladder.load(Path(scratch, str(seed)))
-            bare(map(Stepper, dataset), physics)
-        ours(Path(scratch, "two"), count, 2, two)
+            with untimed() if arguments.untimed else nullcontext():
+                bare(map(Stepper, dataset), physics)
         others = {
-            "mujoco.Renderer loop, tuned": (lambda *given: plain_loop(*given, tuned=True), 24, "mujoco"),
+            TUNED: (lambda *given: plain_loop(*given, tuned=True), 24, "mujoco"),
             "mujoco.Renderer loop, stock": (lambda *given: plain_loop(*given, tuned=False), 3, "mujoco"),
             "MuJoCo Warp's renderer": (warp_loop, 8, "mujoco_warp"),
             "stable-worldmodel's collection": (collection, 72, "stable_worldmodel"),
         }
+        if arguments.short:
+            others = {TUNED: others[TUNED]}
+            del clocks["wmladder, two workers"]
+        else:
+            ours(Path(scratch, "two"), count, 2, two)
         for name, (run, episodes, module) in others.items():
             if importlib.util.find_spec(module):
                 run([Stepper(episode) for episode in dataset[:episodes]], clocks.setdefault(name, Clock()))
@@ -200,7 +210,8 @@ def main():
     for name, clock in clocks.items():
         ratio = clock.rates[0] / one.rates[0]
         print(f"{name:32}{clock.rates[0]:22,.0f}{clock.rates[1]:12,.0f}{ratio:24.2f}{1 / ratio:16.2f}")
-    print(f"two workers give {two.rates[1] / one.rates[1]:.2f} times one")
+    if not arguments.short:
+        print(f"two workers give {two.rates[1] / one.rates[1]:.2f} times one")
 
 
 if __name__ == "__main__":
