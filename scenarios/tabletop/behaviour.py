@@ -82,22 +82,35 @@ class BlindChaser:
         return action
 
 
-def follow(scene: TabletopScene, policy: Callable[[Floats], Floats], horizon: int) -> Branch:
-    """Simulate a policy that watches the bodies' places [O, 2].
+class Chase:
+    """A run under a policy that watches the bodies' places [O, 2].
 
-    Unless an object moves in the first predicted frame, the draw is rejected, before the rest is simulated.
+    It is simulated only as far as it is asked for, so that a draw can be rejected early. The draw is rejected at once
+    unless an object moves in the first predicted frame.
     """
-    world = TabletopWorld(scene)
-    start = world.now()[0]
-    past_actions, history = world.follow(policy, CONTEXT - 1)
-    snapshot = world.snapshot()
-    first_action, first = world.follow(policy, 1)
-    object_steps = first.positions[0, 1:, :2] - history.positions[-1, 1:, :2]
-    require(np.linalg.norm(object_steps, axis=-1).max() > MIN_STEP, "no object moves in the first step")
-    later_actions, later = world.follow(policy, horizon - 1)
-    actions = np.concatenate([past_actions, first_action, later_actions])
-    clip = Trajectory.concatenate([start, history, first, later])
-    return Branch(scene, actions, clip[:CONTEXT], clip[None, CONTEXT:], snapshot)
+
+    def __init__(self, scene: TabletopScene, policy: Callable[[Floats], Floats]) -> None:
+        self._policy = policy
+        self._world = TabletopWorld(scene)
+        self._actions: list[Floats] = []
+        self._parts = [self._world.now()[0]]
+        history = self._extend(CONTEXT - 1)
+        self._snapshot = self._world.snapshot()
+        object_steps = self._extend(1).positions[0, 1:, :2] - history.positions[-1, 1:, :2]
+        require(np.linalg.norm(object_steps, axis=-1).max() > MIN_STEP, "no object moves in the first step")
+
+    def until(self, horizon: int) -> Branch:
+        """Go on to a later horizon, in predicted frames, and return the branch so far."""
+        self._extend(CONTEXT - 1 + horizon - self._world.frame)
+        actions = np.concatenate(self._actions)
+        clip = Trajectory.concatenate(self._parts)
+        return Branch(self._world.scene, actions, clip[:CONTEXT], clip[None, CONTEXT:], self._snapshot)
+
+    def _extend(self, frames: int) -> Trajectory:
+        actions, part = self._world.follow(self._policy, frames)
+        self._actions.append(actions)
+        self._parts.append(part)
+        return part
 
 
 def exploring(rng: Draw, scene: TabletopScene, goal: Goal) -> Floats:

@@ -18,7 +18,7 @@ from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import first_step, history, play
 from wmladder.scenarios.core.tags import SEEN, SHIFTED
 from wmladder.scenarios.tabletop import shifts
-from wmladder.scenarios.tabletop.behaviour import BlindChaser, follow
+from wmladder.scenarios.tabletop.behaviour import BlindChaser, Chase
 from wmladder.scenarios.tabletop.builder import BODY_RADII, WALL_HALF_WIDTH, Tabletop, on_table, random_velocity
 from wmladder.scenarios.tabletop.generating import CONTEXT, LONG_HORIZON, idle, tabletop_scenario
 from wmladder.scenarios.tabletop.generators import passive, pushing
@@ -91,8 +91,9 @@ def blind_pushing(rng: Draw, resting: int = 0, radii: tuple[float, float] = BODY
     shapes: list[BodyShape] = [pushing.RESTING_SHAPES[index] for index in rng.permutation(len(pushing.RESTING_SHAPES))]
     for shape in shapes[: resting or rng.integers(1, 4)]:
         table.add(shape)
-    branch = follow(table.scene(), BlindChaser(rng), LONG_HORIZON)
-    require(_deflected_soon(branch)[1], "a ball meets nothing soon")
+    chase = Chase(table.scene(), BlindChaser(rng))
+    require(_deflected_soon(chase.until(SOON))[1], "a ball meets nothing soon")
+    branch = chase.until(LONG_HORIZON)
     require(keeps_moving(branch), "motion ends before the last quarter")
     return Case({MAIN: branch})
 

@@ -7,7 +7,7 @@ from wmladder.scenarios.core.ids import MAIN
 from wmladder.scenarios.core.seeds import Draw
 from wmladder.scenarios.core.simulate import first_step
 from wmladder.scenarios.core.tags import SEEN
-from wmladder.scenarios.tabletop.behaviour import Chaser, follow
+from wmladder.scenarios.tabletop.behaviour import Chase, Chaser
 from wmladder.scenarios.tabletop.builder import Tabletop, random_velocity
 from wmladder.scenarios.tabletop.generating import LONG_HORIZON, tabletop_scenario
 
@@ -25,7 +25,7 @@ def pushing(rng: Draw) -> Case:
     count = rng.integers(1, 4)
     for index in order[:count]:
         table.add(RESTING_SHAPES[index])
-    branch = follow(table.scene(), Chaser(rng), LONG_HORIZON)
+    branch = Chase(table.scene(), Chaser(rng)).until(LONG_HORIZON)
     require(keeps_moving(branch), "motion ends before the last quarter")
     return Case({MAIN: branch})
 
