@@ -14,6 +14,7 @@ from wmladder.envs.core.actions import ActionSpace
 from wmladder.envs.core.arrays import Floats
 from wmladder.envs.core.errors import InputError, SimulationError, unknown
 from wmladder.envs.core.mujoco_log import quiet_log
+from wmladder.envs.core.mujoco_timers import untimed
 from wmladder.envs.tasks.actuators import Servo, target_controls
 from wmladder.envs.tasks.digest import task_digest
 from wmladder.envs.tasks.parts import Part, find_parts
@@ -107,7 +108,7 @@ class Simulator(ABC):
         """Hold an action, and return the sum of the rewards."""
         counts = self.data.warning.number
         counts[:] = 0  # those of an earlier state say nothing of this one
-        with self.simulating():
+        with self.simulating(), untimed():
             reward = self._steps(action, repeat)
         if counts.any():
             kinds = [mujoco.mjtWarning(int(kind)).name for kind in np.flatnonzero(counts)]
