@@ -32,19 +32,22 @@ def least_gaps(scene: TabletopScene, poses: Floats) -> Floats:
     """
     count = len(scene.bodies)
     solid = [index for index, body in enumerate(scene.bodies) if body.shape != "roof"]
-    shapes = [(body.oblong, *body.size[:2], 0, 0, 0) for body in scene.bodies]
+    shapes = [(body.oblong, *body.size[:2], 0.0, 0.0, 0.0) for body in scene.bodies]
     pairs = [(index, index) for index in solid] + list(combinations(solid, 2))
     for fixture in scene.fixtures:
         pairs += [(index, len(shapes)) for index in solid if stops(fixture, scene.bodies[index])]
         shapes.append((fixture.shape == "box", *fixture.size[:2], *fixture.center[:2], fixture.yaw))
     gaps = np.full((len(poses), count, count), np.inf)
     _find_gaps(np.array(shapes, float), np.array(pairs), np.ascontiguousarray(poses), gaps)
-    return np.minimum(gaps, gaps.swapaxes(1, 2))
+    return np.asarray(np.minimum(gaps, gaps.swapaxes(1, 2)))
 
 
 @kernel
 def _find_gaps(shapes: Floats, pairs: Array, poses: Floats, gaps: Floats) -> None:
-    """Lower `gaps` for pairs of shapes, of which the first is a body. A body paired with itself meets the walls."""
+    """Lower `gaps` for pairs of shapes, of which the first is a body. A body paired with itself meets the walls.
+
+    Shapes are [O + fixtures, (is_box, half_x, half_y, x, y, yaw)].
+    """
     bodies = poses.shape[2]
     colliders = [_collider(shape, shape[3], shape[4], 0.0, shape[5]) for shape in shapes]
     for stretch in range(poses.shape[0]):

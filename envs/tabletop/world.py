@@ -23,7 +23,10 @@ MOTION = int(mujoco.mjtState.mjSTATE_QPOS) | int(mujoco.mjtState.mjSTATE_QVEL)
 
 
 class TabletopWorld(World):
-    """Its state is MuJoCo's mjSTATE_INTEGRATION, which includes the solver's warm start."""
+    """Its state is MuJoCo's mjSTATE_INTEGRATION, which includes the solver's warm start.
+
+    A world of one run and no zones records every step, for `recent_steps.py`.
+    """
 
     def __init__(self, scene: TabletopScene, seeds: Sequence[int] = (0,)) -> None:
         super().__init__(seeds)
@@ -33,7 +36,7 @@ class TabletopWorld(World):
         self._batch = Batch(model, len(self.seeds), nthread=1)
         views = state_views(self._batch, "QPOS", "QVEL", "CTRL", "QFRC_APPLIED")
         self._qpos, self._qvel, self._ctrl, self._force = views
-        self._is_plain = len(self.seeds) == 1 and not scene.zones  # then its steps are recorded
+        self._records = len(self.seeds) == 1 and not scene.zones
         self._joints = joint_ids(model, scene)
         self._has_joint = self._joints >= 0
         poses = np.array([(*body.position, body.yaw) for body in scene.bodies])
@@ -68,7 +71,7 @@ class TabletopWorld(World):
     def run(self, actions: ArrayLike) -> Trajectory:
         plan = ACTIONS.checked(actions, len(self.seeds), frames=True)
         frames = plan.shape[-2]
-        if self._is_plain and 0 < frames <= MOST_FRAMES:
+        if self._records and 0 < frames <= MOST_FRAMES:
             return self._run_recorded(plan)[None]
         qpos = np.empty((len(self.seeds), frames, self._qpos.shape[1]))
         qvel = np.empty_like(qpos)
@@ -85,7 +88,7 @@ class TabletopWorld(World):
 
         Returns its actions [K, 2], and the frames that follow, [K].
         """
-        assert self._is_plain
+        assert self._records
         actions = np.empty((frames, ACTIONS.size), np.float32)
         motion = self._begin_motion(frames)
         by_frame = motion[1:].reshape(frames, 1, self._substeps, -1)
