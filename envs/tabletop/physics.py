@@ -6,6 +6,7 @@ a vertical joint and one foot, which carries its weight.
 """
 
 import math
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any
 
@@ -45,25 +46,40 @@ def yaw_quaternion(yaw: float) -> tuple[float, float, float, float]:
     return (math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2))
 
 
-@lru_cache(maxsize=8)
+@dataclass(frozen=True)
+class _Physics:
+    """A scene, equal to any other that differs only in its looks, its zones, or its bodies' first poses and rates."""
+
+    scene: TabletopScene = field(compare=False)
+    bodies: tuple[object, ...]
+    fixtures: tuple[Fixture, ...]
+
+
 def compile_scene(scene: TabletopScene) -> Any:
     """Return the scene's `MjModel`, which is shared and must not be edited.
 
     Joints are named `<body>:x`, `<body>:y` and (for boxes) `<body>:yaw`, and are zero at the origin.
     """
+    bodies = tuple((body.name, body.shape, body.size, body.mass, body.friction) for body in scene.bodies)
+    fixtures = tuple(fixture for fixture in scene.fixtures if fixture.solid)
+    return _compile(_Physics(scene, bodies, fixtures))
+
+
+@lru_cache(maxsize=8)
+def _compile(physics: _Physics) -> Any:
     with quiet_log(console=True):
-        return build_spec(scene).compile()
+        return build_spec(physics.scene).compile()
 
 
-def joint_ids(model: Any, scene: TabletopScene) -> Array:
-    """The ids of the bodies' joints, [O, (x, y, yaw)], with -1 for a round body's yaw.
+def joint_ids(model: Any, scene: TabletopScene, axes: tuple[str, ...] = ("x", "y", "yaw")) -> Array:
+    """The ids of the bodies' joints, [O, axes], with -1 for one that a body lacks, such as a round body's yaw.
 
     Each joint has one degree of freedom, so the ids also index qpos and qvel.
     """
     joint = mujoco.mjtObj.mjOBJ_JOINT
     ids = []
     for name in scene.names:
-        ids.append([mujoco.mj_name2id(model, joint, f"{name}:{axis}") for axis in ("x", "y", "yaw")])
+        ids.append([mujoco.mj_name2id(model, joint, f"{name}:{axis}") for axis in axes])
     return np.array(ids)
 
 
@@ -83,6 +99,12 @@ def build_spec(scene: TabletopScene) -> Any:
             gear=(PUSHER_FORCE, 0, 0, 0, 0, 0),
         )
     return spec
+
+
+def stops(fixture: Fixture, body: TabletopBody) -> bool:
+    """Whether a fixture is in a body's way. A raised one stops only those that are too tall to pass beneath it."""
+    underside = fixture.center[2] - fixture.size[2]
+    return fixture.solid and 2 * body.size[2] > underside
 
 
 def _collider(is_box: bool, size: tuple[float, ...]) -> dict[str, Any]:
@@ -106,8 +128,7 @@ def _add_fixture(spec: Any, fixture: Fixture, bodies: tuple[TabletopBody, ...]) 
     )
     underside = fixture.center[2] - fixture.size[2]
     if underside > 0:
-        # A raised fixture stops only the bodies that are too tall to pass beneath it.
-        too_tall = [index for index, body in enumerate(bodies) if 2 * body.size[2] > underside]
+        too_tall = [index for index, body in enumerate(bodies) if stops(fixture, body)]
         geom.contype = 0
         geom.conaffinity = sum(_body_bit(index) for index in too_tall)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from zlib_ng import zlib_ng
 
 from wmladder.envs.core.arrays import Array, Floats, Frames
 from wmladder.envs.core.kinds import kind_of, shared_renderer
+from wmladder.envs.core.trajectory import Trajectory
 from wmladder.scenarios.core.case import Case
 from wmladder.scenarios.core.drawing import make_case
 from wmladder.scenarios.core.seeds import Split
@@ -37,6 +38,7 @@ class Staged(NamedTuple):
 
     actions: Floats  # [frames, A]; an episode's last is NaN
     proprio: Floats  # [frames, P]; as a query gives it
+    chunk_sizes: Array  # [frames]; bytes of each compressed frame
     lengths: Array  # [episodes]; frames
     rejected: Array  # [episodes]; draws
 
@@ -52,6 +54,7 @@ def write_shard(folder: Path, recipe: Recipe, shard: Shard) -> int:
         return len(episodes)
     actions = []
     proprio = []
+    chunk_sizes: list[int] = []
     rejected = []
     with (
         making(folder, staged_file(*shard)) as staged_path,
@@ -62,21 +65,23 @@ def write_shard(folder: Path, recipe: Recipe, shard: Shard) -> int:
         for episode in episodes:
             case = make_case(recipe.case_id(shard.split, episode))
             name = list(case.branches)[case.id.index % len(case.branches)]
-            frames, truth = _film_episode(recipe, case, name)
+            branch = case.branches[name]
+            clip = branch.clip
+            frames, truth = _film_episode(recipe, case, name, clip)
             for key, value in truth.items():
                 add(f"{episode}/{key}", value)
             # These are HDF5's own gzip chunks, made here so that workers share the compressing. ISA-L is
             # faster, but its bytes, and so the checksums, differ from run to run.
             chunks = [zlib_ng.compress(frame.data, 1) for frame in frames]
             stage(f"{episode}/chunks", np.frombuffer(b"".join(chunks), np.uint8))
-            stage(f"{episode}/ends", np.cumsum([len(chunk) for chunk in chunks]))
-            branch = case.branches[name]
-            actions.append(np.pad(branch.actions, ((0, 1), (0, 0)), constant_values=np.nan))
-            proprio.append(kind_of(branch.scene).proprio(branch.scene, branch.clip))
+            chunk_sizes += map(len, chunks)
+            actions.append(np.concatenate([branch.actions, np.full_like(branch.actions[:1], np.nan)]))
+            proprio.append(kind_of(branch.scene).proprio(branch.scene, clip))
             rejected.append(len(case.rejected))
         staged = Staged(
             actions=np.concatenate(actions),
             proprio=_join(proprio),
+            chunk_sizes=np.array(chunk_sizes),
             lengths=np.array([len(rows) for rows in actions]),
             rejected=np.array(rejected),
         )
@@ -88,8 +93,12 @@ def write_shard(folder: Path, recipe: Recipe, shard: Shard) -> int:
 def _join(proprio: list[Floats]) -> Floats:
     """Join episodes' rows. Scenes may differ in how many bodies are driven, so short rows end in NaN."""
     width = max(rows.shape[1] for rows in proprio)
-    padded = [np.pad(rows, ((0, 0), (0, width - rows.shape[1])), constant_values=np.nan) for rows in proprio]
-    return np.concatenate(padded).astype(np.float32)
+    joined = np.full((sum(map(len, proprio)), width), np.nan, np.float32)
+    start = 0
+    for rows in proprio:
+        joined[start : start + len(rows), : rows.shape[1]] = rows
+        start += len(rows)
+    return joined
 
 
 def read_staged(folder: Path, shard: Shard) -> Staged:
@@ -97,20 +106,19 @@ def read_staged(folder: Path, shard: Shard) -> Staged:
         return Staged(*(archive[key] for key in Staged._fields))
 
 
-def staged_frames(folder: Path, recipe: Recipe, shard: Shard) -> Iterator[memoryview]:
+def staged_frames(folder: Path, recipe: Recipe, shard: Shard, staged: Staged) -> Iterator[memoryview]:
     """A shard's compressed frames in order. They are read an episode at a time, since large buffers are slow to map."""
+    sizes = iter(staged.chunk_sizes.tolist())
     with read_archive(folder / staged_file(*shard)) as archive:
-        for episode in shard.episodes(recipe):
+        for episode, length in zip(shard.episodes(recipe), staged.lengths.tolist(), strict=True):
             chunks = archive[f"{episode}/chunks"].data
-            for first, last in pairwise([0, *archive[f"{episode}/ends"].tolist()]):
+            for first, last in pairwise(accumulate(islice(sizes, length), initial=0)):
                 yield chunks[first:last]
 
 
-def _film_episode(recipe: Recipe, case: Case, name: str) -> tuple[Frames, dict[str, Any]]:
+def _film_episode(recipe: Recipe, case: Case, name: str, clip: Trajectory) -> tuple[Frames, dict[str, Any]]:
     """The frames of one branch of a case, and all else that is stored of it."""
-    branch = case.branches[name]
-    clip = branch.clip
-    renderer = shared_renderer(branch.scene, recipe.sides)
+    renderer = shared_renderer(case.branches[name].scene, recipe.sides)
     footage = renderer.film(clip)
     truth = encode_truth(case, name, clip, footage.sight)
     if recipe.masks or recipe.depth:
