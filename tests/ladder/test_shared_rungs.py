@@ -139,7 +139,7 @@ def test_no_code_but_a_rungs_own_reads_its_own_thresholds():
     code_of = {number: {module, *graph.find_upstream_modules(module)} for number, module in modules.items()}
     sources = {}
     for path in [*ROOT.glob("ladder/**/*.py"), *ROOT.glob("scenarios/**/*.py")]:
-        if not {"checks", "selftest"} & set(path.parent.relative_to(ROOT).parts):  # these give no run's numbers
+        if not {"checks", "diagnosis", "selftest"} & set(path.parent.relative_to(ROOT).parts):  # no rung's numbers
             sources[".".join(["wmladder", *path.relative_to(ROOT).with_suffix("").parts])] = path.read_text()
     for number, on_latents in latent.LATENT_RUNGS.items():  # one module has each rung's conditions on that track
         conditions = inspect.getsource(on_latents.conditions)
