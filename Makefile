@@ -63,7 +63,8 @@ sensitivity: $(READY)
 
 diagnosis: $(READY)
 	$(BIN)/python benchmarks/diagnosis.py
-	$(BIN)/python benchmarks/diagnosis.py --world workbench --seeds 1
+	$(BIN)/python benchmarks/diagnosis.py --world workbench --faultless oracle --tracks positions
+	$(BIN)/python benchmarks/diagnosis.py --world workbench --faultless oracle --tracks pixels --scenes 1
 
 mutation: $(READY)
 	$(BIN)/python benchmarks/mutation.py

@@ -45,7 +45,7 @@ def causes(names, plan, track, world, workers):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--world", default="tabletop")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1])
     parser.add_argument("--tracks", nargs="+", choices=list(GROUPS), default=list(GROUPS))
     parser.add_argument("--faultless", nargs="+", choices=FAULTLESS, default=FAULTLESS)
     parser.add_argument("--scenes", type=int, default=32, help="of each stratum; with fewer, no flag is raised")

@@ -176,8 +176,9 @@ def wrong_rollout(evidence: Evidence) -> Suspect | None:
         fix = "Train on more clips with collisions, and over enough steps to include them."
     elif pace < SLOWED:
         cause = "objects_stop"
-        title = "Objects slow down too soon"
-        text += f" Objects cover their paths at about {pace:.2f} times the true speed."
+        title = "Objects slow down or leave their paths"
+        text += f" Objects get along their true paths at {pace:.2f} times the true speed. That is consistent with "
+        text += "objects that lose speed too soon, and with wrong collisions."
         fix = "Train on several steps in a row, so that losing speed costs more than it does in one step."
     else:
         cause = "rollout_error"

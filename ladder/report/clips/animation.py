@@ -16,7 +16,7 @@ FONT = ImageFont.load_default(16)
 INK = (28, 33, 40)
 SHORTEST_MS = 60  # a frame; a quicker scene is shown in slow motion
 HOLD_MS = 900  # on the last frame, before the clip loops
-MOST_BYTES = 260_000  # so that a report's 21 clips take at most 7.3 MB as text
+MOST_BYTES = 240_000  # so that a report's 24 clips take at most 7.7 MB as text, beside 1.5 MB of plots and tables
 # Tried in turn until a clip fits: WebP's quality, and the frames from one that is kept to the next.
 COMPRESSIONS = ((75, 1), (45, 1), (45, 2), (20, 2), (20, 4), (5, 8))
 
