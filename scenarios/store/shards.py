@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, groupby, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,9 +70,7 @@ def write_shard(folder: Path, recipe: Recipe, shard: Shard) -> int:
             frames, truth = _film_episode(recipe, case, name, clip)
             for key, value in truth.items():
                 add(f"{episode}/{key}", value)
-            # These are HDF5's own gzip chunks, made here so that workers share the compressing. ISA-L is
-            # faster, but its bytes, and so the checksums, differ from run to run.
-            chunks = [zlib_ng.compress(frame.data, 1) for frame in frames]
+            chunks = _compress(frames)
             stage(f"{episode}/chunks", np.frombuffer(b"".join(chunks), np.uint8))
             chunk_sizes += map(len, chunks)
             actions.append(np.concatenate([branch.actions, np.full_like(branch.actions[:1], np.nan)]))
@@ -88,6 +86,15 @@ def write_shard(folder: Path, recipe: Recipe, shard: Shard) -> int:
         for key, array in staged._asdict().items():
             stage(key, array)
     return len(episodes)
+
+
+def _compress(frames: Frames) -> list[bytes]:
+    """Make HDF5's own gzip chunks here, so that workers share the compressing. A scene at rest is compressed once."""
+    chunks = []
+    for content, repeats in groupby(frame.tobytes() for frame in frames):
+        chunk = zlib_ng.compress(content, 1)  # ISA-L is faster, but its bytes differ from run to run
+        chunks += [chunk for _ in repeats]
+    return chunks
 
 
 def _join(proprio: list[Floats]) -> Floats:
