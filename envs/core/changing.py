@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from wmladder.envs.core.errors import InputError, require_known
+from wmladder.envs.core.scene import body_words
 
 T = TypeVar("T")
 
@@ -18,6 +19,6 @@ def with_fields(body: T, name: str, changes: Mapping[str, Any]) -> T:
     for key, value in changes.items():
         own = getattr(body, key)
         if np.shape(value) != np.shape(own):
-            raise InputError(f"The {key} of the {name} must have the form of {own!r}; got {value!r:.60}.")
+            raise InputError(f"The {key} of {body_words(name)} must have the form of {own!r}; got {value!r:.60}.")
         plain[key] = tuple(map(float, value)) if np.ndim(value) else value
     return replace(body, **plain)  # type: ignore[type-var]

@@ -183,3 +183,10 @@ class Scene(ABC):
     def confine(self, positions: Floats) -> Floats:
         """Move positions [..., O, 3] to the nearest that the scene's bounds allow."""
         return positions
+
+
+def body_words(name: str) -> str:
+    """A body within a sentence: `the ball`, or `the body named ball2` if its name is no word."""
+    if name.isalpha() and len(name) > 1:
+        return f"the {name}"
+    return f"the body named {name}"

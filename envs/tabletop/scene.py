@@ -59,7 +59,7 @@ class TabletopBody:
         numbers = (*self.size, *self.position, *self.velocity, self.yaw, self.spin, self.mass, self.friction)
         if not all(map(math.isfinite, numbers)) or min(*self.size, self.mass) <= 0 or self.friction < 0:
             raise InputError(
-                f"The {self.name} needs finite values, a positive size and mass, and no negative friction."
+                f"The body {self.name!r} needs finite values, a positive size and mass, and no negative friction."
             )
 
     def changed(self, **changes: Any) -> Self:

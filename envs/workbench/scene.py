@@ -49,16 +49,16 @@ class Solid:
         finite = all(map(math.isfinite, (*vectors, self.mass, self.friction)))
         if not finite or min(*self.size, self.mass, self.friction) <= 0 or not 0 <= self.bounce < 1:
             raise InputError(
-                f"The {self.name} needs finite values, a positive size, mass and friction, and a bounce from 0 to "
-                "below 1."
+                f"The body {self.name!r} needs finite values, a positive size, mass and friction, and a bounce from 0 "
+                "to below 1."
             )
         x, y, z = self.size
         is_round = self.symmetry == 0 or self.shape == "cup"
         is_short = self.shape in ("capsule", "dumbbell") and z < 1.6 * x
         if (is_round and x != y) or (self.shape == "ball" and x != z) or is_short or (self.shape == "tee" and y <= z):
             raise InputError(
-                f"The {self.name} cannot have the size {self.size}. A round shape or a cup needs (r, r, h), with h = r "
-                "for a ball and over 1.6 r for a capsule or a dumbbell. A tee must be longer in y than in z."
+                f"The body {self.name!r} cannot have the size {self.size}. A round shape or a cup needs (r, r, h), "
+                "with h = r for a ball and over 1.6 r for a capsule or a dumbbell. A tee must be longer in y than in z."
             )
 
     def changed(self, **changes: Any) -> Self:

@@ -90,13 +90,6 @@ def length_text(metres: float) -> str:
     return f"{metres:.1f} m"
 
 
-def body_words(name: str) -> str:
-    """A body within a sentence: `the ball`, or `the body named ball2` if its name is no word."""
-    if name.isalpha() and len(name) > 1:
-        return f"the {name}"
-    return f"the body named {name}"
-
-
 def group_words(group: str) -> str:
     """A group of bodies within a sentence, such as `the pusher` or `the driven parts`."""
     return f"the {GROUP_WORDS.get(group, group)}"

@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from wmladder.envs.core.arrays import Bools, Floats
+from wmladder.envs.core.scene import body_words
 from wmladder.ladder.core.exchange import Request
 from wmladder.ladder.core.table import FLOOR, Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
-from wmladder.ladder.core.wording import body_words, group_words
+from wmladder.ladder.core.wording import group_words
 from wmladder.ladder.rungs import readable, rollout_skill, sentences, shifts, timing, tracking
 from wmladder.ladder.rungs.quarters import EARLY, LATE, level, quarter, readable_level
 from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means

@@ -8,6 +8,7 @@ import numpy as np
 
 from wmladder.envs.core.arrays import Vec2, Vec3
 from wmladder.envs.core.errors import InputError, require_known
+from wmladder.envs.core.scene import body_words
 from wmladder.envs.render.solids.parts import Material
 from wmladder.envs.workbench.dimensions import REACH_HIGH, REACH_LOW, TRAY_HIGH, TRAY_LOW, WIDEST
 from wmladder.envs.workbench.geometry import UP, as_turn, extent, levelled, matrix, top_surface
@@ -92,7 +93,9 @@ class Workbench:
         if position is None:
             position = on.position[:2] if on else self.free_spot(body.reach)
         if np.shape(position) not in ((2,), (3,)):
-            raise InputError(f"The position of the {body.name} must be (x, y) or (x, y, z); got {position!r:.60}.")
+            raise InputError(
+                f"The position of {body_words(body.name)} must be (x, y) or (x, y, z); got {position!r:.60}."
+            )
         place = (position[0], position[1])
         height, normal = top_surface([fixture for fixture in self._fixtures if fixture.solid], place)
         if on:

@@ -5,6 +5,7 @@ from functools import lru_cache
 import mujoco
 import numpy as np
 
+from wmladder.envs.core.scene import body_words
 from wmladder.envs.workbench.dimensions import REACH_HIGH, REACH_LOW, TRAY_HIGH, TRAY_LOW, WIDEST
 from wmladder.envs.workbench.physics import compile_scene
 from wmladder.envs.workbench.scene import HIGHEST, WorkbenchScene
@@ -27,7 +28,7 @@ def require_good_start(scene: WorkbenchScene) -> None:
         inside = (np.array(body.position) > (*TRAY_LOW, 0)).all() and (
             np.array(body.position) < (*TRAY_HIGH, HIGHEST)
         ).all()
-        require(inside, f"the {body.name} starts out of reach, beyond the tray")
+        require(inside, f"{body_words(body.name)} starts out of reach, beyond the tray")
     world = WorkbenchWorld(scene)
     _require_no_penetration(world)
     _require_stable(world)
@@ -48,7 +49,7 @@ def _owner(model: mujoco.MjModel, geom: int) -> str:
     name: str = model.body(model.geom_bodyid[geom]).name
     if name == "world":
         return "the bench or a fixture"
-    return f"the {name.removeprefix('object:')}" if name.startswith("object:") else "the gripper"
+    return body_words(name.removeprefix("object:")) if name.startswith("object:") else "the gripper"
 
 
 def _require_stable(world: WorkbenchWorld) -> None:
@@ -63,4 +64,5 @@ def _require_stable(world: WorkbenchWorld) -> None:
             np.linalg.norm(end.positions[other] - end.positions[index]) - scene.bodies[other].reach for other in moving
         ]
         if shifts[index] > STILL:
-            require(min(gaps, default=np.inf) < body.reach, f"the {body.name} starts unstable: it falls, tips or rolls")
+            was_struck = min(gaps, default=np.inf) < body.reach
+            require(was_struck, f"{body_words(body.name)} starts unstable: it falls, tips or rolls")

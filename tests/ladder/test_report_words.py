@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from wmladder.envs.core.scene import body_words
 from wmladder.ladder.baselines.simple import BASELINES
 from wmladder.ladder.core.exchange import LATENT, PIXELS, TRACKS
 from wmladder.ladder.core.table import FLOOR, MODEL, OBSERVER, ScoreTable
-from wmladder.ladder.core.wording import body_words, length_text
+from wmladder.ladder.core.wording import length_text
 from wmladder.ladder.report.glossary import terms
 from wmladder.ladder.report.glossary.metrics import BESIDE_THE_VERDICT, UNKNOWN, meaning_of
 from wmladder.ladder.rungs import sentences

@@ -77,7 +77,7 @@ BAD_STARTS = {
     "the puck starts out of reach": lambda bench: bench.add("puck", (0.5, 0)),
     "the script goes out of reach": lambda bench: bench.script().go((0, 0, 0.5)),
     "the block starts unstable": lambda bench: bench.add("block", (0, 0, 0.1)),
-    "the block2 starts unstable": lambda bench: bench.add(
+    "the body named block2 starts unstable": lambda bench: bench.add(
         "block", (0.034, 0), yaw=0, on=bench.add("block", (0, 0), yaw=0)
     ),
     "the ball starts unstable": lambda bench: (bench.add_ramp(ACROSS, -0.1, 0.1, 0.05), bench.add("ball", (0, 0))),
