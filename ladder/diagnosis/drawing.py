@@ -9,6 +9,7 @@ from wmladder.ladder.rungs.unreadable import UNREADABLE
 
 HOPELESS = 0.3  # share of unreadable bodies in the first frame, beyond which no motion can be judged
 READ_ON = (2, 4, 1, 3, 5, 6)  # the rungs whose frames are looked at, the most telling first
+IN_PLAIN_VIEW = (1, 2, 4)  # the rungs on which a lost body is no fault of memory or of sampling
 HIDDEN_BY_LOSSES = (3, 5, 6, 7)  # the others still tell what the readable frames show
 
 
@@ -23,7 +24,10 @@ class Blemish(NamedTuple):
     fix: str
 
 
-COLORS = "Check that the normalization of the input is undone in the output. If it is, add a loss on the pixels."
+COLORS = (
+    "Check that the normalization of the input is undone in the output. If it is, train on several steps in a row, "
+    "so that colours do not drift."
+)
 BLEMISHES = (
     Blemish(
         "blurred_frames",
@@ -88,22 +92,35 @@ def _in_words(evidence: Evidence, rung: int, blemishes: list[Blemish]) -> str:
 
 def nothing_to_read(evidence: Evidence) -> Suspect | None:
     """So many bodies are lost from the first frame on that nothing else can be told."""
-    if evidence.flags(1, UNREADABLE) and evidence.value(1, "unreadable") >= HOPELESS:
+    if _losses(evidence, 1) and evidence.value(1, "unreadable") >= HOPELESS:
         return _lost(evidence, EVERY_RUNG)
     return None
 
 
 def lost_bodies(evidence: Evidence) -> Suspect | None:
     """Bodies vanish, dissolve or double. Wrong colours or a wrong layout can cause that, and wrong motion cannot."""
-    if evidence.flags(2, "lost_object") or any(evidence.flags(rung, UNREADABLE) for rung in evidence.results):
+    if any(_losses(evidence, rung) for rung in evidence.results):
         return replace(_lost(evidence, HIDDEN_BY_LOSSES), stands_alone=wrong_frames(evidence) is None)
     return None
 
 
+def _losses(evidence: Evidence, rung: int) -> str:
+    """The evidence that a rung's predictions lose bodies, if any. A run that is too small for flags has only a mean."""
+    if flags := evidence.flags(rung, UNREADABLE, "lost_object"):
+        return flags[0].text
+    if rung not in IN_PLAIN_VIEW or not evidence.has_undecided_frames(rung):
+        return ""
+    if evidence.above_floor(rung, "unreadable") > evidence.thresholds.unreadable_share:
+        return (
+            f"On rung {rung}, {evidence.value(rung, 'unreadable'):.0%} of predicted bodies are missing or appear twice."
+        )
+    return ""
+
+
 def _lost(evidence: Evidence, explains: tuple[int, ...]) -> Suspect:
-    seen_on = [rung for rung in evidence.results if evidence.flags(rung, UNREADABLE, "lost_object")]
+    seen_on = [rung for rung in evidence.results if _losses(evidence, rung)]
     rung = next(rung for rung in (*READ_ON, 7) if rung in seen_on)
-    text = evidence.flags(rung, UNREADABLE, "lost_object")[0].text
+    text = _losses(evidence, rung)
     if 1 in evidence.results and 1 not in seen_on and evidence.value(1, "unreadable") >= 0:
         text += f" In the first predicted frame {evidence.value(1, 'unreadable'):.0%} are lost, so it sets in later."
     if blemishes := _blemishes(evidence, rung):

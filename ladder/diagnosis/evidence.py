@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from wmladder.ladder.core.exchange import PIXELS
 from wmladder.ladder.core.probe_report import ProbeReport
 from wmladder.ladder.core.table import FLOOR, MODEL, Measures, Row, ScoreTable
 from wmladder.ladder.core.thresholds import Thresholds
@@ -14,7 +15,7 @@ from wmladder.ladder.models import miswiring
 from wmladder.ladder.results.records import RungResult
 from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.rungs.rung import Setting
-from wmladder.ladder.rungs.verdict import FAIL, Check, Flag
+from wmladder.ladder.rungs.verdict import FAIL, INCONCLUSIVE, Check, Flag
 from wmladder.scenarios.core.ids import CaseId
 from wmladder.scenarios.core.tags import BEYOND, SHIFTED
 
@@ -67,6 +68,13 @@ class Evidence:
         """The flags of these names that stand against the model."""
         raised = self.results[rung].decision.flags if rung in self.results else ()
         return [flag for flag in raised if flag.name in names and flag.against_model]
+
+    def has_undecided_frames(self, rung: int) -> bool:
+        """Whether a rung read the model's frames, and gave neither a verdict nor a flag."""
+        result = self.results.get(rung)
+        if result is None or result.track != PIXELS:
+            return False
+        return result.decision.verdict == INCONCLUSIVE and not result.decision.flags
 
     def failed_checks(self, rung: int) -> list[Check]:
         """The conditions that a failing rung does not meet."""
