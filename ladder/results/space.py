@@ -2,7 +2,7 @@
 
 from wmladder.ladder.core.table import ScoreTable
 from wmladder.ladder.rungs.drawing import DrawingFigure
-from wmladder.ladder.rungs.rung import means
+from wmladder.ladder.rungs.rung import means, shares
 from wmladder.ladder.stats.intervals import Estimate
 
 FIGURES = {
@@ -21,4 +21,5 @@ FIGURES = {
 
 
 def figures(scores: ScoreTable) -> dict[str, Estimate]:
-    return means(scores, **{name: figure.unit for name, figure in FIGURES.items()})
+    found = means(scores, **{name: figure.unit for name, figure in FIGURES.items() if figure.unit})
+    return found | shares(scores, *(name for name, figure in FIGURES.items() if not figure.unit))

@@ -9,7 +9,7 @@ from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
 from wmladder.ladder.core.wording import GROUP_WORDS, group_words, length_text
 from wmladder.ladder.rungs import readable, response, sentences, snapping, tracking
-from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
+from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means, shares
 from wmladder.ladder.rungs.unreadable import unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats.intervals import Estimate
@@ -72,7 +72,7 @@ def figures(scores: ScoreTable) -> dict[str, Estimate]:
     for group in _groups(scores):
         found |= response.response_figures(scores, group)
     found |= means(scores.with_role(MISS), invented_response="m")
-    return found | errors(scores, "error") | means(scores, **tracking.STATUS_UNITS, coupled="")
+    return found | errors(scores, "error") | shares(scores, *tracking.STATUSES, "coupled")
 
 
 def _action_blind(scores: ScoreTable, thresholds: Thresholds) -> FlagTest:

@@ -12,7 +12,7 @@ from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
 from wmladder.ladder.rungs import readable, sentences, snapping, tracking
 from wmladder.ladder.rungs.paths import SampledPaths, true_paths
-from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
+from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means, shares
 from wmladder.ladder.rungs.unreadable import UNREAD, unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import ensembles
@@ -196,7 +196,7 @@ def figures(scores: ScoreTable) -> dict[str, Estimate]:
         "nll": mean(scores.values("nll"), "nat"),
         **means(scores, spread="m"),
         **errors(scores, "error"),
-        **means(scores, unreadable="", missing="", doubled=""),
+        **shares(scores, "unreadable", "missing", "doubled"),
     }
     if scores.source == MODEL:
         simulator = scores.of(SCENE)

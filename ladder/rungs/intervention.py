@@ -12,7 +12,7 @@ from wmladder.ladder.core.thresholds import THRESHOLDS, Thresholds
 from wmladder.ladder.core.truth import Outline, Trial, Truth
 from wmladder.ladder.core.wording import length_text
 from wmladder.ladder.rungs import readable, response, snapping, tracking
-from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
+from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, shares
 from wmladder.ladder.rungs.unreadable import unreadable_flag
 from wmladder.ladder.rungs.verdict import FAIL, INCONCLUSIVE, PASS, Condition, FlagTest, Judgement, combine
 from wmladder.ladder.stats.intervals import Estimate, share
@@ -81,7 +81,7 @@ def figures(scores: ScoreTable) -> dict[str, Estimate]:
         "direction": readable.estimate(_right_way, scores.values("read_along"), scores.values("read_real")),
         "null_response": readable.mean(scores.values("null_response"), "m"),
         **errors(scores, "changed_error", "error"),
-        **means(scores, **tracking.STATUS_UNITS),
+        **shares(scores, *tracking.STATUSES),
         "identifiable": share(int(identifiable.sum()), len(identifiable)),
     }
 

@@ -13,7 +13,7 @@ from wmladder.ladder.core.table import Measures, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.core.truth import BranchTruth, Outline, Trial, Truth
 from wmladder.ladder.rungs import cover, occlusion_verdict, readable, snapping, tracking
-from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
+from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means, shares
 from wmladder.ladder.rungs.unreadable import UNREAD
 from wmladder.ladder.stats import images
 from wmladder.ladder.stats.intervals import Estimate, skill
@@ -224,7 +224,9 @@ def _hideout_frames(truth: Truth, branch: BranchTruth, phases: Phases) -> slice:
 def figures(scores: ScoreTable) -> dict[str, Estimate]:
     return {
         **errors(scores, "passage_error", "reappearance_error", "error_before", "error_hidden", "error_after", "error"),
-        **means(scores, reappearance_timing_error="s", false_reappearance="", **tracking.STATUS_UNITS, psnr="dB"),
+        **means(scores, reappearance_timing_error="s"),
+        **shares(scores, "false_reappearance", *tracking.STATUSES),
+        **means(scores, psnr="dB"),
         "skill": skill(*scores.against("freeze", "passage_error")),
         "readable_skill": readable.skill(scores, "freeze", "passage_error"),
     }

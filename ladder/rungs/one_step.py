@@ -11,7 +11,7 @@ from wmladder.ladder.core.thresholds import THRESHOLDS
 from wmladder.ladder.core.truth import Outline, Trial
 from wmladder.ladder.core.wording import group_words
 from wmladder.ladder.rungs import readable, sentences, shifts, tracking
-from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
+from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means, shares
 from wmladder.ladder.rungs.unreadable import UNREAD, unreadable_flag
 from wmladder.ladder.rungs.verdict import Condition, FlagTest, Judgement
 from wmladder.ladder.stats import images
@@ -92,9 +92,9 @@ def _readable_energy_score(trial: Trial, sightings: tracking.Sightings) -> float
 
 
 def figures(scores: ScoreTable) -> dict[str, Estimate]:
-    found = errors(scores, "error", "energy_score") | means(
-        scores, **tracking.STATUS_UNITS, left_standing="", mse="", psnr="dB"
-    )
+    found = errors(scores, "error", "energy_score")
+    found |= shares(scores, *tracking.STATUSES, "left_standing")
+    found |= means(scores, mse="", psnr="dB")
     ssim = scores.values("ssim")
     if len(ssim):
         found["ssim"] = mean(ssim).within(-1, 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from wmladder.ladder.core.table import MODEL, ScoreTable
 from wmladder.ladder.core.thresholds import THRESHOLDS
-from wmladder.ladder.rungs.rung import About, Setting, means
+from wmladder.ladder.rungs.rung import About, Setting, means, shares
 from wmladder.ladder.stats.intervals import Estimate, mean, paired_difference, share, signed_ratio
 from wmladder.ladder.stats.significance import mcnemar
 from wmladder.scenarios.core.tags import CONTROL, GOAL, GOAL_IMAGE, REWARD
@@ -98,7 +98,8 @@ class GoalOutcome(Outcome):
             "success": _success(scores),
             "normalized_score": self.normalized(scores),
             "progress": _progress(scores),
-            **means(scores, cost="m", regret="m", error="m", unreadable=""),
+            **means(scores, cost="m", regret="m", error="m"),
+            **shares(scores, "unreadable"),
             **_replay_figures(scores),
             "spearman": _spearman(scores),
             **self.search_figures(scores),
@@ -119,10 +120,10 @@ class GoalOutcome(Outcome):
         if best.n < THRESHOLDS.min_scenes:
             return ""
         rivals = (MODEL_FREE, SCRIPTED, BLIND_PLANNER)
-        shares = {player: self.normalized(task.of(player)).value for player in rivals}
+        relative = {player: self.normalized(task.of(player)).value for player in rivals}
         # Normalized, random actions would score zero by definition.
-        shares[RANDOM] = _success(task.of(RANDOM)).value / best.value if best.value else 0.0
-        solvers = [PLAYER_WORDS[player] for player, value in shares.items() if value >= THRESHOLDS.too_easy]
+        relative[RANDOM] = _success(task.of(RANDOM)).value / best.value if best.value else 0.0
+        solvers = [PLAYER_WORDS[player] for player, value in relative.items() if value >= THRESHOLDS.too_easy]
         if not solvers:
             return ""
         return f"The {name} task is solved by {' and by '.join(solvers)}, so it earns no pass."
@@ -170,7 +171,8 @@ class RewardOutcome(Outcome):
     def figures(self, scores: ScoreTable) -> dict[str, Estimate]:
         found = {
             "normalized_score": self.normalized(scores),
-            **means(scores, regret="", error="m", unreadable=""),
+            **means(scores, regret="", error="m"),
+            **shares(scores, "unreadable"),
             "reward": mean(scores.values("reward")),
             **self.search_figures(scores),
             "spearman": _spearman(scores),

@@ -15,7 +15,7 @@ from wmladder.ladder.core.truth import Outline, Trial, Truth
 from wmladder.ladder.core.wording import group_words
 from wmladder.ladder.rungs import readable, rollout_skill, sentences, shifts, timing, tracking
 from wmladder.ladder.rungs.quarters import EARLY, LATE, level, quarter, readable_level
-from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means
+from wmladder.ladder.rungs.rung import About, Rung, Setting, errors, means, shares
 from wmladder.ladder.rungs.unreadable import UNREAD, unreadable_flag
 from wmladder.ladder.rungs.verdict import FAIL, Condition, FlagTest, Judgement
 from wmladder.ladder.stats import images
@@ -161,7 +161,8 @@ def figures(scores: ScoreTable) -> dict[str, Estimate]:
         **rollout_skill.figures(scores),
         "growth": _growth(scores),
         **means(scores, valid_horizon="s", contact_timing_error="s", time_scale=""),
-        **means(scores, **tracking.STATUS_UNITS, psnr="dB", perceptual_distance=""),
+        **shares(scores, *tracking.STATUSES),
+        **means(scores, psnr="dB", perceptual_distance=""),
     }
 
 

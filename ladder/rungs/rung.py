@@ -111,6 +111,12 @@ def means(scores: ScoreTable, subject: str = "", /, **units: str) -> dict[str, E
     return found
 
 
+def shares(scores: ScoreTable, *names: str) -> dict[str, Estimate]:
+    """Average metrics that run from 0 to 1, as `means` does."""
+    found = means(scores, **dict.fromkeys(names, ""))
+    return {name: estimate.within(0, 1) for name, estimate in found.items()}
+
+
 def errors(scores: ScoreTable, *names: str) -> dict[str, Estimate]:
     """Average errors in metres over the scenes. After each comes the same figure on readable frames."""
     units = {}

@@ -13,7 +13,7 @@ from wmladder.ladder.core.truth import Trial
 from wmladder.ladder.rungs import readable
 from wmladder.ladder.rungs.cover import emptied_frames, under_cover
 
-STATUS_UNITS = {"unreadable": "", "missing": "", "doubled": "", "left_hidden": ""}  # of `status_measures`
+STATUSES = ("unreadable", "missing", "doubled", "left_hidden")  # of `status_measures`
 
 
 def capped_distance(predicted: Floats, truth: Floats, cap: float) -> Floats:

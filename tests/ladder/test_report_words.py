@@ -13,7 +13,9 @@ from wmladder.ladder.core.exchange import LATENT, PIXELS, TRACKS
 from wmladder.ladder.core.table import FLOOR, MODEL, OBSERVER, ScoreTable
 from wmladder.ladder.core.wording import length_text
 from wmladder.ladder.report.glossary import terms
+from wmladder.ladder.report.glossary.meaning import SHARE
 from wmladder.ladder.report.glossary.metrics import BESIDE_THE_VERDICT, UNKNOWN, meaning_of
+from wmladder.ladder.results import space
 from wmladder.ladder.rungs import sentences
 from wmladder.ladder.rungs.catalog import rungs_for
 from wmladder.ladder.rungs.latent import on_track
@@ -57,6 +59,16 @@ def test_every_figure_has_a_meaning_a_unit_and_a_direction(objective, track):
             assert meaning.unit == UNIT_WORDS.get(estimate.unit, meaning.unit)
         for name in (rung.rank_by, FLOOR, "picking_error", *BESIDE_THE_VERDICT):
             assert meaning_of(name, rung) != UNKNOWN
+
+
+@pytest.mark.parametrize("objective", OUTCOMES)
+def test_a_shares_interval_stays_between_0_and_1(objective):
+    scenes = EveryMeasure([], PIXELS, MODEL)
+    for rung in rungs_for(objective, {}).values():
+        figures = rung.figures(scenes) | space.figures(scenes)
+        shares = {name: own for name, own in figures.items() if meaning_of(name, rung, PIXELS).unit == SHARE}
+        assert "unreadable" in shares
+        assert [name for name, own in shares.items() if own.low < 0 or own.high > 1] == []
 
 
 @pytest.mark.parametrize("golden", ["pixels", "gymnasium_task"])
