@@ -199,7 +199,7 @@ class UserModel(Predictor):
 
     def _call_predict(self, scenes: list[Scene], query: Query) -> Output:
         shape = (len(scenes), query.horizon, *query.frames.shape[2:])
-        with UserCode("in predict", self._folder):
+        with UserCode("in predict", self._folder, query):
             raw = self.model.predict(query)
         output = check_output(raw, shape, self.spec.context, scenes, self._latent_shape)
         if self._output_names and tuple(output) != self._output_names:
@@ -211,8 +211,9 @@ class UserModel(Predictor):
         return output
 
     def _cost(self, rows: Sequence[PromptRow]) -> list[Output]:
-        with UserCode("in cost", self._folder):
-            raw = self.model.cost(make_query(rows, self.spec))
+        query = make_query(rows, self.spec)
+        with UserCode("in cost", self._folder, query):
+            raw = self.model.cost(query)
         return [{"cost": value} for value in check_row_values(raw, "cost", len(rows))]
 
     def _encode(self, frames: Frames, actions: Floats) -> Array:
@@ -232,7 +233,7 @@ class UserModel(Predictor):
         for runs in self._batches(len(prompt.outcomes)):
             query, positions = log_prob_arguments(prompt, runs, self.spec)
             count = len(positions)
-            with UserCode("in log_prob", self._folder):
+            with UserCode("in log_prob", self._folder, query):
                 raw = self.model.log_prob(query, positions)
             parts.append(check_row_values(raw, "log_prob", count))
         return np.concatenate(parts)

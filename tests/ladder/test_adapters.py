@@ -208,7 +208,7 @@ def test_another_python_gives_the_same_rows(other_python, tmp_path):
 @pytest.mark.parametrize(
     ("body", "message", "remote"),
     [
-        ("raise KeyError('tired')", "tired", False),
+        ("raise KeyError('tired')", r"tired(.|\n)*actions \[\d+, 1, 2\], so an action has the size 2", False),
         ("raise KeyError('tired')", "KeyError: 'tired'", True),
         ("os.abort()", "Aborted", True),
         ("time.sleep(600)", r"no answer for 6 s(.|\n)*in predict", True),
