@@ -34,7 +34,8 @@ def wiring_findings(model: UserModel, plan: Plan) -> list[Finding]:
     mistake = MISTAKES[found.name]
     is_expected = found.name == "ignored" and not model.spec.uses_actions
     if found.name == "still" or is_expected:  # an untrained model stands still, and its wiring may well be right
-        return [Finding(True, TOPIC, f"Bodies move as if {mistake.as_if}, so timing and axes cannot be checked.")]
+        text = f"Bodies behave as if {mistake.as_if}, so timing and axes cannot be checked."
+        return [Finding(True, TOPIC, text, checked=False)]
     return [Finding(False, TOPIC, f"{mistake.title}. {describe(found)} {mistake.fix}")]
 
 

@@ -35,7 +35,7 @@ Scenarios = Annotated[
 World = Annotated[
     str | None, Option(metavar="NAME", help="tabletop or workbench. Default: the scenes' own, or else the tabletop.")
 ]
-Scenes = Annotated[int | None, Option(help="Valid scenes a stratum. Default: the suite's.")]
+Scenes = Annotated[int | None, Option(help="The number of scenes of each kind. Default: the suite's.")]
 Size = Annotated[
     str | None,
     Option(help="Pixels a side, or height by width as in 96x128. Default: 128; a task's is 64, a wmladder.task's 96."),

@@ -17,7 +17,7 @@ from wmladder.ladder.core.exchange import LATENT
 from wmladder.ladder.core.table import FLOOR
 from wmladder.ladder.core.wording import counted, format_estimate
 from wmladder.ladder.models.registry import built_in_models
-from wmladder.ladder.results.headlines import latent_track, rungs_in_words, why_no_cause
+from wmladder.ladder.results.headlines import diagnosis_note, latent_track, rungs_in_words
 from wmladder.ladder.results.records import Conditions, RunResult, TrackResult
 from wmladder.ladder.results.worlds import floor_is_headline, rungs_of
 from wmladder.ladder.rungs.catalog import RUNGS
@@ -113,8 +113,8 @@ def _print_diagnosis(run: RunResult) -> None:
     """It comes last, where a terminal leaves it in view."""
     console = _console()
     console.print(Text("What to fix first", "bold"))
-    if not run.diagnosis:
-        console.print(why_no_cause(run), "", sep="\n")
+    if note := diagnosis_note(run):
+        console.print(note, "", sep="\n")
     for number, cause in enumerate(run.diagnosis or (), start=1):
         console.print(Text.assemble((f"{number}. {cause.title}", "bold"), f" ({rungs_in_words(cause.rungs)})"))
         console.print(Padding.indent(Text(f"{cause.text}\nTry this: {cause.next}\n"), 3))
@@ -147,7 +147,7 @@ def _heading(conditions: Conditions) -> str:
         model += " (privileged)"
     shared = conditions.shared
     scenes = counted(shared.scenes, "scene")
-    return f"{model} on {shared.suite}: {scenes} a stratum, {shared.size_text} px, seed {shared.seed}"
+    return f"{model} on {shared.suite}: {scenes} of each kind, {shared.size_text} px, seed {shared.seed}"
 
 
 def _details(result: TrackResult, headline: Sequence[str]) -> Text:
@@ -185,6 +185,8 @@ def print_findings(findings: Iterable[Finding]) -> None:
     rows = []
     for finding in findings:
         outcome = Text("ok", "blue") if finding.ok else Text("warning", "yellow")
+        if not finding.checked:
+            outcome = Text("not checked", "dim")
         rows.append((finding.topic, outcome, finding.text))
     print_table(("Check", "Result", "Detail"), rows)
 

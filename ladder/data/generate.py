@@ -191,7 +191,7 @@ def _training_job(
     )
     total = recipe.episodes + recipe.validation_episodes
     seconds = total if kind.slow_to_draw else total // EPISODES_A_SECOND
-    label = "Episodes, with those for validation"
+    label = "Training and validation episodes"
     memory = partial(generation_memory, family.world, recipe.size, frozen=False, surfaces=masks or depth)
     return _Job(partial(write_training_set, folder, recipe), choices, memory, label, total, seconds)
 

@@ -15,7 +15,7 @@ class Mistake(NamedTuple):
 
     cause: str
     title: str
-    as_if: str  # completes "Bodies move as if ..."
+    as_if: str  # completes "Bodies behave as if ..."
     fix: str
     kind: str = WIRING
 
@@ -47,9 +47,9 @@ MISTAKES = {
     ),
     "ignored": Mistake(
         "action_blind",
-        "The model ignores its actions",
+        "The model responds little or not at all to its actions",
         "no action had been given",
-        "Check that query.actions reaches the network, at the scale of training. If so, give it to every layer.",
+        "Check that query.actions reaches the network, at the scale of training. If it does, train longer.",
         DYNAMICS,
     ),
     "late": Mistake(
@@ -93,8 +93,9 @@ def describe(found: Miswiring) -> str:
     """The evidence for a mistake, in two sentences."""
     as_if = MISTAKES[found.name].as_if.format(found.number)
     return (
-        f"Bodies move as if {as_if}. Simulating that removes {found.explained:.0%} of the error in the first "
-        f"{miswiring.STEPS} steps, in the median of {found.scenes} scenes."
+        f"Bodies behave as if {as_if}. In their first {miswiring.STEPS} steps, the predictions are "
+        f"{found.explained:.0%} nearer to a simulation of that than to the truth (the median of {found.scenes} tested "
+        "scenes)."
     )
 
 

@@ -14,7 +14,7 @@ from wmladder.ladder.report.tables import write_tables
 from wmladder.ladder.results import space
 from wmladder.ladder.results.codec import encode_conditions
 from wmladder.ladder.results.folder import REPORT, SUMMARY, read_clip, read_run, read_scenes, suspecting_damage
-from wmladder.ladder.results.headlines import latent_track, summary_table, why_no_cause
+from wmladder.ladder.results.headlines import diagnosis_note, latent_track, summary_table
 from wmladder.ladder.results.records import Conditions
 from wmladder.ladder.results.worlds import rung_texts_describe_full_suite, rungs_of
 from wmladder.ladder.results.written import OutputFolder
@@ -57,7 +57,7 @@ def write_report_files(output: OutputFolder) -> None:
             has_observer=any(OBSERVER in result.main.overall.baselines for result in run.rungs.values()),
             warnings=[sentence for sentence in conditions.adapted if sentence.startswith(WARNING)],
             causes=shown_causes(folder, run),
-            why_no_cause=why_no_cause(run),
+            diagnosis_note=diagnosis_note(run),
             overview_url=save_figure(output, OVERVIEW, overview_files(run)),
             tracks=terms.TRACKS,
             budget=terms.BUDGET,

@@ -29,16 +29,19 @@ def summary_table(run: RunResult) -> list[list[str]]:
     return table
 
 
-def why_no_cause(run: RunResult) -> str:
-    """What to say in place of a diagnosis that is empty or absent."""
+def diagnosis_note(run: RunResult) -> str:
+    """What to say above a diagnosis: why it is empty or absent, or that it may be incomplete."""
     if run.diagnosis is None:
         return "This run was scored by a release that gave no diagnosis. Score the model again to get one."
     verdicts = {result.decision.verdict for result in run.rungs.values()}
     if run.conditions.shared.scenes < THRESHOLDS.min_scenes:
+        found = "There may be worse faults than these, since" if run.diagnosis else "No fault was found, but"
         return (
-            "No fault was found, but this run is too small to find most of them. "
+            f"{found} this run is too small to find most of them. "
             f"That takes {THRESHOLDS.min_scenes} scenes of each kind, as the quick suite has."
         )
+    if run.diagnosis:
+        return ""
     if INCONCLUSIVE in verdicts:
         return "No fault was found, but some rungs are inconclusive. Each one says why."
     return "No fault was found on the rungs that were run."

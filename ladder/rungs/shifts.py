@@ -16,9 +16,9 @@ def note(scores: ScoreTable, judged: ScoreTable, skill: Callable[[ScoreTable], E
     parts = []
     for stratum, scenes in shifted.items():
         value, _ = format_numbers(skill(scenes))
-        parts.append(f"{scores.group_of(stratum)} {value}")
+        parts.append(f"{value} ({scores.group_of(stratum)})")
     usual, _ = format_numbers(skill(judged))
     return (
-        f"Skill is {usual} in the judged scenes. In scenes where one thing differs from all of training, which are "
-        f"not judged, it is: {', '.join(parts)}."
+        f"On readable frames, skill is {usual} in the judged scenes. Other scenes differ from training in one thing, "
+        f"and are not judged. There it is {', '.join(parts)}."
     )

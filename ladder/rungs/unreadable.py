@@ -43,5 +43,5 @@ def unreadable_flag(judged: Mapping[str, ScoreTable]) -> Flag | None:
 def _in_words(subject: str) -> str:
     """A subject of the measure, as a reader would say it."""
     if subject.startswith("response of"):
-        return subject.replace("response of", "effect on", 1)
+        return subject.replace("response of", "positions of", 1) + " (weighted by how far apart the two futures are)"
     return subject.replace("sightings of", "positions of", 1).replace("last quarter", "rollout's last quarter")

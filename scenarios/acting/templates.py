@@ -83,7 +83,7 @@ def too_rare(family: Family[Any], entry: Scenario) -> str:
 
 def _try_draws(entry: Scenario) -> str:
     if entry.rung == 5:  # only these take long
-        print(f"Trying whether {entry.name} can be made, which is remembered.", file=sys.stderr)
+        print(f"Checking whether this task suits {entry.name}. This is done only once.", file=sys.stderr)
     reasons = Counter[str]()
     for index in range(TRIALS):
         try:
@@ -93,4 +93,4 @@ def _try_draws(entry: Scenario) -> str:
         if index + 1 - reasons.total() == LEAST_VALID:
             return ""
     listed = list_reasons(reasons)
-    return f"The {entry.stratum} scenes are left out, since too few of {TRIALS} trial draws were valid: {listed}."
+    return f"The {entry.stratum} scenes are left out. Too many of {TRIALS} random ones were rejected: {listed}."

@@ -9,6 +9,7 @@ class Finding:
     ok: bool
     topic: str
     text: str
+    checked: bool = True  # if not, nothing is known to be wrong, or right
 
     @classmethod
     def of(cls, topic: str, ok: bool, text: str, fix: str) -> Self:

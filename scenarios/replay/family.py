@@ -126,8 +126,8 @@ class ReplayFamily(ActingFamily[ReplayScene]):
         rest = "repeating the last action" if space.held else f"the action {list(space.rest)}"
         return (
             f"{self.label} was stepped and drawn by its own code{f' ({versions})' if versions else ''}, "
-            f"{world.dt:g} s a frame. Doing nothing means {rest}. Any frames were read by a network that learned "
-            f"from the task's own, whose error is the floor.{self.acting_note()}"
+            f"with {world.dt:g} s of simulated time between frames. Doing nothing means {rest}. A keypoint network "
+            f"finds the bodies in predicted frames, and `floor` is its error on true ones.{self.acting_note()}"
         )
 
     def dataset_note(self) -> str:

@@ -108,8 +108,9 @@ class TaskFamily(ActingFamily[TaskScene]):
     def run_note(self) -> str:
         renderer = "wmladder's CPU renderer" if self.world.spec.cpu else "MuJoCo's own renderer"
         return (
-            f"{self.label} was drawn by {renderer}, {self.world.dt:g} s a frame. "
-            "Any frames were read by a keypoint network, whose error is the floor. Positions are from the camera."
+            f"{self.label} was drawn by {renderer}, with {self.world.dt:g} s of simulated time between frames. "
+            "A keypoint network finds the bodies in predicted frames, and `floor` is its error on true ones. "
+            "Positions are relative to the camera."
             f"{self.acting_note()}"
         )
 

@@ -1,6 +1,7 @@
 """A diagnosis names a planted fault first, once, and says so when it has no explanation."""
 
 import json
+import re
 import runpy
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 import wmladder
 from wmladder.envs.core.errors import InputError
 from wmladder.ladder.checks.model import check_model
-from wmladder.ladder.cli.tables import print_results
+from wmladder.ladder.cli.tables import print_findings, print_results
 from wmladder.ladder.core.exchange import PIXELS, POSITIONS
 from wmladder.ladder.diagnosis.evidence import Evidence
 from wmladder.ladder.diagnosis.ranking import diagnose
@@ -70,6 +71,10 @@ def test_mistakes_in_frames_and_spoiled_drawings_are_told_apart():
     drawings = ("oracle+blur", "oracle+noise", "oracle+fade", "oracle+pan", "oracle+pale")
     expected = true_causes.OF_MISTAKES_IN_FRAMES | {name: true_causes.OF_DRAWINGS[name] for name in drawings}
     assert_causes(expected, PIXELS, ["one-step"], 2, size=64)
+
+
+def test_a_small_run_names_lost_bodies_though_it_raises_no_flag():
+    assert_causes({"vanishing": "lost_bodies", "doubling": "doubled_bodies"}, PIXELS, ["pushing"], 2, size=64)
 
 
 def test_a_fault_of_motion_comes_before_a_blemish():
@@ -167,6 +172,11 @@ def test_check_model_finds_the_wiring_of_a_users_model(weights, wiring, ok, word
     assert words in finding.text
 
 
+def test_check_model_does_not_call_the_wiring_of_a_still_model_right(capsys):
+    print_findings(check_model(Fitted(np.zeros(3), late), scenarios=["branch-idle"], size=32))
+    assert re.search(r"wiring +not checked", capsys.readouterr().out)
+
+
 def test_a_run_gives_its_diagnosis_everywhere_with_a_clip(weights, tmp_path, capsys):
     folder = tmp_path / "run"
     options = {"scenarios": ["branch-plausible"], "scenes": 4, "size": 32, "suite": "smoke"} | QUIET
@@ -179,6 +189,7 @@ def test_a_run_gives_its_diagnosis_everywhere_with_a_clip(weights, tmp_path, cap
     page = (folder / "report.html").read_text(encoding="utf-8")
     top = page[: page.index('id="overview"')]
     assert cause["title"] in top and "data:image/webp" in top and "<b>" not in top
+    assert "There may be worse faults" in top
     print_results(read_run(folder))
     assert "1. Actions take effect one step late (rung 4)" in capsys.readouterr().out
 

@@ -111,7 +111,7 @@ def _key(rows: Sequence[Standing]) -> str:
         sentences.append("Open diamond: an ideal, where no observer sets the scale.")
     if any(UNREADABLE in note for row in rows for note in row.notes):
         sentences.append("Unreadable: a body is missing or doubled, which counts as an error.")
-    sentences.append("Each rung has its own scale. Verdicts rest on more than these figures.")
+    sentences.append("Each rung has its own scale, with better to the right. Verdicts rest on more than these figures.")
     return " ".join(sentences)
 
 

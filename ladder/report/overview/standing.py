@@ -37,6 +37,7 @@ SIMPLE = {
     7: (RANDOM, NOTHING, BLIND_PLANNER),
 }  # where other baselines are learned or expert
 BASELINE_WORDS = {
+    "coast": "coasting to rest",
     "withheld": "ignoring actions",
     "unchanged": "ignoring the change",
     "conditional_mean": "average future",
