@@ -64,7 +64,7 @@ sensitivity: $(READY)
 diagnosis: $(READY)
 	$(BIN)/python benchmarks/diagnosis.py
 	$(BIN)/python benchmarks/diagnosis.py --world workbench --faultless oracle --tracks positions
-	$(BIN)/python benchmarks/diagnosis.py --world workbench --faultless oracle --tracks pixels --scenes 1
+	$(BIN)/python benchmarks/diagnosis.py --world workbench --faultless oracle --tracks pixels --scenes 1 --seeds 2
 
 mutation: $(READY)
 	$(BIN)/python benchmarks/mutation.py

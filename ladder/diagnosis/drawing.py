@@ -108,13 +108,17 @@ def _losses(evidence: Evidence, rung: int) -> str:
     """The evidence that a rung's predictions lose bodies, if any. A run that is too small for flags has only a mean."""
     if flags := evidence.flags(rung, UNREADABLE, "lost_object"):
         return flags[0].text
-    if rung not in IN_PLAIN_VIEW or not evidence.has_undecided_frames(rung):
-        return ""
-    if evidence.above_floor(rung, "unreadable") > evidence.thresholds.unreadable_share:
-        return (
-            f"On rung {rung}, {evidence.value(rung, 'unreadable'):.0%} of predicted bodies are missing or appear twice."
-        )
+    # On rung 1 a few frames make that mean, so one misread body would be enough.
+    if _often_unreadable(evidence, rung) and any(_often_unreadable(evidence, longer) for longer in IN_PLAIN_VIEW[1:]):
+        share = evidence.value(rung, "unreadable")
+        return f"On rung {rung}, {share:.0%} of predicted bodies are missing or appear twice."
     return ""
+
+
+def _often_unreadable(evidence: Evidence, rung: int) -> bool:
+    if rung not in IN_PLAIN_VIEW or not evidence.has_undecided_frames(rung):
+        return False
+    return evidence.above_floor(rung, "unreadable") > evidence.thresholds.unreadable_share
 
 
 def _lost(evidence: Evidence, explains: tuple[int, ...]) -> Suspect:
