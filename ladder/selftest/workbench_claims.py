@@ -1,5 +1,6 @@
 """What the built-in models' and the shortcuts' results must show on the workbench, where that differs."""
 
+from wmladder.ladder.core.table import OBSERVER
 from wmladder.ladder.rungs.catalog import RUNGS
 from wmladder.ladder.rungs.verdict import FAIL, PASS
 from wmladder.ladder.selftest.claims import (
@@ -23,6 +24,10 @@ WORKBENCH_EXPECTATIONS = EXPECTATIONS | {
     ORACLE: Expectation(
         must=tuple(verdict(rung, PASS) for rung in RUNGS),
         must_not=(*(any_flag(rung) for rung in RUNGS), flag(7, "task_too_easy")),
+    ),
+    OBSERVER: Expectation(  # it plans about half as well as the simulator, which is rung 7's bound
+        must=tuple(verdict(rung, PASS) for rung in RUNGS if rung != 7),
+        must_not=(*(any_flag(rung) for rung in RUNGS), verdict(7, FAIL)),
     ),
     "frozen-object": Expectation(
         must=(flag(2, "frozen_object"),),
