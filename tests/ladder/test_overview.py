@@ -33,7 +33,7 @@ def row_of(number, *arguments, **values):
 
 def test_the_model_lies_between_the_best_simple_baseline_and_the_observer():
     scale = row_of(2, "late_error", model=0.15, repeat=0.3, coast=0.25, latent=0.1, observer=0.05, floor=0.0).scale
-    assert (scale.baseline.label, scale.ceiling.label) == ("coast", "observer")
+    assert (scale.baseline.label, scale.ceiling.label) == ("coasting to rest", "observer")
     assert scale.place(0.15) == pytest.approx(0.5)
     scale = row_of(7, "success", model=0.3, random=0.1, nothing=0.0, model_free=0.8, observer=0.9).scale
     assert scale.place(0.3) == pytest.approx(0.25)
