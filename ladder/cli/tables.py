@@ -106,6 +106,7 @@ def print_results(run: RunResult) -> None:
             headline = list(on_track(rungs[number], LATENT).headline)
             rows.append(("  in latent space", _verdict_cell(latent.decision), _details(latent, headline)))
     print_table(("Rung", "Verdict", "Why, with 95% intervals"), rows, spaced=True)
+    _console().print(Text("The report defines each figure, with its unit and which way is better.\n", "dim"))
     _print_diagnosis(run)
 
 

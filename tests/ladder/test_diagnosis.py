@@ -191,7 +191,9 @@ def test_a_run_gives_its_diagnosis_everywhere_with_a_clip(weights, tmp_path, cap
     assert cause["title"] in top and "data:image/webp" in top and "<b>" not in top
     assert "There may be worse faults" in top
     print_results(read_run(folder))
-    assert "1. Actions take effect one step late (rung 4)" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "1. Actions take effect one step late (rung 4)" in printed
+    assert printed.index("The report defines each figure") < printed.index("What to fix first")
 
     np.savez(folder / "clips/cause1.npz", dt=0.1)
     with pytest.raises(InputError, match=r"cause1\.npz"):
